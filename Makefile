@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(or $(shell command -v uv),$(BIN)/uv)
+
+.PHONY: run test check
+
+run: .venv/.synced
+	$(BIN)/python manage.py serve --demo $(ARGS)
+
+test: check
+	$(BIN)/pytest $(ARGS)
+
+# mypy and makemigrations load the settings, which must not touch the user's own data.
+check: .venv/.synced
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
+	data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && export HOLDGATE_DATA_DIR=$$data DATABASE_URL= && \
+		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+
+.venv/.synced: pyproject.toml uv.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Holdgate needs Python 3.11 or later. Name one: make run PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x "$(UV)" || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet uv; }
+	"$(UV)" sync --frozen --inexact --python $(BIN)/python
+	touch $@

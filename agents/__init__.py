@@ -1,0 +1,1 @@
+"""Runs: their stored state, the harness that advances them, and the agents that do the work."""

@@ -1,0 +1,1 @@
+"""People: who may do what, the console and the API."""
