@@ -1,0 +1,53 @@
+"""Validation that all input shares."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
+
+from agents.wording import quoted
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Reason = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
+
+
+class Input(BaseModel):
+    # A misspelt field that was silently dropped could unbind evidence or remove a check.
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @field_validator("*")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        _require_storable(value)
+        return value
+
+
+def _require_storable(value: object) -> None:
+    """Refuse what JSON can carry but a database cannot keep."""
+    if isinstance(value, str) and (found := UNSTORABLE.search(value)):
+        raise ValueError(f"Character {found.start()} is U+{ord(found[0]):04X}, which is not text.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("Numbers must be finite.")
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            _require_storable(item)
+
+
+def require_unique(names: Iterable[str], what: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"Each {what} must be different, but {quoted(repeated)} is used more than once.")
+
+
+def field_errors(errors: Iterable[Mapping[str, Any]], skip: int = 0) -> dict[str, str]:
+    """Pydantic's errors as {dotted path: message}, less the first `skip` parts of each path."""
+    return {
+        ".".join(map(str, error["loc"][skip:])) or "body": error["msg"].removeprefix("Value error, ")
+        for error in errors
+    }

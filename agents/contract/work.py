@@ -1,0 +1,96 @@
+"""Goals, sources and submissions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from agents.contract.base import Input, Line, require_unique
+from agents.contract.checks import Check
+
+MAX_CRITERIA = 100
+MAX_SOURCES = 200
+MAX_CONCLUSION_CHARACTERS = 200_000
+
+CriterionKey = Annotated[str, StringConstraints(pattern=r"^[\w.:-]+$", max_length=64)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+
+class CriterionIn(Input):
+    key: CriterionKey
+    text: Sentence
+    check: Check | None = None
+
+
+class GoalIn(Input):
+    title: Line
+    description: str = Field("", max_length=50_000)
+    risk: Literal["low", "normal", "high"] = "normal"
+    criteria: list[CriterionIn] = Field(max_length=MAX_CRITERIA)
+
+    @field_validator("criteria")
+    @classmethod
+    def _has_distinct_criteria(cls, criteria: list[CriterionIn]) -> list[CriterionIn]:
+        if not criteria:
+            raise ValueError("A goal needs at least one criterion.")
+        require_unique((criterion.key for criterion in criteria), "criterion key")
+        return criteria
+
+
+class SourceIn(Input):
+    name: Line
+    text: str | None = None
+    base64: str | None = Field(None, description="The file's bytes, in place of `text`.")
+
+    @model_validator(mode="after")
+    def _has_one_body(self) -> Self:
+        if (self.text is None) == (self.base64 is None):
+            raise ValueError(f"Give either text or base64 for “{self.name}”.")
+        return self
+
+
+class EvidenceIn(Input):
+    key: Line
+    title: Line | None = None
+    text: str
+    criteria: list[CriterionKey] = Field([], max_length=MAX_CRITERIA)
+    outcome: Literal["succeeded", "failed", "pending", "unverifiable", "unknown"] | None = None
+    artifact_version: Line | None = Field(
+        None, description="The submission's if left out; null if it does not depend on the artifact."
+    )
+
+
+class SubmissionIn(Input):
+    conclusion: str | None = Field(
+        None,
+        max_length=MAX_CONCLUSION_CHARACTERS,
+        description="If left out: the transcript's last assistant text, or else the previous conclusion.",
+    )
+    artifact_version: Line | None = Field(None, description="Unchanged if left out.")
+    evidence: list[EvidenceIn] = Field([], max_length=1000)
+    messages: list[dict[str, Any]] = Field([], max_length=5000, description="An OpenAI chat transcript.")
+
+    @field_validator("conclusion")
+    @classmethod
+    def _says_something(cls, conclusion: str | None) -> str | None:
+        if conclusion is not None and not conclusion.strip():
+            raise ValueError("The conclusion is empty.")
+        return conclusion
+
+    @field_validator("evidence")
+    @classmethod
+    def _has_distinct_keys(cls, evidence: list[EvidenceIn]) -> list[EvidenceIn]:
+        require_unique((item.key for item in evidence), "evidence key")
+        return evidence
+
+
+class RunIn(Input):
+    goal: GoalIn
+    sources: list[SourceIn] = Field([], max_length=MAX_SOURCES)
+    submission: SubmissionIn | None = None
+    project: Line | None = Field(None, description="A project's slug.")
+
+    @field_validator("sources")
+    @classmethod
+    def _has_distinct_names(cls, sources: list[SourceIn]) -> list[SourceIn]:
+        require_unique((source.name for source in sources), "source name")
+        return sources

@@ -1,0 +1,44 @@
+"""The ways in which Holdgate refuses a request. Pages and the API show the same ones."""
+
+from typing import Any
+
+
+class Refusal(Exception):
+    """A request that changed nothing, with a cause that a person can read."""
+
+    status = 400
+    code = "refused"
+
+    def __init__(self, detail: str, *, code: str | None = None, **extra: Any) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.code = code or self.code
+        self.extra = extra
+
+
+class Forbidden(Refusal):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Refusal):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(Refusal):
+    status = 409
+    code = "wrong_state"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"
+
+
+class Invalid(Refusal):
+    status = 422
+    code = "invalid"
+
+    def __init__(self, field: str, detail: str, *, code: str | None = None) -> None:
+        super().__init__(detail, code=code, fields={field: detail})
