@@ -1,0 +1,46 @@
+"""Citations such as [t1] or [aster.md, birch.md], told apart from other uses of brackets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from agents.gap.types import Document, Span
+
+# Code, escaped brackets and Markdown links come first, so that what they hold is passed over.
+_BRACKETS = re.compile(r"`[^`]*`|\\\[|\[[^\[\]\n]*\]\([^)\s]*|\[([^\[\]\n]{1,200})\]")
+_KEY = re.compile(r"[^\W\d][\w./:#-]*")
+_CLOSES_CLAUSE = re.compile(r"\s*(?:[.,;!?。，；\[|]|$)")
+_EDITORIAL = {"sic", "x", "redacted", "truncated"}
+
+
+@dataclass(frozen=True)
+class Citation:
+    span: Span
+    keys: tuple[str, ...]
+
+
+def find_citations(text: str, documents: Mapping[str, Document]) -> Iterator[Citation]:
+    for match in _BRACKETS.finditer(text):
+        if not (inside := match[1]):
+            continue
+        keys = (inside,) if inside in documents else tuple(map(str.strip, re.split("[,;]", inside)))
+        if all(key in documents for key in keys) or _meant_as_citation(match, keys, documents):
+            yield Citation(Span(*match.span()), keys)
+
+
+def _meant_as_citation(
+    match: re.Match[str], keys: tuple[str, ...], documents: Mapping[str, Document]
+) -> bool:
+    """Only what can be nothing else: a citation of absent evidence sends the work back."""
+    before = match.string[match.start() - 1 : match.start()]
+    if before.isascii() and before.isalnum():
+        return False  # An index, as in items[0].
+    numbered = any(key.isdigit() for key in documents)
+    if not all(key in documents or _KEY.fullmatch(key) or (numbered and key.isdigit()) for key in keys):
+        return False
+    if any(key.lower() in _EDITORIAL for key in keys):
+        return False
+    plain_words = all(key.isalpha() for key in keys)
+    if plain_words and not _CLOSES_CLAUSE.match(match.string, match.end()):
+        return False
+    return not any(match[0] in document.text for document in documents.values())

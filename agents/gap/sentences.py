@@ -1,0 +1,32 @@
+"""Cut text into sentences, keeping exact offsets."""
+
+import re
+from collections.abc import Iterator
+
+from agents.gap.types import Span
+
+# A citation after the full stop still belongs to the sentence before it.
+_CITED = r"(?:[ \t]?\[[^\[\]\n]{1,200}\](?!\())*"
+_END = re.compile(rf"""[.!?]["'”’)*_]{{0,4}}{_CITED}(?=\s+[^\sa-z]|\s*$)|[。！？][”’）*]{{0,4}}{_CITED}""")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Inc|No|Fig|vs|approx|e\.g|i\.e|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)"
+    r"|\b[A-Z]\.[A-Z]|^\s*\d{1,2})$"
+)
+
+
+def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    for match in _END.finditer(text, start, end):
+        before = text[max(start, match.start() - 8) : match.start()]
+        if match[0] == "." and _ABBREVIATION.search(before):
+            continue
+        yield from trimmed(text, start, match.end())
+        start = match.end()
+    yield from trimmed(text, start, end)
+
+
+def trimmed(text: str, start: int, end: int, characters: str | None = None) -> Iterator[Span]:
+    """The span without its outer white space, or nothing if that is all there is."""
+    piece = text[start:end]
+    if body := piece.strip(characters):
+        start += len(piece) - len(piece.lstrip(characters))
+        yield Span(start, start + len(body))
