@@ -1,0 +1,29 @@
+"""JSON schemas that small models and strict servers both take."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+
+def schema_of(reply: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
+    """A flat schema. A field named in `choices` may hold only those values, where the server enforces it."""
+    schema = reply.model_json_schema()
+    return _flatten(schema, schema.get("$defs", {}), choices or {})
+
+
+def _flatten(
+    node: dict[str, Any], definitions: dict[str, Any], choices: Mapping[str, Sequence[str]]
+) -> dict[str, Any]:
+    if "$ref" in node:
+        node = definitions[node["$ref"].rpartition("/")[2]]
+    flat = {key: value for key, value in node.items() if key not in ("title", "default", "$defs")}
+    if "items" in flat:
+        flat["items"] = _flatten(flat["items"], definitions, choices)
+    if "properties" in flat:
+        fields = {name: _flatten(field, definitions, choices) for name, field in flat["properties"].items()}
+        for name in fields.keys() & {name for name, values in choices.items() if values}:
+            fields[name].get("items", fields[name])["enum"] = list(choices[name])
+        flat |= {"properties": fields, "additionalProperties": False}
+        flat.pop("description", None)
+    return flat

@@ -1,0 +1,1 @@
+"""The agent's roles: functions from a read-only snapshot to a typed proposal. No database."""

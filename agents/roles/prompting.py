@@ -1,0 +1,43 @@
+"""Fill a role's prompt, keeping users' text apart from the instructions."""
+
+import json
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from agents.llm import Model, Prompt
+
+LEAST_EXCERPT = 100
+
+
+def _fenced(text: str, limit: int | None = None) -> str:
+    """Inside a fence longer than any that the text holds, so that it cannot close its own block."""
+    shown = text if limit is None else text[:limit]
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
+    cut = f"\n({len(text) - len(shown):,} more characters are not shown)" if shown != text else ""
+    return f"{fence}\n{shown.strip()}\n{fence}{cut}"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("agents.roles", "prompts"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["fenced"] = _fenced
+_TEMPLATES.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
+
+
+def render(role: str, **context: Any) -> Prompt:
+    system = _TEMPLATES.get_template(f"{role}.system.md").render()
+    user = _TEMPLATES.get_template(f"{role}.user.md").render(context)
+    return Prompt(system.strip(), user.strip())
+
+
+def render_to_fit(role: str, model: Model, **context: Any) -> Prompt:
+    """Shorten the longest evidence, visibly, until the prompt fits. Never for the evaluator."""
+    limit = 4 * model.endpoint.window
+    while not model.fits(prompt := render(role, limit=limit, **context)) and limit > LEAST_EXCERPT:
+        limit = limit * 3 // 4
+    return prompt

@@ -1,0 +1,40 @@
+"""The agent that works when no model is connected. It searches and quotes; it understands nothing."""
+
+from collections.abc import Iterator
+
+from agents.roles.planner import step_for
+from agents.roles.proposals import Draft, ProposedAction, ProposedPlan, StepDone
+from agents.roles.quotations import compose
+from agents.roles.snapshot import Snapshot
+
+NAME = "the quoting agent"
+SEARCH = "search_sources"
+LONGEST_QUERY = 300
+
+
+class QuotingAgent:
+    def plan(self, snapshot: Snapshot) -> ProposedPlan:
+        return ProposedPlan(tuple(map(step_for, snapshot.to_gather)))
+
+    def act(self, snapshot: Snapshot) -> ProposedAction | StepDone:
+        if any(item.step == snapshot.step.id for item in snapshot.evidence.values()):
+            return StepDone("Found passages to quote.")
+        tried = [action.arguments for action in snapshot.actions]
+        for search in _searches(snapshot):
+            if search not in tried:
+                return ProposedAction(SEARCH, search)
+        return StepDone("Found nothing new." if snapshot.feedback else "Found nothing.")
+
+    def write(self, snapshot: Snapshot) -> Draft:
+        return Draft(compose(snapshot), NAME)
+
+
+def _searches(snapshot: Snapshot) -> Iterator[dict[str, object]]:
+    """The criterion's words; after a reviewer's REOPEN, also the reviewer's and the next best passages."""
+    words = " ".join(c.text for c in snapshot.criteria if c.key in snapshot.step.criteria)
+    words = (words or snapshot.step.title)[:LONGEST_QUERY]
+    yield {"query": words, "page": 1}
+    reopened = [item for item in snapshot.feedback if item.by == "human" and item.decision == "REOPEN"]
+    if reopened:
+        yield {"query": f"{reopened[-1].reason[:150]} {words}"[:LONGEST_QUERY], "page": 1}
+        yield {"query": words, "page": len(reopened) + 1}

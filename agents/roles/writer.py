@@ -1,0 +1,37 @@
+"""The writer: from evidence to a cited conclusion."""
+
+import re
+
+from pydantic import BaseModel, Field
+
+from agents.llm import Model
+from agents.roles.prompting import render_to_fit
+from agents.roles.proposals import Draft
+from agents.roles.snapshot import Snapshot
+
+
+class Block(BaseModel):
+    text: str = Field(min_length=1, description="A paragraph, heading, list or table.")
+    evidence: list[str] = Field(max_length=8)
+
+
+class Conclusion(BaseModel):
+    blocks: list[Block] = Field(min_length=1, max_length=30)
+
+
+def write(snapshot: Snapshot, model: Model) -> Draft:
+    # Two steps that read the same page hold the same words, and the window is better spent.
+    distinct = {(item.title, item.text): item for item in snapshot.evidence.values()}
+    prompt = render_to_fit("writer", model, run=snapshot, evidence=list(distinct.values()))
+    reply = model.ask(prompt, Conclusion, {"evidence": list(snapshot.evidence)})
+    return Draft("\n\n".join(map(_cited, reply.blocks)), model.endpoint.model)
+
+
+def _cited(block: Block) -> str:
+    text = block.text.strip()
+    citations = " ".join(f"[{key}]" for key in dict.fromkeys(block.evidence) if f"[{key}]" not in text)
+    if not citations:
+        return text
+    # On the last line of a table or a code block, a citation would break it or be dropped.
+    own_line = re.search(r"(?:\||```|~~~)$", text)
+    return f"{text}\n\n{citations}" if own_line else f"{text} {citations}"

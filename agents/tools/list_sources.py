@@ -1,0 +1,19 @@
+"""Name the run's sources. A list of names is not evidence of anything."""
+
+from pydantic import BaseModel
+
+from agents.tools.base import Context, Effect, Result, Tool
+from agents.tools.read_source import pages
+from agents.wording import counted
+
+
+class Arguments(BaseModel):
+    pass
+
+
+def run(arguments: Arguments, context: Context) -> Result:
+    names = [f"{name} ({counted(len(pages(text)), 'page')})" for name, text in context.sources.items()]
+    return Result("succeeded", ", ".join(names) or "This run has no sources.")
+
+
+TOOL = Tool("list_sources", "List the sources and their lengths.", Effect.READ, Arguments, run)

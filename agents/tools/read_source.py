@@ -1,0 +1,38 @@
+"""Read one page of a source."""
+
+from pydantic import BaseModel, Field
+
+from agents.tools.base import Context, Effect, Excerpt, Result, Tool
+from agents.wording import counted
+
+PAGE_CHARACTERS = 4000
+
+
+class Arguments(BaseModel):
+    name: str = Field(description="The source's name.")
+    page: int = Field(1, ge=1, le=100_000)
+
+
+def pages(text: str) -> list[str]:
+    """Pages end at a line break where there is one."""
+    found, start = [], 0
+    while len(text) - start > PAGE_CHARACTERS:
+        limit = start + PAGE_CHARACTERS
+        end = text.rfind("\n", start + PAGE_CHARACTERS // 2, limit) + 1 or limit
+        found.append(text[start:end])
+        start = end
+    return [*found, text[start:]]
+
+
+def run(arguments: Arguments, context: Context) -> Result:
+    name, number = arguments.name, arguments.page
+    if name not in context.sources:
+        return Result("failed", f"There is no source named “{name}”.")
+    found = pages(context.sources[name])
+    if number > len(found):
+        return Result("failed", f"{name} has only {counted(len(found), 'page')}.")
+    title = name if len(found) == 1 else f"{name}, page {number} of {len(found)}"
+    return Result("succeeded", f"Read {title}.", (Excerpt(name, title, found[number - 1]),))
+
+
+TOOL = Tool("read_source", "Read one page of a source.", Effect.READ, Arguments, run)
