@@ -1,0 +1,28 @@
+"""The only writer of run state. It checks what is possible; `review` checks who may."""
+
+from agents.harness.acceptance import decide_acceptance
+from agents.harness.controls import answer, cancel, resume
+from agents.harness.goals import revise_goal
+from agents.harness.guards import Act, obstacle
+from agents.harness.intake import create_run, submit
+from agents.harness.loop import advance
+from agents.harness.parts import other_parts
+from agents.harness.reviews import give_verdict
+from agents.harness.sweep import release_all_leases, sweep
+
+__all__ = [
+    "Act",
+    "advance",
+    "answer",
+    "cancel",
+    "create_run",
+    "decide_acceptance",
+    "give_verdict",
+    "obstacle",
+    "other_parts",
+    "release_all_leases",
+    "resume",
+    "revise_goal",
+    "submit",
+    "sweep",
+]

@@ -1,0 +1,89 @@
+"""What a run may spend, checked before each call."""
+
+import time
+from dataclasses import asdict
+from decimal import Decimal
+
+from agents.harness.change import Change
+from agents.llm import Endpoint, Usage
+from agents.models import Run
+
+_UNITS = {"steps": "tool calls", "tokens": "tokens", "money": "dollars", "minutes": "minutes of work"}
+
+
+class Stop(Exception):
+    """A named stop: the run keeps its work and waits for a person."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class Spending:
+    """What one turn of the loop has used. It is stored with that turn's result."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._calls: list[Usage] = []
+        self._started = time.monotonic()
+
+    def before_tool(self) -> None:
+        self._require("steps", self._run.steps_used)
+        self._require_time()
+
+    def before_call(self, endpoint: Endpoint) -> None:
+        if self._run.rules.money is not None and endpoint.cost(0, 0) is None:
+            raise Stop(
+                "price_unknown",
+                f"The policy limits money, but {endpoint.model} has no price. "
+                "An admin can enter its prices on the Model page.",
+            )
+        self._require("tokens", self._run.tokens_used + self._tokens)
+        self._require("money", self._run.known_cost + self._cost)
+        self._require_time()
+
+    def after_call(self, usage: Usage) -> None:
+        self._calls.append(usage)
+
+    def store(self, change: Change) -> None:
+        run = change.run
+        run.tokens_used += self._tokens
+        run.known_cost += self._cost
+        run.unpriced_calls += sum(call.cost is None for call in self._calls)
+        run.working_milliseconds += self._milliseconds
+        for call in self._calls:
+            cost = None if call.cost is None else str(call.cost)
+            change.record("model.called", actor=f"holdgate:{call.role}", **asdict(call) | {"cost": cost})
+
+    @property
+    def _tokens(self) -> int:
+        return sum(call.input_tokens + call.output_tokens for call in self._calls)
+
+    @property
+    def _cost(self) -> Decimal:
+        return sum((call.cost for call in self._calls if call.cost), Decimal(0))
+
+    @property
+    def _milliseconds(self) -> int:
+        return round(1000 * (time.monotonic() - self._started))
+
+    def _require_time(self) -> None:
+        self._require("minutes", (self._run.working_milliseconds + self._milliseconds) / 60_000)
+
+    def _require(self, budget: str, used: float | Decimal) -> None:
+        allowance = getattr(self._run.rules, budget)
+        if allowance is None:
+            return
+        limit = allowance * (1 + self._run.top_ups.get(budget, 0))
+        if used >= limit:
+            message = f"The budget of {limit:,} {_UNITS[budget]} is spent. Resuming adds {allowance:,} more."
+            raise Stop(f"budget_{budget}", message)
+
+
+def top_up(change: Change) -> None:
+    """Grant the policy's allowance again for the budget that stopped the run, if one did."""
+    run = change.run
+    if (budget := run.stop_code.removeprefix("budget_")) in _UNITS:
+        run.top_ups[budget] = run.top_ups.get(budget, 0) + 1
+        change.record("budget.topped_up", budget=budget)

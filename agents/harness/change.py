@@ -1,0 +1,93 @@
+"""One transaction on one run: its guard, its change and its events. Hints follow the commit."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from agents.harness import hints
+from agents.hashing import hash_json
+from agents.models import Account, Event, Run, Status
+
+HARNESS = "holdgate:harness"
+
+# Events that change what a decision rests on. Each holds the hashes of its content, and the
+# digest is chained over them, so it covers the whole of that without rereading any of it.
+MOVES_DIGEST = {
+    "run.created",
+    "goal.revised",
+    "artifact.changed",
+    "evidence.added",
+    "conclusion.written",
+    "verdict.given",
+    "acceptance.decided",
+    "run.cancelled",
+}
+
+# SQLite's own wait for its lock is a sleep that backs off, so threads queue here instead.
+_SQLITE_WRITER = threading.RLock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    with _SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def locked(run_id: UUID) -> Run:
+    return Run.objects.select_for_update().get(id=run_id)
+
+
+class Change:
+    def __init__(self, run: Run, actor: str) -> None:
+        self.run = run
+        self.actor = actor
+        self._events: list[Event] = []
+
+    def record(self, type: str, *, actor: str = "", **data: Any) -> None:
+        run = self.run
+        run.event_count += 1
+        event = Event(run=run, seq=run.event_count, type=type, at=timezone.now(), data=data)
+        event.actor = actor or self.actor
+        event.hash = run.event_hash = event.hash_after(run.event_hash)
+        if type in MOVES_DIGEST:
+            event.digest = run.digest = hash_json([run.digest, event.hash])
+        self._events.append(event)
+
+    def move(self, status: Status, reason: str = "", *, stop_code: str = "") -> None:
+        run = self.run
+        run.resume_to = run.status if stop_code else ""
+        run.status, run.status_reason, run.stop_code = status, reason, stop_code
+        run.status_since = timezone.now()
+        self.record("status.changed", actor=HARNESS, status=status, reason=reason, stop_code=stop_code)
+
+    def lapse_verdict(self) -> None:
+        self.run.verdict = None
+        self.run.task_complete = False
+
+    def save(self) -> None:
+        run = self.run
+        run.save()
+        Event.objects.bulk_create(self._events)
+        if run.is_working and run.lease_expires_at is None:
+            transaction.on_commit(partial(hints.enqueue, run.id, run.retry_at))
+        if self._events:
+            moved = any(event.type == "status.changed" for event in self._events)
+            transaction.on_commit(partial(hints.broadcast, run.id, run.project_id if moved else None))
+
+
+@contextmanager
+def by_account(run: Run, account: Account) -> Iterator[Change]:
+    """A change from outside the loop. It overtakes any worker, whose next commit is then refused."""
+    with writing():
+        change = Change(locked(run.id), account.username)
+        yield change
+        change.run.fence += 1
+        change.run.failures = 0
+        change.run.lease_expires_at = change.run.retry_at = change.run.swept_at = None
+        change.save()

@@ -1,0 +1,146 @@
+"""The checks: code that decides a criterion from the evidence that counts for it."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from agents.contract.checks import ContainsCheck, JsonCheck, OutcomeCheck, TestCheck
+from agents.documents.junit import BrokenReport, read_report
+from agents.models import Evidence, Outcome, Provenance, State
+from agents.wording import listed, shortened
+
+CodeCheck = OutcomeCheck | TestCheck | ContainsCheck | JsonCheck
+
+_ABSENT = object()
+_DID_NOT_FINISH = (Outcome.PENDING, Outcome.UNVERIFIABLE, Outcome.UNKNOWN)
+_PATH_PART = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|(\d+))\]|([^.\[\]]+)""")
+
+
+class Result(NamedTuple):
+    state: State
+    reason: str
+    # False if the check looked and saw nothing either way.
+    found: bool = True
+
+
+def decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
+    result = _decide(check, evidence)
+    unfinished = [item for item in evidence if item.criteria and item.outcome in _DID_NOT_FINISH]
+    if unfinished and not result.found:
+        return _could_not_run(unfinished[0])
+    return result
+
+
+def _decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
+    match check:
+        case OutcomeCheck():
+            return _outcome(evidence)
+        case TestCheck():
+            return _test(check, evidence)
+        case ContainsCheck():
+            return _contains(check, evidence)
+        case JsonCheck():
+            return _json(check, evidence)
+
+
+def _could_not_run(item: Evidence) -> Result:
+    outcome = f"is {item.outcome}" if item.outcome else "was not given"
+    return Result(State.UNVERIFIABLE, f"The outcome of {item.key} {outcome}: neither a pass nor a failure.")
+
+
+def _outcome(evidence: Sequence[Evidence]) -> Result:
+    if failed := [item.key for item in evidence if item.outcome == Outcome.FAILED]:
+        return Result(State.UNMET, f"{listed(failed)} failed.")
+    if unclear := [item for item in evidence if item.outcome != Outcome.SUCCEEDED]:
+        return _could_not_run(unclear[0])
+    return Result(State.MET, f"{listed(item.key for item in evidence)} succeeded.")
+
+
+def _test(check: TestCheck, evidence: Sequence[Evidence]) -> Result:
+    results: dict[str, str] = {}
+    broken = ""
+    for item in filter(_may_report_tests, evidence):
+        try:
+            results |= {test.result: item.key for test in read_report(item.text) if test.is_named(check.name)}
+        except BrokenReport as error:
+            broken = f"The test report {item.key} could not be read: {error}."
+    if "failure" in results:
+        return Result(State.UNMET, f"{check.name} failed in {results['failure']}.")
+    if "error" in results:
+        return Result(State.UNVERIFIABLE, f"{check.name} ended in an error in {results['error']}.")
+    if "skipped" in results:
+        return Result(State.UNVERIFIABLE, f"{check.name} was skipped in {results['skipped']}.")
+    if broken:
+        return Result(State.UNVERIFIABLE, broken)
+    if results:
+        return Result(State.MET, f"{check.name} passed in {results['passed']}.")
+    return Result(State.MISSING, f"No test report shows {check.name}.", found=False)
+
+
+def _may_report_tests(item: Evidence) -> bool:
+    """A report that Holdgate's agents read in a file, or were told of, says nothing of the artifact."""
+    return item.run.outside or (item.provenance == Provenance.OBSERVED and item.tool == "command")
+
+
+def _contains(check: ContainsCheck, evidence: Sequence[Evidence]) -> Result:
+    wanted = shortened(check.text, 100)
+    for item in evidence:
+        if check.text in item.text:
+            return Result(State.MET, f"{item.key} contains “{wanted}”.")
+    return Result(State.UNMET, f"No evidence contains “{wanted}”.", found=False)
+
+
+def _json(check: JsonCheck, evidence: Sequence[Evidence]) -> Result:
+    documents = {item.key: value for item in evidence if (value := _parsed(item.text)) is not _ABSENT}
+    values = {
+        key: found for key, value in documents.items() if (found := _at(value, check.path)) is not _ABSENT
+    }
+    for key, value in values.items():
+        if not _equal(value, check.equals):
+            return Result(
+                State.UNMET, f"In {key}, {check.path} is {_shown(value)}, not {_shown(check.equals)}."
+            )
+    if values:
+        return Result(State.MET, f"In {listed(values)}, {check.path} is {_shown(check.equals)}.")
+    if documents:
+        return Result(State.UNMET, f"There is no {check.path} in {listed(documents)}.", found=False)
+    if bound := [item.key for item in evidence if item.criteria]:
+        return Result(State.UNVERIFIABLE, f"{listed(bound)} could not be read as JSON.", found=False)
+    return Result(State.MISSING, "None of the evidence is JSON.", found=False)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return _ABSENT
+
+
+def _at(value: Any, path: str) -> Any:
+    """Follow `a.b.0`, `$.a.b[0]` or the JSON Pointer `/a/b/0`."""
+    if path.startswith("/"):
+        parts = [part.replace("~1", "/").replace("~0", "~") for part in path[1:].split("/")]
+    else:
+        parts = ["".join(groups) for groups in _PATH_PART.findall(re.sub(r"^\$(?=$|[.\[])", "", path))]
+    for part in parts:
+        if isinstance(value, list) and part.isdecimal() and int(part) < len(value):
+            value = value[int(part)]
+        elif isinstance(value, dict) and part in value:
+            value = value[part]
+        else:
+            return _ABSENT
+    return value
+
+
+def _equal(a: Any, b: Any) -> bool:
+    """As JSON sees it: in Python, true equals 1."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_equal(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(_equal, a, b))
+    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+
+
+def _shown(value: Any) -> str:
+    return shortened(json.dumps(value, ensure_ascii=False), 100).encode(errors="replace").decode()

@@ -1,0 +1,24 @@
+"""A new revision of the conclusion, whoever wrote it."""
+
+from agents.harness import criteria
+from agents.harness.change import Change
+from agents.hashing import hash_text
+from agents.models import Conclusion, Status
+
+
+def conclude(change: Change, conclusion: Conclusion) -> None:
+    run = change.run
+    conclusion.run = run
+    conclusion.revision = run.conclusion.revision + 1 if run.conclusion else 1
+    conclusion.save()
+    run.conclusion = conclusion
+    change.lapse_verdict()
+    change.record(
+        "conclusion.written",
+        actor="" if conclusion.submitted_by else "holdgate:writer",
+        revision=conclusion.revision,
+        author=conclusion.author,
+        sha256=hash_text(conclusion.text),
+    )
+    change.move(Status.EVALUATING)
+    criteria.refresh(change)

@@ -1,0 +1,104 @@
+"""Work out where each criterion stands."""
+
+from collections.abc import Sequence
+
+from agents.contract import parse_check
+from agents.contract.checks import HumanCheck
+from agents.harness import checks
+from agents.harness.change import HARNESS, Change
+from agents.harness.checks import Result
+from agents.hashing import hash_json
+from agents.models import Criterion, Evidence, Run, Standing, State, Status
+
+Mark = Standing.Mark
+
+
+def standings(run: Run) -> dict[str, Standing]:
+    return {standing.key: standing for standing in run.standings.select_related("criterion")}
+
+
+def refresh(change: Change) -> dict[str, Standing]:
+    """Call after anything that a criterion rests on has changed."""
+    live = list(change.run.evidence.filter(superseded=False, rejected=False).defer("text"))
+    found = standings(change.run)
+    for standing in found.values():
+        before = standing.state
+        _settle(standing, [item for item in live if _bears_on(item, standing.criterion)], change.run)
+        standing.save()
+        if standing.state != before:
+            change.record("criterion.changed", actor=HARNESS, key=standing.key, state=standing.state)
+    return found
+
+
+def mark(standing: Standing, kind: Standing.Mark, reason: str) -> None:
+    standing.mark, standing.mark_reason = kind, reason
+    if kind == Mark.CONFIRMED:
+        standing.reopened_over = None
+    standing.save()
+
+
+def reopen(standing: Standing) -> None:
+    """Everything that it has had so far was not enough, so sending any of it again is nothing new."""
+    held = standing.run.evidence.defer("text")
+    standing.reopened_over = [item.fingerprint for item in held if _bears_on(item, standing.criterion)]
+    standing.mark = standing.mark_reason = ""
+    standing.save()
+
+
+def is_flaky(standing: Standing) -> bool:
+    return standing.met_by_code and standing.run.artifact_version in standing.failed_on
+
+
+def _bears_on(item: Evidence, criterion: Criterion) -> bool:
+    if criterion.check_type == "outcome":
+        return criterion.key in item.criteria
+    has_content = bool(item.content_hash or (item.criteria and item.outcome))
+    return has_content and (criterion.key in item.criteria or not item.criteria)
+
+
+def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
+    criterion = standing.criterion
+    current = [item for item in evidence if not item.is_stale]
+    fingerprints = {item.fingerprint for item in current}
+    basis = hash_json([criterion.text, criterion.check_spec, sorted(fingerprints), run.artifact_version])
+    if basis != standing.basis:
+        standing.basis, standing.mark, standing.mark_reason = basis, "", ""
+    if standing.reopened_over is not None and fingerprints - set(standing.reopened_over):
+        standing.reopened_over = None
+    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale])
+    # A check that is unmet while Holdgate's agents are still gathering has not failed yet.
+    was_offered = run.outside or run.status == Status.EVALUATING
+    if result.state == State.UNMET and was_offered and run.artifact_version not in standing.failed_on:
+        standing.failed_on.append(run.artifact_version)
+    standing.state, standing.reason, _ = _with_decisions(standing, result)
+    standing.evidence = [item.key for item in current]
+
+
+def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Evidence]) -> Result:
+    check = parse_check(criterion.check_spec)
+    if isinstance(check, HumanCheck):
+        return Result(State.UNCONFIRMED, "A reviewer must tick this.")
+    if not current:
+        return _stale(stale) if stale else Result(State.MISSING, "No evidence bears on it.")
+    if check is None:
+        return Result(State.UNCONFIRMED, "There is evidence, and nobody has judged it.")
+    result = checks.decide(check, current)
+    # Documents that are open to every criterion must not hide that the check's own evidence is old.
+    if not result.found and stale and not any(item.criteria for item in current):
+        return _stale(stale) if checks.decide(check, stale).found else result
+    return result
+
+
+def _stale(evidence: list[Evidence]) -> Result:
+    old, new = evidence[-1].artifact_version, evidence[-1].run.artifact_version
+    return Result(State.STALE, f"Its evidence is for artifact {old}, and the artifact is now {new}.")
+
+
+def _with_decisions(standing: Standing, result: Result) -> Result:
+    if standing.mark == Mark.WAIVED:
+        return Result(State.WAIVED, f"{standing.mark_reason} {result.reason}")
+    if standing.reopened_over is not None:
+        return Result(State.MISSING, "It was reopened, and no new evidence has come.")
+    if standing.mark and result.state == State.UNCONFIRMED:
+        return Result(State.MET, standing.mark_reason)
+    return result

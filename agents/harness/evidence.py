@@ -1,0 +1,46 @@
+"""Adding and rejecting evidence, and which evidence counts."""
+
+from agents.harness.change import Change
+from agents.hashing import hash_text
+from agents.models import Evidence, Run
+
+
+def counting(run: Run) -> list[Evidence]:
+    live = run.evidence.filter(superseded=False, rejected=False).select_related("action")
+    return [item for item in live if not item.is_stale]
+
+
+def add(change: Change, item: Evidence) -> Evidence:
+    """Store `item`, unless the run already has it. Without a key it is given the next free one."""
+    held = change.run.evidence.defer("text")
+    item.run = change.run
+    item.sha256 = hash_text(item.text)
+    item.content_hash = hash_text(words) if (words := " ".join(item.text.split())) else ""
+    twins = list(held.filter(content_hash=item.content_hash))
+    if same := next((twin for twin in twins if _repeats(item, twin)), None):
+        return same
+    item.key = item.key or f"e{held.count() + 1}"
+    item.rejected = any(twin.rejected and (item.content_hash or twin.key == item.key) for twin in twins)
+    held.filter(key=item.key).update(superseded=True)
+    item.save()
+    named = ("key", "title", "sha256", "outcome", "artifact_version", "criteria", "provenance", "rejected")
+    change.record("evidence.added", **{name: getattr(item, name) for name in named})
+    return item
+
+
+def _repeats(item: Evidence, twin: Evidence) -> bool:
+    fields = ("title", "sha256", "outcome", "artifact_version", "criteria", "attested_by_id")
+    same = all(getattr(item, field) == getattr(twin, field) for field in fields)
+    return same and not twin.superseded and item.key in ("", twin.key)
+
+
+def rejected_with(run: Run, keys: list[str]) -> list[Evidence]:
+    """The evidence with these keys, and any that has the same content under another."""
+    live = list(run.evidence.filter(superseded=False).defer("text"))
+    contents = {item.content_hash for item in live if item.key in keys} - {""}
+    return [item for item in live if item.key in keys or item.content_hash in contents]
+
+
+def reject(change: Change, keys: list[str]) -> None:
+    doomed = rejected_with(change.run, keys)
+    change.run.evidence.filter(id__in=[item.id for item in doomed]).update(rejected=True)

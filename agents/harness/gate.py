@@ -1,0 +1,106 @@
+"""The machine's verdict. The rules always run, and the first that applies wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agents import gap
+from agents.harness import claims, criteria, failures, findings, snapshots, transitions
+from agents.harness.budgets import Spending
+from agents.harness.change import Change
+from agents.llm import Model, ModelError
+from agents.models import Decision, ModelEndpoint, Run, Standing, State, Verdict
+from agents.roles import evaluator
+from agents.wording import counted, quoted, shortened
+
+NO_VERDICT = ""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    decision: str
+    reason: str
+    claims: Sequence[gap.Claim]
+    reopen: Sequence[str] = ()
+    model: str = ""
+    judged_met: dict[str, str] = field(default_factory=dict)
+    evaluator_failed: bool = False
+
+
+def evaluate(run: Run, spending: Spending) -> Evaluation:
+    standings = list(criteria.standings(run).values())
+    found = claims.check(run)
+    if unverifiable := [s.key for s in standings if s.state == State.UNVERIFIABLE]:
+        return Evaluation(NO_VERDICT, f"The check could not run for {quoted(unverifiable)}.", found)
+    if lacking := [s for s in standings if s.lacks_evidence]:
+        reason = " ".join(f"“{shortened(s.criterion.text, 80)}” is {s.state}." for s in lacking)
+        return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
+    if proved := [claim for claim in found if claim.basis == gap.Basis.PROVED]:
+        return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)
+    if run.rules.model_evaluates and (advised := _ask_model(run, found, spending)):
+        return advised
+    if undecided := [s for s in standings if not s.met_by_code]:
+        return Evaluation(
+            NO_VERDICT, f"Code cannot decide {counted(len(undecided), 'criterion', 'criteria')}.", found
+        )
+    if flagged := [claim for claim in found if claim.label != gap.Label.SUPPORTED]:
+        return Evaluation(NO_VERDICT, f"A person should check {counted(len(flagged), 'claim')}.", found)
+    return Evaluation(Decision.PASS, "Code decided every criterion, and no claim is flagged.", found)
+
+
+def _ask_model(run: Run, found: list[gap.Claim], spending: Spending) -> Evaluation | None:
+    try:
+        endpoint = ModelEndpoint.resolve(run.project, ModelEndpoint.Purpose.EVALUATOR)
+        if endpoint is None:
+            return None
+        advice = evaluator.evaluate(snapshots.take(run), found, Model(endpoint, "evaluator", spending))
+    except evaluator.Doubt as doubt:
+        return Evaluation(NO_VERDICT, str(doubt), found, evaluator_failed=True)
+    except ModelError as error:
+        if failures.retry_delay(run, error) is not None:
+            raise
+        return Evaluation(NO_VERDICT, f"The evaluator failed. {error.message}", found, evaluator_failed=True)
+    return Evaluation(advice.decision, advice.reason, advice.claims, advice.unmet, endpoint.model, advice.met)
+
+
+def apply(change: Change, evaluation: Evaluation) -> None:
+    conclusion = change.run.conclusion
+    assert conclusion is not None
+    claims.store(conclusion, evaluation.claims)
+    standings = _take_model_answers(change, evaluation)
+    doubts = [findings.finding("evaluator_failed", evaluation.reason)] * evaluation.evaluator_failed
+    verdict = Verdict(
+        decision=evaluation.decision,
+        by=Verdict.By.MODEL if evaluation.model else Verdict.By.RULES,
+        model=evaluation.model,
+        reason=evaluation.reason,
+        criteria=list(evaluation.reopen),
+        independence=_independence(evaluation, conclusion.writer),
+        findings=[
+            *findings.about_criteria(standings.values()),
+            *findings.about_claims(conclusion.claims.all()),
+            *doubts,
+        ],
+    )
+    transitions.put_in_force(
+        change, verdict, actor=f"holdgate:{'evaluator' if evaluation.model else 'rules'}"
+    )
+
+
+def _take_model_answers(change: Change, evaluation: Evaluation) -> dict[str, Standing]:
+    standings = criteria.standings(change.run)
+    if not evaluation.model:
+        return standings
+    for key, quote in evaluation.judged_met.items():
+        reason = f"Judged by {evaluation.model}, from “{shortened(quote, 200)}”"
+        criteria.mark(standings[key], Standing.Mark.JUDGED, reason)
+    for key in evaluation.reopen:
+        criteria.reopen(standings[key])
+    return criteria.refresh(change)
+
+
+def _independence(evaluation: Evaluation, writer: str) -> list[str]:
+    if not evaluation.model:
+        return ["explicit criteria"]
+    # Nothing is known of the model behind a submission, so it cannot be called another.
+    another = ["another model"] if writer not in ("", evaluation.model) else []
+    return [*another, "a fresh context", "explicit criteria"]

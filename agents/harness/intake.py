@@ -1,0 +1,134 @@
+"""New runs, and submissions of work done elsewhere."""
+
+import base64
+import binascii
+from collections.abc import Mapping
+
+from django.db import IntegrityError
+
+from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn
+from agents.documents import read_file, require_size
+from agents.documents.transcripts import read_transcript
+from agents.errors import Conflict, Invalid
+from agents.harness import criteria, evidence, guards
+from agents.harness.change import Change, by_account, writing
+from agents.harness.conclusions import conclude
+from agents.harness.goals import goal_hash, store_goal
+from agents.hashing import hash_json, hash_text
+from agents.models import Account, Conclusion, Evidence, PolicyVersion, Project, Provenance, Run, Status
+from agents.wording import quoted
+
+
+def create_run(
+    project: Project, request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False
+) -> Run:
+    run = Run(project=project, created_by=actor, outside=request.submission is not None)
+    if idempotency_key:
+        run.idempotency_key = idempotency_key
+        run.request_hash = hash_json([project.slug, request.model_dump(mode="json", exclude={"project"})])
+    if earlier := _already_created(run):
+        return earlier
+    run.policy = PolicyVersion.current(project)
+    sources = {source.name: _text_of(source) for source in request.sources}
+    try:
+        with writing():
+            _start(Change(run, actor.username), request, sources, pasted)
+    except IntegrityError:
+        # The same key arrived twice at once, and the other request won.
+        if earlier := _already_created(run):
+            return earlier
+        raise
+    return run
+
+
+def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
+    with by_account(run, actor) as change:
+        guards.require(change.run, guards.Act.SUBMIT)
+        _receive(change, submission, {}, actor, pasted)
+    return change.run
+
+
+def _already_created(run: Run) -> Run | None:
+    if not run.idempotency_key:
+        return None
+    earlier = Run.objects.filter(created_by=run.created_by, idempotency_key=run.idempotency_key).first()
+    if earlier and earlier.request_hash != run.request_hash:
+        detail = "This Idempotency-Key was already used for a run with other content."
+        raise Conflict(detail, code="idempotency_key_reused")
+    return earlier
+
+
+def _text_of(source: SourceIn) -> str:
+    if source.text is not None:
+        require_size(source.name, len(source.text.encode()))
+        return source.text
+    try:
+        data = base64.b64decode("".join((source.base64 or "").split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise Invalid("sources", f"“{source.name}” is not valid base64.") from None
+    return read_file(source.name, data)
+
+
+def _start(change: Change, request: RunIn, sources: Mapping[str, str], pasted: bool) -> None:
+    run = change.run
+    run.status = Status.QUEUED
+    store_goal(run, request.goal, run.created_by, revision=1)
+    run.save(force_insert=True)
+    change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(request.goal))
+    if request.submission:
+        _receive(change, request.submission, sources, run.created_by, pasted)
+    else:
+        for name, text in sources.items():
+            run.sources.create(name=name, text=text)
+            change.record("source.added", name=name, sha256=hash_text(text))
+        criteria.refresh(change)
+        change.move(Status.QUEUED)
+    change.save()
+
+
+def _receive(
+    change: Change, submission: SubmissionIn, sources: Mapping[str, str], sender: Account, pasted: bool
+) -> None:
+    run = change.run
+    transcript = read_transcript(submission.messages)
+    text = submission.conclusion or transcript.last_words or (run.conclusion.text if run.conclusion else "")
+    if not text:
+        raise Invalid("submission.conclusion", "The first submission needs a conclusion.")
+    if submission.artifact_version not in (None, run.artifact_version):
+        run.artifact_version = submission.artifact_version or ""
+        change.record("artifact.changed", version=run.artifact_version)
+    items = [
+        *(Evidence(key=name, title=name, text=body) for name, body in sources.items()),
+        *(Evidence(**vars(seen), artifact_version=run.artifact_version) for seen in transcript.observations),
+        *(_as_evidence(item, run) for item in submission.evidence),
+    ]
+    _require_valid(items, run)
+    for item in items:
+        item.provenance, item.attested_by = Provenance.ATTESTED, sender
+        evidence.add(change, item)
+    conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
+
+
+def _as_evidence(item: EvidenceIn, run: Run) -> Evidence:
+    own_version = "artifact_version" in item.model_fields_set
+    return Evidence(
+        key=item.key,
+        title=item.title or item.key,
+        text=item.text,
+        outcome=item.outcome or "",
+        criteria=sorted(set(item.criteria)),
+        artifact_version=(item.artifact_version or "") if own_version else run.artifact_version,
+    )
+
+
+def _require_valid(items: list[Evidence], run: Run) -> None:
+    known, seen = list(criteria.standings(run)), set()
+    for item in items:
+        require_size(item.key, len(item.text.encode()))
+        if item.key in seen:
+            detail = f"“{item.key}” names two things: sources, messages and evidence share one set of keys."
+            raise Invalid("evidence", detail)
+        seen.add(item.key)
+        if unknown := [key for key in item.criteria if key not in known]:
+            detail = f"Evidence “{item.key}” names {quoted(unknown)}, but the criteria are {quoted(known)}."
+            raise Invalid("evidence", detail, code="unknown_criterion")

@@ -1,0 +1,122 @@
+"""A reviewer's verdict."""
+
+from collections.abc import Collection
+
+from agents.contract import VerdictIn
+from agents.errors import Invalid
+from agents.harness import actions, claims, criteria, evidence, findings, guards, transitions
+from agents.harness.change import Change, by_account
+from agents.harness.parts import other_parts
+from agents.models import Account, Decision, Run, Standing, State, Verdict
+from agents.wording import quoted
+
+Mark = Standing.Mark
+
+
+def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
+    # Guarding twice lets the claims be checked outside the transaction, on what the digest names.
+    guards.require(run, guards.Act.VERDICT, given.digest)
+    assert run.conclusion is not None
+    rejected = {item.key for item in evidence.rejected_with(run, given.reject_evidence)}
+    stale_labels = bool(rejected) or run.verdict is None
+    checked = claims.check(run, without=rejected) if stale_labels else None
+    with by_account(run, actor) as change:
+        guards.require(change.run, guards.Act.VERDICT, given.digest)
+        _require_sensible(change.run, given, rejected)
+        if checked is not None:
+            claims.store_keeping_judged(run.conclusion, checked, rejected)
+        actions.abandon_open(change)
+        evidence.reject(change, given.reject_evidence)
+        confirmed = _mark_criteria(change, given, actor)
+        transitions.put_in_force(change, _verdict(change, given, confirmed, actor))
+    return change.run
+
+
+def _require_sensible(run: Run, given: VerdictIn, known_evidence: Collection[str]) -> None:
+    standings = criteria.standings(run)
+    lists = {"criteria": given.criteria, "confirm": given.confirm, "waive": given.waive}
+    for field, keys in lists.items():
+        if unknown := [key for key in keys if key not in standings]:
+            detail = f"There is no criterion {quoted(unknown)}; the goal has {quoted(standings)}."
+            raise Invalid(field, detail, code="unknown_criterion")
+        if twice := [key for key in keys if sum(key in other for other in lists.values()) > 1]:
+            raise Invalid(field, f"Choose only one of reopen, confirm and waive for {quoted(twice)}.")
+    if unknown := [key for key in given.reject_evidence if key not in known_evidence]:
+        raise Invalid("reject_evidence", f"There is no evidence {quoted(unknown)}.", code="unknown_evidence")
+    if given.criteria and given.decision != Decision.REOPEN:
+        raise Invalid("criteria", f"Only REOPEN can reopen {quoted(given.criteria)}.")
+    if given.waive and not run.rules.waivers:
+        detail = f"The policy allows no waivers at {run.goal.risk} risk."
+        raise Invalid("waive", detail, code="waivers_forbidden")
+    machine = run.verdict.machine_verdict if run.verdict else None
+    agrees = machine is not None and given.decision == machine.decision == Decision.PASS
+    if not given.reason and (not agrees or given.waive or given.reject_evidence):
+        detail = "Give a reason. Only a PASS that agrees with the machine's needs none."
+        raise Invalid("reason", detail, code="reason_needed")
+
+
+def _mark_criteria(change: Change, given: VerdictIn, actor: Account) -> list[str]:
+    """Returns the keys that this verdict confirmed."""
+    standings = criteria.refresh(change)
+    confirmed = [standing for standing in standings.values() if _confirms(given, standing)]
+    for standing in confirmed:
+        criteria.mark(standing, Mark.CONFIRMED, f"Confirmed by {actor.username}.")
+    for key in given.waive:
+        if standings[key].state == State.MET:
+            raise Invalid("waive", f"“{key}” is met and needs no waiver.")
+        criteria.mark(standings[key], Mark.WAIVED, f"Waived by {actor.username}.")
+    for key in given.criteria:
+        criteria.reopen(standings[key])
+    return [standing.key for standing in confirmed]
+
+
+def _confirms(given: VerdictIn, standing: Standing) -> bool:
+    if standing.key not in given.confirm:
+        passes = given.decision == Decision.PASS and standing.key not in given.waive
+        return passes and standing.state == State.UNCONFIRMED and not standing.criterion.check_type
+    if not (standing.can_be_confirmed or standing.state == State.MET):
+        detail = (
+            f"“{standing.key}” is {standing.state}, so there is nothing to confirm. It can only be waived."
+        )
+        raise Invalid("confirm", detail, code="waiver_needed")
+    return True
+
+
+def _verdict(change: Change, given: VerdictIn, confirmed: list[str], actor: Account) -> Verdict:
+    run = change.run
+    assert run.conclusion is not None
+    standings = criteria.refresh(change).values()
+    if given.decision == Decision.PASS:
+        _require_settled(standings)
+    reopens = given.decision == Decision.REOPEN
+    also = other_parts(run, actor, "reviewer")
+    own = [findings.finding("reviewer", given.reason, key) for key in given.criteria]
+    own = own or [findings.finding("reviewer", given.reason)]
+    return Verdict(
+        decision=given.decision,
+        by=Verdict.By.HUMAN,
+        reviewer=actor,
+        reason=given.reason,
+        machine=run.verdict.machine_verdict if run.verdict else None,
+        criteria=[standing.key for standing in standings if reopens and standing.lacks_evidence],
+        confirmed=confirmed,
+        waived=given.waive,
+        rejected_evidence=given.reject_evidence,
+        other_parts=also,
+        independence=[] if "author" in also else ["another person"],
+        findings=[
+            *(own if given.decision != Decision.PASS else []),
+            *findings.about_criteria(standings),
+            *findings.about_claims(run.conclusion.claims.all()),
+        ],
+    )
+
+
+def _require_settled(standings: Collection[Standing]) -> None:
+    unsettled = [standing for standing in standings if not standing.is_settled]
+    if needs_waiver := [f"{s.key}” is {s.state}" for s in unsettled if not s.can_be_confirmed]:
+        detail = f"PASS needs a waiver for each open criterion: “{', “'.join(needs_waiver)}."
+        raise Invalid("waive", detail, code="waiver_needed")
+    if unsettled:
+        detail = f"PASS needs {quoted(s.key for s in unsettled)} to be confirmed one by one, or waived."
+        raise Invalid("confirm", detail, code="confirmation_needed")

@@ -1,0 +1,30 @@
+"""Find work that the queue has lost."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.harness import hints, leases
+from agents.models import AGENTS_TURN, Run
+
+BATCH = 500
+
+
+def sweep() -> None:
+    """Queue each run that nobody is working on, but not again while an earlier message may be waiting."""
+    now = timezone.now()
+    due = Q(swept_at=None) | Q(swept_at__lte=now - timedelta(seconds=settings.LEASE_SECONDS))
+    ids = list(leases.unattended().filter(due).order_by("status_since").values_list("id", flat=True)[:BATCH])
+    if ids:
+        Run.objects.filter(id__in=ids).update(swept_at=now)
+    for run_id in ids:
+        hints.enqueue(run_id)
+
+
+def release_all_leases() -> None:
+    """For start-up in one-process mode, where every lease and message died with the last process."""
+    working = Run.objects.filter(status__in=AGENTS_TURN)
+    working.exclude(lease_expires_at=None).update(lease_expires_at=timezone.now())
+    working.update(swept_at=None)

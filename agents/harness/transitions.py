@@ -1,0 +1,79 @@
+"""Where a run goes after a verdict, and the one place that finds a task complete."""
+
+from agents.harness import criteria
+from agents.harness.change import Change
+from agents.models import Decision, Run, Status, Verdict
+from agents.wording import counted, quoted
+
+_RECORDED = (
+    "decision",
+    "by",
+    "model",
+    "reason",
+    "findings",
+    "criteria",
+    "confirmed",
+    "waived",
+    "rejected_evidence",
+    "other_parts",
+    "is_override",
+)
+
+
+def put_in_force(change: Change, verdict: Verdict, *, actor: str = "") -> None:
+    run = change.run
+    assert run.conclusion is not None
+    verdict.run, verdict.conclusion, verdict.digest = run, run.conclusion, run.digest
+    verdict.save()
+    run.verdict, run.task_complete = verdict, False
+    change.record("verdict.given", actor=actor, **{name: getattr(verdict, name) for name in _RECORDED})
+    if verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
+        change.move(Status.NEEDS_REVIEW, why)
+    elif verdict.decision == Decision.PASS:
+        _complete(change)
+    else:
+        _send_back(change, verdict)
+
+
+def _why_a_reviewer(run: Run, verdict: Verdict) -> str:
+    if not verdict.decision:
+        return verdict.reason
+    if verdict.decision == Decision.PASS:
+        return _why_pass_is_not_enough(run, verdict)
+    said = f"The machine said {verdict.decision}"
+    if verdict.conclusion.pasted:
+        return f"{said} on work that was pasted in."
+    if run.rounds >= run.rules.rounds:
+        spent = f"{counted(run.rounds, 'automatic round')} did not settle it"
+        return f"{said}, and {spent if run.rounds else 'the policy allows no automatic round'}."
+    return ""
+
+
+def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
+    standings = criteria.standings(run).values()
+    if unconfirmed := [standing.key for standing in standings if not standing.is_settled]:
+        return f"A reviewer must confirm {quoted(unconfirmed)}."
+    if flaky := [standing.key for standing in standings if criteria.is_flaky(standing)]:
+        return f"The check for {quoted(flaky)} failed and then passed on the same artifact."
+    if flagged := [finding for finding in verdict.findings if finding["claim"]]:
+        return f"A person should check {counted(len(flagged), 'claim')}."
+    if run.rules.review:
+        return f"The machine said PASS, and a reviewer sees every run of {run.goal.risk} risk."
+    if run.goals.filter(by_agent=True).exists():
+        return "The machine said PASS, but an agent wrote its own goal."
+    return ""
+
+
+def _send_back(change: Change, verdict: Verdict) -> None:
+    run = change.run
+    run.rounds += verdict.by != Verdict.By.HUMAN
+    own = Status.DRAFTING if verdict.decision == Decision.REVISE else Status.PLANNING
+    change.move(Status.NEEDS_RESUBMISSION if run.outside else own, f"{verdict.decision}: {verdict.reason}")
+
+
+def _complete(change: Change) -> None:
+    run = change.run
+    if not all(standing.is_settled for standing in criteria.standings(run).values()):
+        raise RuntimeError("A PASS reached completion with a criterion still open.")
+    run.task_complete = True
+    change.move(Status.NEEDS_ACCEPTANCE, "The task is complete, and an owner decides.")

@@ -1,0 +1,46 @@
+"""Stored state. Only `agents.harness` writes a run or anything that belongs to one."""
+
+from agents.models.actions import Action
+from agents.models.conclusions import Claim, Conclusion
+from agents.models.endpoints import ModelEndpoint
+from agents.models.events import Event
+from agents.models.evidence import Evidence, Outcome, Provenance, Source
+from agents.models.goals import Criterion, Goal, Risk, Standing, State
+from agents.models.plans import Plan, Step
+from agents.models.policies import PolicyVersion
+from agents.models.projects import Account, Membership, Project, Role
+from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Run, Status
+from agents.models.verdicts import Acceptance, Decision, Verdict
+
+__all__ = [
+    "AGENTS_TURN",
+    "ENDED",
+    "OWNERS_TURN",
+    "REVIEWERS_TURN",
+    "Acceptance",
+    "Account",
+    "Action",
+    "Claim",
+    "Conclusion",
+    "Criterion",
+    "Decision",
+    "Event",
+    "Evidence",
+    "Goal",
+    "Membership",
+    "ModelEndpoint",
+    "Outcome",
+    "Plan",
+    "PolicyVersion",
+    "Project",
+    "Provenance",
+    "Risk",
+    "Role",
+    "Run",
+    "Source",
+    "Standing",
+    "State",
+    "Status",
+    "Step",
+    "Verdict",
+]

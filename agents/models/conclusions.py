@@ -1,0 +1,46 @@
+"""Conclusions and their claims."""
+
+from django.db import models
+
+from agents import gap
+from agents.models.projects import Account
+from agents.models.runs import Run
+
+
+class Conclusion(models.Model):
+    """One revision. Never edited."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="conclusions")
+    revision = models.PositiveIntegerField()
+    text = models.TextField()
+    submitted_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    writer = models.CharField(max_length=200, blank=True, help_text="The model or built-in agent, if any.")
+    pasted = models.BooleanField(default=False, help_text="No program is waiting for the verdict.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "revision"], name="one_conclusion_per_revision")
+        ]
+
+    @property
+    def author(self) -> str:
+        return self.submitted_by.username if self.submitted_by else self.writer
+
+
+class Claim(models.Model):
+    conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="claims")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    label = models.CharField(max_length=20, choices=[(label.value, label.value) for label in gap.Label])
+    basis = models.CharField(max_length=20, choices=[(basis.value, basis.value) for basis in gap.Basis])
+    risk = models.FloatField()
+    reason = models.TextField()
+    links = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["start"]
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.label != gap.Label.SUPPORTED

@@ -1,0 +1,82 @@
+"""Sources, and the evidence that was observed or attested."""
+
+from django.db import models
+
+from agents.hashing import hash_json
+from agents.models.projects import Account
+from agents.models.runs import Run
+
+
+class Outcome(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    PENDING = "pending"
+    UNVERIFIABLE = "unverifiable"
+    UNKNOWN = "unknown"
+
+
+class Provenance(models.TextChoices):
+    OBSERVED = "observed"
+    ATTESTED = "attested"
+
+
+class Source(models.Model):
+    """A file that Holdgate's agents may read. It is evidence only where they have."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="sources")
+    name = models.CharField(max_length=200)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_source_per_name")]
+
+
+class Evidence(models.Model):
+    """Its content never changes. It can only be superseded or rejected."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="evidence")
+    key = models.CharField(max_length=200)
+    title = models.TextField()
+    text = models.TextField()
+    sha256 = models.CharField(max_length=64)
+    content_hash = models.CharField(max_length=64, blank=True, help_text="Ignores spacing; empty if blank.")
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    artifact_version = models.CharField(max_length=200, blank=True)
+    criteria = models.JSONField(default=list, help_text="Empty if it is open to every criterion.")
+
+    provenance = models.CharField(max_length=10, choices=Provenance)
+    attested_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    action = models.ForeignKey("Action", models.CASCADE, null=True, related_name="+")
+    tool = models.CharField(max_length=100, blank=True)
+    source = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    superseded = models.BooleanField(default=False)
+    rejected = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run", "key"], condition=models.Q(superseded=False), name="one_live_evidence_per_key"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(provenance=Provenance.OBSERVED) | models.Q(attested_by__isnull=False),
+                name="attested_evidence_names_its_sender",
+            ),
+        ]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for evidence that tells nothing new, whatever its key."""
+        return hash_json([self.content_hash, self.outcome, self.artifact_version])
+
+    @property
+    def is_stale(self) -> bool:
+        current = self.run.artifact_version
+        return bool(current and self.artifact_version) and self.artifact_version != current
+
+    @property
+    def counts(self) -> bool:
+        return not (self.superseded or self.rejected or self.is_stale)

@@ -1,0 +1,104 @@
+"""Goals, their criteria, and where each criterion stands."""
+
+from django.db import models
+
+from agents.models.projects import Account
+from agents.models.runs import Run
+
+
+class Risk(models.TextChoices):
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
+class Goal(models.Model):
+    """One revision. Never edited."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="goals")
+    revision = models.PositiveIntegerField()
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    risk = models.CharField(max_length=10, choices=Risk)
+    author = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    by_agent = models.BooleanField(help_text="Its author held the agent role when writing it.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "revision"], name="one_goal_per_revision")]
+
+
+class Criterion(models.Model):
+    goal = models.ForeignKey(Goal, models.CASCADE, related_name="criteria")
+    key = models.CharField(max_length=64)
+    text = models.TextField()
+    # Django reserves the name `check` on models.
+    check_spec = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["goal", "key"], name="one_criterion_per_key")]
+
+    @property
+    def check_type(self) -> str:
+        return str(self.check_spec["type"]) if self.check_spec else ""
+
+
+class State(models.TextChoices):
+    MET = "met"
+    UNMET = "unmet"
+    MISSING = "missing"
+    UNVERIFIABLE = "unverifiable"
+    STALE = "stale"
+    UNCONFIRMED = "unconfirmed"
+    WAIVED = "waived"
+
+
+class Standing(models.Model):
+    """Where a criterion stands in a run. It follows the key from one goal revision to the next."""
+
+    class Mark(models.TextChoices):
+        JUDGED = "judged"
+        CONFIRMED = "confirmed"
+        WAIVED = "waived"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="standings")
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=20, choices=State, default=State.MISSING)
+    reason = models.TextField(blank=True)
+    evidence = models.JSONField(default=list, help_text="Keys of the evidence that counts for it.")
+    basis = models.CharField(
+        max_length=64, help_text="A hash of the criterion, its evidence and the artifact."
+    )
+    mark = models.CharField(max_length=10, choices=Mark, blank=True, help_text="Lapses when the basis moves.")
+    mark_reason = models.TextField(blank=True)
+    reopened_over = models.JSONField(null=True, help_text="Fingerprints of the evidence that was not enough.")
+    failed_on = models.JSONField(default=list, help_text="Artifact versions on which its check has failed.")
+
+    class Meta:
+        ordering = ["criterion_id"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "criterion"], name="one_standing_per_criterion")
+        ]
+
+    @property
+    def key(self) -> str:
+        return self.criterion.key
+
+    @property
+    def is_settled(self) -> bool:
+        return self.state in (State.MET, State.WAIVED)
+
+    @property
+    def lacks_evidence(self) -> bool:
+        return self.state in (State.MISSING, State.UNMET, State.STALE)
+
+    @property
+    def met_by_code(self) -> bool:
+        return self.state == State.MET and self.criterion.check_type not in ("", "human")
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        if self.reopened_over is None:
+            return self.state == State.UNCONFIRMED
+        return bool(self.evidence) or self.criterion.check_type == "human"

@@ -1,0 +1,57 @@
+"""Accounts, projects and the roles that join them."""
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+
+
+class Account(AbstractBaseUser):
+    """A person or a program. It has no powers of its own: membership gives them all."""
+
+    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    USERNAME_FIELD = "username"
+
+    objects = BaseUserManager["Account"]()
+
+
+class Role(models.TextChoices):
+    REVIEWER = "reviewer"
+    OWNER = "owner"
+    ADMIN = "admin"
+    AGENT = "agent"
+    AUDITOR = "auditor"
+
+
+class Project(models.Model):
+    DEFAULT_SLUG = "default"
+
+    slug = models.SlugField(unique=True, allow_unicode=True)
+    name = models.CharField(max_length=100)
+    is_examples = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["is_examples", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def default(cls) -> "Project":
+        return cls.objects.get_or_create(slug=cls.DEFAULT_SLUG, defaults={"name": "Default"})[0]
+
+
+class Membership(models.Model):
+    """One role of one account in one project."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    account = models.ForeignKey(Account, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["account", "project", "role"], name="one_of_each_role")
+        ]

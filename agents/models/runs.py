@@ -1,0 +1,139 @@
+"""A run: one attempt at a goal."""
+
+import uuid
+from decimal import Decimal
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.models.policies import PolicyVersion
+from agents.models.projects import Account, Project
+from agents.policy import RiskPolicy
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    PLANNING = "planning"
+    EXECUTING = "executing", "Gathering evidence"
+    WAITING = "waiting"
+    DRAFTING = "drafting"
+    EVALUATING = "evaluating"
+    NEEDS_APPROVAL = "needs_approval", "Needs approval"
+    NEEDS_INPUT = "needs_input", "Needs an answer"
+    NEEDS_REVIEW = "needs_review", "Needs review"
+    BLOCKED = "blocked"
+    PAUSED = "paused"
+    NEEDS_RESUBMISSION = "needs_resubmission", "Needs resubmission"
+    NEEDS_ACCEPTANCE = "needs_acceptance", "Needs acceptance"
+    HELD = "held"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    WITHDRAWN = "withdrawn"
+    COMPLETED = "completed"
+
+
+AGENTS_TURN = (Status.QUEUED, Status.PLANNING, Status.EXECUTING, Status.DRAFTING, Status.EVALUATING)
+REVIEWERS_TURN = (
+    Status.NEEDS_APPROVAL,
+    Status.NEEDS_INPUT,
+    Status.NEEDS_REVIEW,
+    Status.BLOCKED,
+    Status.PAUSED,
+)
+OWNERS_TURN = (Status.NEEDS_ACCEPTANCE, Status.HELD)
+ENDED = (Status.ACCEPTED, Status.REJECTED, Status.CANCELLED, Status.WITHDRAWN, Status.COMPLETED)
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    policy = models.ForeignKey(PolicyVersion, models.RESTRICT, related_name="+")
+    outside = models.BooleanField(help_text="The work is done elsewhere and submitted.")
+    created_by = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_hash = models.CharField(max_length=64, blank=True)
+
+    # What is in force. Earlier revisions stay in their own tables.
+    goal = models.ForeignKey("Goal", models.RESTRICT, related_name="+")
+    plan = models.ForeignKey("Plan", models.RESTRICT, null=True, related_name="+")
+    conclusion = models.ForeignKey("Conclusion", models.RESTRICT, null=True, related_name="+")
+    verdict = models.ForeignKey("Verdict", models.RESTRICT, null=True, related_name="+")
+    artifact_version = models.CharField(max_length=200, blank=True)
+    digest = models.CharField(max_length=64)
+    task_complete = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=20, choices=Status)
+    status_since = models.DateTimeField(default=timezone.now)
+    status_reason = models.TextField(blank=True, help_text="Why it is this party's turn.")
+    stop_code = models.CharField(max_length=40, blank=True)
+    resume_to = models.CharField(max_length=20, choices=Status, blank=True)
+
+    rounds = models.PositiveIntegerField(default=0)
+    steps_used = models.PositiveIntegerField(default=0)
+    tokens_used = models.PositiveBigIntegerField(default=0)
+    known_cost = models.DecimalField(max_digits=16, decimal_places=8, default=Decimal(0))
+    unpriced_calls = models.PositiveIntegerField(default=0)
+    working_milliseconds = models.PositiveBigIntegerField(default=0)
+    top_ups = models.JSONField(
+        default=dict, help_text="For each budget, how many times it was granted again."
+    )
+
+    fence = models.PositiveBigIntegerField(default=0, help_text="Only the holder of this number may commit.")
+    lease_expires_at = models.DateTimeField(null=True)
+    retry_at = models.DateTimeField(null=True)
+    swept_at = models.DateTimeField(null=True)
+    failures = models.PositiveSmallIntegerField(default=0, help_text="Failed tries since the last progress.")
+
+    event_count = models.PositiveIntegerField(default=0)
+    event_hash = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "status_since"], name="runs_by_turn"),
+            models.Index(fields=["project", "-created_at"], name="runs_by_age"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["created_by", "idempotency_key"],
+                condition=~Q(idempotency_key=""),
+                name="one_run_per_idempotency_key",
+            ),
+            models.CheckConstraint(
+                condition=Q(task_complete=True) | ~Q(status__in=[*OWNERS_TURN, Status.ACCEPTED]),
+                name="owners_see_only_complete_runs",
+            ),
+            models.CheckConstraint(
+                condition=Q(task_complete=False) | Q(conclusion__isnull=False, verdict__isnull=False),
+                name="complete_runs_have_a_verdict",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.id}/"
+
+    @property
+    def can_answer(self) -> bool:
+        return self.conclusion_id is not None
+
+    @property
+    def accepted(self) -> bool:
+        return self.status == Status.ACCEPTED
+
+    @property
+    def is_working(self) -> bool:
+        return self.status in AGENTS_TURN
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def cost(self) -> Decimal | None:
+        return None if self.unpriced_calls else self.known_cost
+
+    @property
+    def rules(self) -> RiskPolicy:
+        return self.policy.policy.for_risk(self.goal.risk)

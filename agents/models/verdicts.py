@@ -1,0 +1,81 @@
+"""Verdicts, and owners' decisions."""
+
+from django.db import models
+
+from agents.models.conclusions import Conclusion
+from agents.models.projects import Account
+from agents.models.runs import Run
+
+
+class Decision(models.TextChoices):
+    PASS = "PASS"
+    REVISE = "REVISE"
+    REOPEN = "REOPEN"
+
+
+class Verdict(models.Model):
+    """One look at a conclusion. `decision` is empty where the machine could not decide."""
+
+    class By(models.TextChoices):
+        RULES = "rules"
+        MODEL = "model"
+        HUMAN = "human"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="verdicts")
+    conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, help_text="What the run was when this was decided.")
+    decision = models.CharField(max_length=10, choices=Decision, blank=True)
+    by = models.CharField(max_length=10, choices=By)
+    reviewer = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    model = models.CharField(max_length=200, blank=True)
+    reason = models.TextField(blank=True)
+    findings = models.JSONField(default=list)
+    independence = models.JSONField(default=list, help_text="What set it apart from the writer.")
+    machine = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    other_parts = models.JSONField(default=list, help_text="Other parts that the reviewer played in the run.")
+
+    criteria = models.JSONField(default=list, help_text="Reopened.")
+    confirmed = models.JSONField(default=list)
+    waived = models.JSONField(default=list)
+    rejected_evidence = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(by="human") | (models.Q(reviewer__isnull=False) & ~models.Q(decision="")),
+                name="human_verdicts_name_a_reviewer_and_a_decision",
+            )
+        ]
+
+    @property
+    def machine_verdict(self) -> "Verdict | None":
+        return self.machine if self.by == self.By.HUMAN else self
+
+    @property
+    def is_override(self) -> bool:
+        return self.machine is not None and self.machine.decision not in ("", self.decision)
+
+
+class Acceptance(models.Model):
+    """An owner's decision, whichever way it went."""
+
+    class Choice(models.TextChoices):
+        ACCEPT = "accept", "Accepted"
+        HOLD = "hold", "Held"
+        REJECT = "reject", "Rejected"
+        SEND_BACK = "send_back", "Sent back"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="acceptances")
+    conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64)
+    decision = models.CharField(max_length=10, choices=Choice)
+    owner = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    reason = models.TextField(blank=True)
+    other_parts = models.JSONField(default=list, help_text="Other parts that the owner played in the run.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "digest"], name="one_acceptance_per_digest")]
