@@ -1,0 +1,75 @@
+"""Read settings from the environment and `.env`, naming the variable when one is wrong."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+import dj_database_url
+import dotenv
+import platformdirs
+
+dotenv.load_dotenv(Path.cwd() / ".env")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def number(name: str, default: int, *, least: int = 1) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < least:
+        _refuse(f"{name} must be a whole number of at least {least}, not “{value}”.")
+    return int(value)
+
+
+def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
+    value = text(name, default)
+    if value and not (
+        value.startswith(tuple(f"{scheme}://" for scheme in schemes)) and urlsplit(value).hostname
+    ):
+        _refuse(f"{name} must be an address that starts with {schemes[0]}://.")
+    return value.rstrip("/")
+
+
+def data_dir() -> Path:
+    path = Path(text("HOLDGATE_DATA_DIR") or platformdirs.user_data_dir("holdgate")).expanduser().resolve()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        _refuse(f"HOLDGATE_DATA_DIR: {path} cannot be used as a folder ({error.strerror}).")
+    return path
+
+
+def secret_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    if not path.exists():
+        # Linking a finished file into place lets two first starts agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def database(folder: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "holdgate.sqlite3"}
+    if address := text("DATABASE_URL"):
+        if not address.startswith(("postgres://", "postgresql://", "sqlite://")):
+            _refuse("DATABASE_URL must start with postgresql:// or sqlite://.")
+        config = dict(dj_database_url.parse(address))
+    if config["ENGINE"].endswith("sqlite3"):
+        # A deferred transaction that later writes fails at once instead of waiting its turn.
+        config["OPTIONS"] = {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL",
+        }
+    return config
+
+
+def _refuse(message: str) -> NoReturn:
+    raise SystemExit(message)

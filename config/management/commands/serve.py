@@ -1,0 +1,98 @@
+import ipaddress
+import os
+import signal
+import socket
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+
+from agents import harness
+from config import background, database
+from review import examples, invitations
+
+
+class Command(BaseCommand):
+    help = "Migrate, then run the web server, sockets, workers and the sweep."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true", help="create the example runs, once")
+        parser.add_argument(
+            "--workers",
+            type=int,
+            default=8,
+            help="runs worked on at once; 0 leaves them to `holdgate worker`",
+        )
+
+    def handle(self, *args: Any, host: str, port: int, demo: bool, workers: int, **options: Any) -> None:
+        if workers < 1 and not settings.REDIS_URL:
+            raise CommandError("--workers 0 needs REDIS_URL, or no other process could do the work.")
+        # First, so that a second start on the same port cannot disturb the first one's runs.
+        listener = _bind(host, port)
+        database.migrate()
+        if demo:
+            examples.create_once()
+        if not settings.REDIS_URL:
+            harness.release_all_leases()
+        if workers > 0:
+            background.start_worker(workers)
+        background.start_sweeping()
+        self._announce(_allow_address(host, listener))
+        _serve(listener)
+
+    def _announce(self, address: str) -> None:
+        self.stdout.write(f"Holdgate is at {address}/ and keeps its data in {settings.DATA_DIR}")
+        if path := invitations.first_account_path():
+            self.stdout.write(f"Create the first account with this one-time link:\n\n    {address}{path}\n")
+        self.stdout.flush()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP
+    )
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error}. Try another --port.") from None
+    return listener
+
+
+def _allow_address(host: str, listener: socket.socket) -> str:
+    """Accept requests for the address that was asked for, and return one that a browser can open."""
+    bound, port = listener.getsockname()[:2]
+    name = f"[{host}]" if ":" in host else host
+    if ipaddress.ip_address(bound).is_unspecified:
+        name = "localhost"
+        if not settings.PUBLIC_URL:
+            settings.ALLOWED_HOSTS.append("*")
+    settings.ALLOWED_HOSTS.append(name)
+    return settings.PUBLIC_URL or f"http://{name}:{port}"
+
+
+def _serve(listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        "config.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=3,
+    )
+    # uvicorn handles these while it runs, then raises them again for whoever had them before.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _exit)
+    uvicorn.Server(config).run([listener])
+    _exit()
+
+
+def _exit(*_: object) -> None:
+    """Without waiting for worker threads, which may be minutes into a model call."""
+    sys.stdout.flush()
+    os._exit(0)

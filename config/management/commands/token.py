@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from agents.errors import Refusal
+from agents.models import Project, Role
+from config import database
+from review import tokens
+
+
+class Command(BaseCommand):
+    help = "Create the account if needed, add the roles, and print a new API token."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--role", required=True, help=f"one or more of {','.join(Role.values)}")
+        parser.add_argument("--project", default=Project.DEFAULT_SLUG, help="a project's slug")
+
+    def handle(self, *args: Any, name: str, role: str, project: str, **options: Any) -> None:
+        roles = {word.strip() for word in role.split(",")}
+        if unknown := roles - set(Role.values):
+            raise CommandError(f"“{min(unknown)}” is not a role. The roles are {', '.join(Role.values)}.")
+        database.migrate()
+        Project.default()
+        found = Project.objects.filter(slug=project).first()
+        if found is None:
+            slugs = ", ".join(Project.objects.values_list("slug", flat=True))
+            raise CommandError(f"There is no project “{project}”. The projects are {slugs}.")
+        try:
+            self.stdout.write(tokens.issue(name, found, roles))
+        except Refusal as refusal:
+            raise CommandError(refusal.detail) from None

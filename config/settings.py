@@ -1,0 +1,120 @@
+"""One set of settings for every deployment. docs/running.md lists the variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from config import environment as env
+
+django_stubs_ext.monkeypatch()
+
+# A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+DATA_DIR = env.data_dir()
+SECRET_KEY = env.text("HOLDGATE_SECRET_KEY") or env.secret_key(DATA_DIR)
+DATABASES = {"default": env.database(DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+LEASE_SECONDS: float = 30
+SWEEP_SECONDS: float = 5
+
+OPENAI_BASE_URL = env.url("OPENAI_BASE_URL", ("https", "http"), "https://api.openai.com/v1")
+OPENAI_API_KEY = env.text("OPENAI_API_KEY")
+MODEL = env.text("HOLDGATE_MODEL")
+EVALUATOR_MODEL = env.text("HOLDGATE_EVALUATOR_MODEL")
+MODEL_WINDOW = env.number("HOLDGATE_MODEL_WINDOW", 8192, least=2048)
+MODEL_TIMEOUT = env.number("HOLDGATE_MODEL_TIMEOUT", 300)
+
+PUBLIC_URL = env.url("HOLDGATE_URL", ("https", "http"))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Cookies ignore ports, so Django's names would clash with any other project on localhost.
+SESSION_COOKIE_NAME = "holdgate_session"
+CSRF_COOKIE_NAME = "holdgate_csrf"
+
+MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 30_000_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",  # Serves the API's documentation page from its own files instead of a CDN.
+    "agents",
+    "review",
+    "config",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "review.middleware.RefusalMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "review.pages.navigation.navigation",
+            ],
+            "builtins": ["review.templatetags.console", "django.templatetags.static"],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+
+AUTH_USER_MODEL = "agents.Account"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "queue"
+TIME_ZONE = "UTC"
+
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.01}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "holdgate"
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+# The default Redis layer drops idle sockets with redis-py 8; the pub/sub one does not.
+_LAYER: dict[str, Any] = {
+    "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+    "CONFIG": {"hosts": [REDIS_URL]},
+}
+CHANNEL_LAYERS = {"default": _LAYER if REDIS_URL else {"BACKEND": "config.layers.InProcessLayer"}}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,129 @@
+"""Who may see and do what. Pages, the API and sockets all ask here."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from agents import harness
+from agents.errors import Forbidden, NotFound, Refusal
+from agents.harness import Act
+from agents.models import Account, Membership, Project, Role, Run
+from agents.wording import listed
+
+RUN_PARTS = (
+    "project",
+    "policy",
+    "goal",
+    "plan",
+    "conclusion__submitted_by",
+    "verdict__reviewer",
+    "verdict__machine",
+)
+
+_PEOPLE = (Role.REVIEWER, Role.OWNER, Role.ADMIN)
+SUBMITTERS = (*_PEOPLE, Role.AGENT)
+
+# For each act: how a refusal words it, and the roles that may do it.
+_ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
+    Act.SUBMIT: ("submit work", SUBMITTERS),
+    Act.VERDICT: ("give a verdict", (Role.REVIEWER,)),
+    Act.ACCEPTANCE: ("accept, hold, reject or send back a run", (Role.OWNER,)),
+    Act.EDIT_GOAL: ("edit a goal", _PEOPLE),
+    Act.ANSWER: ("answer an agent's question", (Role.REVIEWER,)),
+    Act.RESUME: ("resume a run", _PEOPLE),
+    Act.CANCEL: ("cancel a run", _PEOPLE),
+}
+_PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.ACCEPTANCE: "owner"}
+
+
+def roles_in(account: Account, project: Project) -> set[str]:
+    return set(account.memberships.filter(project=project).values_list("role", flat=True))
+
+
+def projects_of(account: Account, *roles: str) -> QuerySet[Project]:
+    """The projects where the account holds one of `roles`, or any role if none is named."""
+    held = Membership.objects.filter(account=account, account__is_active=True, role__in=roles or Role.values)
+    return Project.objects.filter(id__in=held.values("project"))
+
+
+def projects_as_person(account: Account, role: Role) -> QuerySet[Project]:
+    """Where a role takes effect: holding `agent` there cancels it."""
+    return projects_of(account, role).exclude(id__in=projects_of(account, Role.AGENT))
+
+
+def runs_visible_to(account: Account) -> QuerySet[Run]:
+    return Run.objects.filter(project__in=projects_of(account))
+
+
+def get_run(account: Account, run_id: UUID) -> Run:
+    run = runs_visible_to(account).select_related(*RUN_PARTS).filter(id=run_id).first()
+    if run is None:
+        raise NotFound("There is no such run in your projects.")
+    return run
+
+
+def get_project(account: Account, slug: str) -> Project:
+    project = next((project for project in projects_of(account) if project.slug == slug), None)
+    if project is None:
+        raise NotFound(f"You belong to no project “{slug}”.")
+    return project
+
+
+def require_admin(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "manage this project", (Role.ADMIN,)):
+        raise refusal
+
+
+def require_submitter(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "start a run", SUBMITTERS):
+        raise refusal
+
+
+def require(account: Account, run: Run, act: Act) -> None:
+    if refusal := forbidden(account, run, act):
+        raise refusal
+
+
+def forbidden(account: Account, run: Run, act: Act) -> Forbidden | None:
+    return _lacks_role(account, run.project, *_ACTS[act]) or _played_another_part(account, run, act)
+
+
+def obstacles(account: Account, run: Run) -> dict[Act, Refusal | None]:
+    """For each act, what stands in this account's way. The page draws its buttons from this."""
+    return {act: harness.obstacle(run, act) or forbidden(account, run, act) for act in Act}
+
+
+def staffing_warning(run: Run) -> str:
+    """Says so if the policy wants different people and the project does not have them."""
+    if run.has_ended or not run.rules.separate_people:
+        return ""
+    members = run.project.memberships.filter(account__is_active=True).exclude(account=run.created_by_id)
+    people = members.exclude(account__in=members.filter(role=Role.AGENT).values("account"))
+    reviewers, owners = (
+        {m.account_id for m in people if m.role == role} for role in (Role.REVIEWER, Role.OWNER)
+    )
+    if reviewers and owners and len(reviewers | owners) > 1:
+        return ""
+    return (
+        f"At {run.goal.risk} risk the author, the reviewer and the owner must be different people, "
+        f"and {run.project} has too few. An admin can add more."
+    )
+
+
+def _lacks_role(account: Account, project: Project, doing: str, needed: tuple[Role, ...]) -> Forbidden | None:
+    held = roles_in(account, project)
+    if Role.AGENT in held and Role.AGENT not in needed:
+        return Forbidden(f"An account that holds the agent role cannot {doing}.", code="agent_forbidden")
+    if held.isdisjoint(needed):
+        return Forbidden(f"You need the {listed(needed, 'or')} role in {project} to {doing}.")
+    return None
+
+
+def _played_another_part(account: Account, run: Run, act: Act) -> Forbidden | None:
+    if act not in _PARTS or not run.rules.separate_people:
+        return None
+    if others := harness.other_parts(run, account, _PARTS[act]):
+        rule = f"at {run.goal.risk} risk its {_PARTS[act]} must be someone else"
+        detail = f"You are this run's {listed(others)}, and {rule}."
+        return Forbidden(detail, code="separation_of_duties")
+    return None

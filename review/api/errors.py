@@ -1,0 +1,37 @@
+"""Every error as {code, detail, fields?}."""
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from agents.contract import field_errors
+from agents.errors import Invalid, Refusal, TooLarge
+from review.middleware import error_body
+
+
+def handle_for(api: NinjaAPI) -> None:
+    for kind in (Refusal, ValidationError, HttpError):
+        api.add_exception_handler(kind, _respond)
+
+
+def _respond(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    if isinstance(error, AuthenticationError):
+        body = {"code": "unauthorized", "detail": "Send a valid token as “Authorization: Bearer TOKEN”."}
+        return JsonResponse(body, status=401, headers={"WWW-Authenticate": "Bearer"})
+    refusal = error if isinstance(error, Refusal) else _as_refusal(error)
+    return JsonResponse(error_body(refusal), status=refusal.status)
+
+
+def _as_refusal(error: Exception | type[Exception]) -> Refusal:
+    if isinstance(error, ValidationError):
+        # A body's errors are located as ("body", the parameter's name, ...); others' as ("query", ...).
+        fields = field_errors(error.errors, skip=2 if error.errors[0]["loc"][0] == "body" else 1)
+        field, message = next(iter(fields.items()))
+        refusal = Invalid(field, f"{field}: {message}")
+        refusal.extra["fields"] = fields
+        return refusal
+    # ninja raises HttpError only for a body that it could not read.
+    if isinstance(error.__cause__, RequestDataTooBig):
+        return TooLarge("The request is larger than the limit.")
+    return Invalid("body", f"The body is not JSON: {error.__cause__}", code="not_json")

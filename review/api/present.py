@@ -1,0 +1,67 @@
+"""A run as the API shows it."""
+
+from typing import Any
+
+from django.http import HttpRequest
+
+from agents.models import Criterion, Evidence, Run, Step, Verdict
+from review import access
+from review.api import schemas
+from review.pages.addresses import absolute
+
+
+def run(request: HttpRequest, run: Run) -> schemas.RunOut:
+    standings = list(run.standings.select_related("criterion"))
+    goal, verdict = run.goal, run.verdict
+    held = run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
+    shown = {
+        "url": absolute(request, run.get_absolute_url()),
+        "project": run.project.slug,
+        "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
+        "policy_version": run.policy.version,
+        "artifact_version": run.artifact_version or None,
+        "goal": _fields(goal, "revision title description risk")
+        | {"criteria": [_criterion(standing.criterion) for standing in standings]},
+        "criteria": [_fields(s, "key state reason evidence") | {"text": s.criterion.text} for s in standings],
+        "plan": run.plan and {"version": run.plan.version, "steps": list(Step.in_force(run))},
+        "evidence": [evidence(item) for item in held],
+        "conclusion": run.conclusion
+        and _fields(run.conclusion, "revision text author") | {"claims": list(run.conclusion.claims.all())},
+        "verdict": _verdict(verdict),
+        "machine_verdict": _verdict(verdict and verdict.machine_verdict),
+        "findings": verdict.findings if verdict else [],
+        "usage": {
+            "rounds": run.rounds,
+            "tool_calls": run.steps_used,
+            "tokens": run.tokens_used,
+            "cost": run.cost,
+        },
+        "warnings": [warning for warning in [access.staffing_warning(run)] if warning],
+    }
+    plain = "id created_at outside status status_reason digest can_answer task_complete accepted"
+    return schemas.RunOut.model_validate(_fields(run, plain) | shown)
+
+
+def evidence(item: Evidence) -> dict[str, Any]:
+    return _fields(item, "key title provenance criteria sha256 rejected") | {
+        "attested_by": item.attested_by and item.attested_by.username,
+        "outcome": item.outcome or None,
+        "artifact_version": item.artifact_version or None,
+        "stale": item.is_stale,
+    }
+
+
+def _criterion(criterion: Criterion) -> dict[str, Any]:
+    return {"key": criterion.key, "text": criterion.text, "check": criterion.check_spec}
+
+
+def _verdict(verdict: Verdict | None) -> dict[str, Any] | None:
+    if verdict is None or not verdict.decision:
+        return None
+    name = verdict.reviewer.username if verdict.reviewer else verdict.model or None
+    fields = _fields(verdict, "decision by reason criteria waived independence")
+    return fields | {"name": name, "override": verdict.is_override}
+
+
+def _fields(row: object, names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names.split()}

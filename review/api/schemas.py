@@ -1,0 +1,163 @@
+"""What the API returns."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agents.contract import GoalIn
+from agents.gap import Basis, Label
+from agents.models import Decision, Outcome, Provenance, State, Status, Verdict
+
+
+class Out(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class ErrorOut(Out):
+    code: str
+    detail: str
+    fields: dict[str, str] | None = None
+    changes: list[str] | None = Field(None, description="With `stale_digest`: what has changed since.")
+    digest: str | None = Field(None, description="With `stale_digest`: the digest now.")
+
+
+class StopOut(Out):
+    code: str
+    message: str
+
+
+class GoalOut(GoalIn):
+    revision: int
+
+
+class CriterionOut(Out):
+    key: str
+    text: str
+    state: State
+    reason: str
+    evidence: list[str]
+
+
+class EvidenceOut(Out):
+    key: str
+    title: str
+    provenance: Provenance
+    attested_by: str | None
+    outcome: Outcome | None
+    artifact_version: str | None
+    criteria: list[str]
+    sha256: str
+    stale: bool
+    rejected: bool
+
+
+class EvidenceTextOut(EvidenceOut):
+    text: str
+
+
+class SpanOut(Out):
+    start: int
+    end: int
+
+
+class LinkOut(SpanOut):
+    evidence: str
+
+
+class ClaimOut(SpanOut):
+    label: Label
+    basis: Basis
+    risk: float
+    reason: str
+    links: list[LinkOut]
+
+
+class ConclusionOut(Out):
+    revision: int
+    text: str
+    author: str
+    claims: list[ClaimOut]
+
+
+class VerdictOut(Out):
+    decision: Decision
+    by: Verdict.By
+    name: str | None = Field(description="The reviewer or the model.")
+    reason: str
+    criteria: list[str]
+    waived: list[str]
+    independence: list[str]
+    override: bool = Field(description="A reviewer decided against the machine's verdict.")
+
+
+class FindingOut(Out):
+    kind: str
+    reason: str
+    criterion: str | None
+    claim: SpanOut | None
+
+
+class StepOut(Out):
+    title: str
+    criteria: list[str]
+    done: bool
+
+
+class PlanOut(Out):
+    version: int
+    steps: list[StepOut]
+
+
+class UsageOut(Out):
+    rounds: int
+    tool_calls: int
+    tokens: int
+    cost: float | None = Field(description="In dollars; null if a model had no price.")
+
+
+class RunOut(Out):
+    id: UUID
+    url: str
+    project: str
+    created_at: datetime
+    outside: bool
+    status: Status
+    status_reason: str = Field(description="Why it is this party's turn; for `needs_input`, the question.")
+    digest: str
+    stop_reason: StopOut | None
+    can_answer: bool
+    task_complete: bool
+    accepted: bool
+    policy_version: int
+    artifact_version: str | None
+    goal: GoalOut
+    criteria: list[CriterionOut]
+    plan: PlanOut | None
+    evidence: list[EvidenceOut]
+    conclusion: ConclusionOut | None
+    verdict: VerdictOut | None
+    machine_verdict: VerdictOut | None
+    findings: list[FindingOut]
+    usage: UsageOut
+    warnings: list[str]
+
+
+class RunsOut(Out):
+    items: list[RunOut]
+    next: str | None = Field(description="Send as `cursor` for the next page.")
+
+
+class EventOut(Out):
+    seq: int
+    type: str
+    at: str
+    actor: str
+    data: dict[str, Any]
+    hash: str
+
+
+class EventsOut(Out):
+    items: list[EventOut]
+    next: int | None = Field(description="Send as `after` for the next page.")

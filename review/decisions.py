@@ -1,0 +1,59 @@
+"""Everything that an account can do to a run. Each is the only way to do it, for pages and the API alike."""
+
+from agents import harness
+from agents.contract import AcceptanceIn, AnswerIn, GoalEditIn, RunIn, SubmissionIn, VerdictIn
+from agents.errors import Invalid
+from agents.harness import Act
+from agents.models import Account, Project, Run
+from agents.wording import quoted
+from review import access
+
+
+def start(request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False) -> Run:
+    project = access.get_project(actor, request.project) if request.project else _usual_project(actor)
+    access.require_submitter(actor, project)
+    return harness.create_run(project, request, actor=actor, idempotency_key=idempotency_key, pasted=pasted)
+
+
+def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
+    access.require(actor, run, Act.SUBMIT)
+    return harness.submit(run, submission, actor=actor, pasted=pasted)
+
+
+def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.VERDICT)
+    return harness.give_verdict(run, given, actor=actor)
+
+
+def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.ACCEPTANCE)
+    return harness.decide_acceptance(run, given, actor=actor)
+
+
+def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.EDIT_GOAL)
+    return harness.revise_goal(run, edit, actor=actor)
+
+
+def answer(run: Run, given: AnswerIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.ANSWER)
+    return harness.answer(run, given, actor=actor)
+
+
+def resume(run: Run, *, actor: Account) -> Run:
+    access.require(actor, run, Act.RESUME)
+    return harness.resume(run, actor=actor)
+
+
+def cancel(run: Run, *, actor: Account) -> Run:
+    access.require(actor, run, Act.CANCEL)
+    return harness.cancel(run, actor=actor)
+
+
+def _usual_project(account: Account) -> Project:
+    projects = {project.slug: project for project in access.projects_of(account)}
+    if Project.DEFAULT_SLUG in projects or not projects:
+        return Project.default()
+    if len(projects) > 1:
+        raise Invalid("project", f"Name a project. You belong to {quoted(projects)}.")
+    return next(iter(projects.values()))

@@ -1,0 +1,1 @@
+"""Forms. They gather fields; the classes of `agents.contract` decide what is valid."""

@@ -1,0 +1,77 @@
+"""What the forms share."""
+
+from typing import Any, TypeVar
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from pydantic import BaseModel, ValidationError
+
+from agents.contract import field_errors
+from agents.documents import read_file, require_size
+from agents.errors import Invalid, Refusal
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class Form(forms.Form):
+    def cleaned(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise self.refusal()
+        return self.cleaned_data
+
+    def refusal(self, place: str = "") -> Refusal:
+        causes = (
+            f"{place}{self[name].label}: {' '.join(map(str, messages))}"
+            if name in self.fields
+            else str(messages[0])
+            for name, messages in self.errors.items()
+        )
+        return Invalid("form", "\n".join(causes))
+
+
+class Prose(forms.CharField):
+    """Browsers send every line break as CRLF."""
+
+    def __init__(self, rows: int, **kwargs: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows}), **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class _ManyFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class Files(forms.Field):
+    """Uploads as {name, text}. An unreadable one is named, with its cause."""
+
+    widget = _ManyFiles
+
+    def to_python(self, value: "list[UploadedFile[bytes]] | None") -> list[dict[str, str]]:
+        read, faults = [], []
+        for file in value or []:
+            name = str(file.name)
+            try:
+                require_size(name, file.size or 0)
+                read.append({"name": name, "text": read_file(name, file.read())})
+            except Refusal as refusal:
+                faults.append(refusal.detail)
+        if faults:
+            raise forms.ValidationError(faults)
+        return read
+
+
+def validated(contract: type[T], **values: Any) -> T:
+    try:
+        return contract.model_validate(values)
+    except ValidationError as error:
+        causes = (f"{_in_words(path)}: {message}" for path, message in field_errors(error.errors()).items())
+        raise Invalid("form", "\n".join(causes)) from None
+
+
+def _in_words(path: str) -> str:
+    words = (
+        str(int(part) + 1) if part.isdecimal() else part for part in path.removeprefix("goal.").split(".")
+    )
+    return " ".join(words).replace("_", " ").capitalize()

@@ -1,0 +1,104 @@
+"""A goal and its criteria."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from agents.contract.work import MAX_CRITERIA
+from agents.errors import Invalid
+from agents.models import Criterion, Goal, Risk
+from review.forms.base import Form, Prose
+
+# For each check that takes one, the argument that the row's `value` field fills.
+_ARGUMENT = {"contains": "text", "test": "name", "json": "path"}
+
+
+class CriterionForm(Form):
+    key = forms.CharField(required=False, widget=forms.HiddenInput)
+    text = forms.CharField(required=False, max_length=2000, label="What must be true")
+    check = forms.ChoiceField(
+        required=False,
+        label="Decided by",
+        choices=[
+            ("", "Judging the evidence"),
+            ("human", "A reviewer's tick"),
+            ("contains", "Exact text in the evidence"),
+            ("json", "A value in JSON evidence"),
+            ("test", "A test in a JUnit report"),
+            ("outcome", "Its evidence's outcome"),
+        ],
+    )
+    value = forms.CharField(required=False, strip=False, label="What to look for")
+    equals = forms.CharField(required=False, label="Equals")
+
+    def clean(self) -> None:
+        row = self.cleaned_data
+        if row.get("check") in _ARGUMENT and not row.get("value", "").strip():
+            self.add_error("value", f"This check needs the {_ARGUMENT[row['check']]}.")
+        elif row.get("check") and not row.get("text") and "text" not in self.errors:
+            self.add_error("text", "Say it in words, too.")
+        if row.get("check") == "json" and not row.get("equals"):
+            self.add_error("equals", "This check needs the value to expect.")
+
+    def spec(self) -> dict[str, Any] | None:
+        row = self.cleaned_data
+        spec = {"type": row["check"]}
+        if row["check"] in _ARGUMENT:
+            spec[_ARGUMENT[row["check"]]] = row["value"]
+        if row["check"] == "json":
+            spec["equals"] = _json_or_text(row["equals"])
+        return spec if row["check"] else None
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+class GoalForm(Form):
+    title = forms.CharField(max_length=200, label="Title")
+    description = Prose(3, required=False, label="Details")
+    risk = forms.ChoiceField(choices=Risk.choices, initial=Risk.NORMAL, label="Risk")
+
+    def __init__(self, data: QueryDict | None, goal: Goal | None = None) -> None:
+        shown = {name: getattr(goal, name) for name in self.base_fields} if goal else None
+        super().__init__(data, initial=shown)
+        rows = forms.formset_factory(CriterionForm, extra=1 if goal else 3, max_num=MAX_CRITERIA)
+        existing = [_as_row(criterion) for criterion in goal.criteria.all()] if goal else None
+        self.criteria = rows(data, initial=existing, prefix="criteria")
+        self._taken = (
+            set(Criterion.objects.filter(goal__run=goal.run_id).values_list("key", flat=True))
+            if goal
+            else set()
+        )
+
+    def goal(self) -> dict[str, Any]:
+        """As `GoalIn` takes it. A row left empty, or emptied, is no criterion."""
+        if not self.criteria.management_form.is_valid():
+            raise Invalid("criteria", "The form arrived without its criteria. Reload the page.")
+        return self.cleaned() | {"criteria": list(self._criteria())}
+
+    def _criteria(self) -> Iterator[dict[str, Any]]:
+        fresh_keys = (key for number in count(1) if (key := f"c{number}") not in self._taken)
+        for number, row in enumerate(self.criteria, 1):
+            if not row.is_valid():
+                raise row.refusal(f"Criterion {number}, ")
+            if text := row.cleaned_data.get("text"):
+                yield {"key": row.cleaned_data["key"] or next(fresh_keys), "text": text, "check": row.spec()}
+
+
+def _as_row(criterion: Criterion) -> dict[str, str]:
+    spec = criterion.check_spec or {}
+    return {
+        "key": criterion.key,
+        "text": criterion.text,
+        "check": criterion.check_type,
+        "value": spec.get(_ARGUMENT.get(criterion.check_type), ""),
+        "equals": json.dumps(spec["equals"], ensure_ascii=False) if "equals" in spec else "",
+    }

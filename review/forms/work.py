@@ -1,0 +1,78 @@
+"""A new run, and a new revision of work done elsewhere."""
+
+from typing import Any, cast
+
+from django import forms
+
+from agents.contract import RunIn, SubmissionIn
+from agents.errors import Invalid
+from agents.models import Outcome, Project, Run
+from review.forms.base import Files, Form, Prose, validated
+
+_FILES = "Text, Markdown, CSV, JSON, XML, code or logs, up to 10 MB each."
+PASTED_SOURCE = "pasted-text"
+
+
+class NewRunForm(Form):
+    way = forms.ChoiceField(
+        choices=[("agent", "agent"), ("outside", "outside")], initial="agent", label="Way in"
+    )
+    project = forms.ChoiceField(label="Project")
+    conclusion = Prose(
+        8,
+        required=False,
+        label="The answer to check",
+        help_text="Markdown. It may cite a file by name: [report.md].",
+    )
+    uploads = Files(required=False, label="Files", help_text=_FILES)
+    pasted = Prose(3, required=False, label="Or paste a source")
+
+    def __init__(self, projects: list[Project], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.projects = projects
+        cast(forms.ChoiceField, self.fields["project"]).choices = [(p.slug, p.name) for p in projects]
+
+    def request(self, goal: dict[str, Any]) -> RunIn:
+        data = self.cleaned()
+        sources = data["uploads"] + [{"name": PASTED_SOURCE, "text": data["pasted"]}] * bool(data["pasted"])
+        if data["way"] == "outside" and not data["conclusion"]:
+            raise Invalid("conclusion", "Paste the answer that you want checked.")
+        submission = {"conclusion": data["conclusion"]} if data["way"] == "outside" else None
+        return validated(RunIn, goal=goal, sources=sources, submission=submission, project=data["project"])
+
+
+class SubmissionForm(Form):
+    conclusion = Prose(12, label="Conclusion")
+    uploads = Files(
+        required=False, label="New evidence", help_text=f"{_FILES} A file replaces evidence of the same name."
+    )
+    criteria = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="The files bear on",
+        help_text="With none ticked they are open to every criterion, which lapses earlier confirmations.",
+    )
+    outcome = forms.ChoiceField(
+        required=False, label="Their outcome", choices=[("", "None: they are documents"), *Outcome.choices]
+    )
+    artifact_version = forms.CharField(
+        required=False,
+        max_length=200,
+        label="Artifact version",
+        help_text="Changing it makes older checks stale.",
+    )
+
+    def __init__(self, run: Run, *args: Any) -> None:
+        text = run.conclusion.text if run.conclusion else ""
+        super().__init__(*args, initial={"conclusion": text, "artifact_version": run.artifact_version})
+        choices = [(criterion.key, criterion.text) for criterion in run.goal.criteria.all()]
+        cast(forms.ChoiceField, self.fields["criteria"]).choices = choices
+
+    def submission(self) -> SubmissionIn:
+        data = self.cleaned()
+        about = {"criteria": data["criteria"], "outcome": data["outcome"] or None}
+        evidence = [{"key": file["name"], "text": file["text"], **about} for file in data["uploads"]]
+        version = data["artifact_version"] or None
+        return validated(
+            SubmissionIn, conclusion=data["conclusion"], evidence=evidence, artifact_version=version
+        )

@@ -1,0 +1,49 @@
+"""Show refusals in the form that the caller reads: a page, or the API's error object."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from agents.errors import Refusal, TooLarge
+
+_NO_ROUTE = {
+    404: ("not_found", "There is no such route."),
+    405: ("method_not_allowed", "This route takes another method."),
+}
+
+
+def error_body(refusal: Refusal) -> dict[str, Any]:
+    return {"code": refusal.code, "detail": refusal.detail, **refusal.extra}
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if _is_api(request):
+        return JsonResponse(error_body(refusal), status=refusal.status)
+    template = "parts/errors.html" if "HX-Request" in request.headers else "refusal.html"
+    return render(request, template, {"errors": refusal.detail.split("\n")}, status=refusal.status)
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        size, limit = request.headers.get("Content-Length", ""), settings.MAX_REQUEST_BYTES
+        if size.isdecimal() and int(size) > limit:
+            return _refuse(request, TooLarge(f"The request is {int(size):,} bytes; the limit is {limit:,}."))
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return _refuse(request, exception) if isinstance(exception, Refusal) else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        status = response.status_code
+        if _is_api(request) and status in _NO_ROUTE and "json" not in response.get("Content-Type", ""):
+            code, detail = _NO_ROUTE[status]
+            allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
+            return JsonResponse({"code": code, "detail": detail}, status=status, headers=allowed)
+        return response

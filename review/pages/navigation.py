@@ -1,0 +1,19 @@
+"""What the bar at the top of every page needs."""
+
+from typing import Any
+
+from django.http import HttpRequest
+
+from agents.models import Account
+from review import access, queue
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    account = getattr(request, "user", None)
+    if not isinstance(account, Account):
+        return {}
+    # Templates call these, so a fragment without the bar costs no query.
+    return {
+        "turn_count": lambda: queue.your_turn(account).count(),
+        "may_start": lambda: access.projects_of(account, *access.SUBMITTERS).exists(),
+    }

@@ -1,0 +1,152 @@
+"""Everything on the run page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+from django.utils.safestring import SafeString
+
+from agents.errors import Forbidden
+from agents.harness import Act
+from agents.harness.history import changes_since, describe
+from agents.models import (
+    Acceptance,
+    Account,
+    Claim,
+    Event,
+    Evidence,
+    ModelEndpoint,
+    Role,
+    Run,
+    Standing,
+    State,
+    Step,
+)
+from agents.roles import quoting
+from agents.wording import counted
+from review import access
+from review.pages import conclusion
+from review.pages.claims import ClaimCard, cards
+from review.pages.looks import claim_look
+
+HISTORY_SHOWN = 300
+
+
+@dataclass(frozen=True)
+class Fact:
+    holds: bool
+    name: str
+    note: str
+    tone: str = "good"
+
+
+class RunPage:
+    def __init__(self, run: Run, account: Account, seen: str = "") -> None:
+        """`seen` is the digest that this person last looked at, if the page is being refreshed."""
+        self.run = run
+        self._account = account
+        self._obstacles = access.obstacles(account, run)
+        self.may = {act.value: found is None for act, found in self._obstacles.items()}
+        # A live update must not quietly point a half-made decision at something new.
+        self.seen = seen or (run.digest if run.can_answer and not run.is_working else "")
+        self.digest = self.seen or run.digest
+
+    @cached_property
+    def changes(self) -> list[str]:
+        return (
+            changes_since(self.run, self.digest)
+            if self.digest != self.run.digest and not self.run.has_ended
+            else []
+        )
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return list(self.run.standings.select_related("criterion"))
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return list(self.run.conclusion.claims.all()) if self.run.conclusion else []
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        live = self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
+        return list(live.annotate(opening=Left("text", 240)))
+
+    @cached_property
+    def decisions(self) -> list[Acceptance]:
+        return list(self.run.acceptances.select_related("owner", "conclusion"))
+
+    def met(self) -> int:
+        return sum(standing.state == State.MET for standing in self.standings)
+
+    def facts(self) -> list[Fact]:
+        run = self.run
+        by = f"by {run.conclusion.author}" if run.conclusion else "no conclusion yet"
+        accepted = f"by {self.decisions[-1].owner}" if run.accepted else "an owner decides"
+        return [
+            Fact(run.can_answer, "Answered" if run.can_answer else "Not answered", by),
+            self._completion(),
+            Fact(run.accepted, "Accepted" if run.accepted else "Not accepted", accepted),
+        ]
+
+    def _completion(self) -> Fact:
+        if not self.run.task_complete:
+            left = sum(not standing.is_settled for standing in self.standings)
+            note = f"{counted(left, 'criterion', 'criteria')} open" if left else "no final PASS yet"
+            return Fact(False, "Not complete", note)
+        if waived := len(self.standings) - self.met():
+            return Fact(True, "Complete", f"with {counted(waived, 'waiver')}", "override")
+        if self.run.verdict and self.run.verdict.is_override:
+            return Fact(True, "Complete", "by an override", "override")
+        return Fact(True, "Complete", "every criterion met")
+
+    def conclusion_html(self) -> SafeString:
+        assert self.run.conclusion is not None
+        return conclusion.render(self.run.conclusion.text, self.claims, [item.key for item in self.evidence])
+
+    def claim_cards(self) -> list[ClaimCard]:
+        return cards(self.run, self.claims)
+
+    def claim_summary(self) -> str:
+        tones = [claim_look(claim).tone for claim in self.claims]
+        parts = [counted(len(tones), "claim")]
+        parts += [counted(tones.count("bad"), "fault")] * ("bad" in tones)
+        parts += [f"{tones.count('warn')} to check"] * ("warn" in tones)
+        return " · ".join(parts)
+
+    def pass_note(self) -> str:
+        unsettled = [standing for standing in self.standings if not standing.is_settled]
+        if waivers := sum(not standing.can_be_confirmed for standing in unsettled):
+            return f"needs {counted(waivers, 'waiver')}"
+        if ticks := sum(bool(s.criterion.check_type) or s.state != State.UNCONFIRMED for s in unsettled):
+            return f"needs {counted(ticks, 'tick')}"
+        machine = self.run.verdict.machine_verdict if self.run.verdict else None
+        if machine and machine.decision not in ("", "PASS"):
+            return f"overrides {machine.decision}"
+        return (
+            f"confirms {counted(len(unsettled), 'criterion', 'criteria')}" if unsettled else "on to an owner"
+        )
+
+    def steps(self) -> QuerySet[Step]:
+        return Step.in_force(self.run).prefetch_related("actions")
+
+    def history(self) -> Iterator[tuple[Event, str]]:
+        return ((event, describe(event)) for event in self.run.events.reverse()[:HISTORY_SHOWN])
+
+    def is_quoting(self) -> bool:
+        run = self.run
+        if run.conclusion and not run.is_working:
+            return run.conclusion.writer == quoting.NAME
+        return not run.outside and not ModelEndpoint.has_agent(run.project)
+
+    def is_admin(self) -> bool:
+        return access.projects_as_person(self._account, Role.ADMIN).filter(id=self.run.project_id).exists()
+
+    def warnings(self) -> list[str]:
+        """Why this run may wait for someone else."""
+        act = Act.ACCEPTANCE if self.run.task_complete else Act.VERDICT
+        found = self._obstacles[act]
+        barred = isinstance(found, Forbidden) and found.code == "separation_of_duties"
+        return [text for text in (access.staffing_warning(self.run), str(found) if barred else "") if text]

@@ -1,0 +1,19 @@
+"""Read a run as it stood at one moment, so that the digest shown is the digest of what is shown."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+# Not transaction.atomic(): on SQLite that takes the write lock, and readers would queue behind workers.
+_BEGIN = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
+
+
+@contextmanager
+def consistent_read() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute(_BEGIN[connection.vendor])
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

@@ -1,0 +1,29 @@
+"""Filters that the console's templates share."""
+
+from datetime import datetime
+
+from django import template
+from django.utils import timezone
+
+from agents.models import Claim, Run, Standing
+from agents.wording import counted, listed
+from review.pages import looks
+
+register = template.Library()
+register.filter("listed", listed)
+register.filter("counted", counted)
+
+
+@register.inclusion_tag("parts/tag.html")
+def tag(thing: Run | Standing | Claim) -> dict[str, looks.Look]:
+    if isinstance(thing, Run):
+        return {"look": looks.status_look(thing)}
+    return {"look": looks.claim_look(thing) if isinstance(thing, Claim) else looks.standing_look(thing)}
+
+
+@register.filter
+def age(moment: datetime) -> str:
+    minutes = int((timezone.now() - moment).total_seconds()) // 60
+    if minutes < 60:
+        return f"{minutes} min" if minutes > 0 else "under a minute"
+    return f"{minutes // 60} h" if minutes < 48 * 60 else counted(minutes // (24 * 60), "day")

@@ -1,0 +1,23 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from review.views import accounts, lists, model, projects, run, work
+
+urlpatterns = [
+    path("", lists.your_turn, name="queue"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
+    path("runs/", lists.runs, name="runs"),
+    path("runs/new/", work.new_run, name="new-run"),
+    path("runs/<uuid:run_id>/", run.run_page, name="run"),
+    path("runs/<uuid:run_id>/goal/", work.edit_goal, name="edit-goal"),
+    path("runs/<uuid:run_id>/resubmit/", work.resubmit, name="resubmit"),
+    path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", run.evidence, name="evidence"),
+    path("projects/", projects.project_list, name="projects"),
+    path("projects/<str:slug>/people/", projects.people, name="people"),
+    path("projects/<str:slug>/policy/", projects.policy, name="policy"),
+    path("projects/<str:slug>/model/", model.model, name="model"),
+    path("projects/<str:slug>/remove/", projects.remove_examples, name="remove-examples"),
+]

@@ -1,0 +1,69 @@
+"""The forms that start a run, revise its goal and resubmit its work."""
+
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+
+from agents.contract import GoalEditIn
+from agents.errors import Forbidden, Invalid
+from agents.harness import Act
+from agents.models import ModelEndpoint, Role, Run
+from review import access, decisions
+from review.forms.base import validated
+from review.forms.goal import GoalForm
+from review.forms.work import NewRunForm, SubmissionForm
+from review.views.base import account, form_page, posted
+
+
+@login_required
+def new_run(request: HttpRequest) -> HttpResponse:
+    me = account(request)
+    projects = list(access.projects_of(me, *access.SUBMITTERS).filter(is_examples=False))
+    if not projects:
+        raise Forbidden("None of your roles lets you start a run.")
+    goal, form = GoalForm(posted(request)), NewRunForm(projects, posted(request), request.FILES or None)
+    modelless = [project for project in projects if not ModelEndpoint.has_agent(project)]
+
+    def save() -> str:
+        wanted = form.request(goal.goal())
+        if not (wanted.sources or wanted.submission) and any(p.slug == wanted.project for p in modelless):
+            raise Invalid("uploads", "The quoting agent can only quote. Attach a file or paste a source.")
+        return decisions.start(wanted, actor=me, pasted=True).get_absolute_url()
+
+    managed = access.projects_as_person(me, Role.ADMIN)
+    context = {"goal": goal, "form": form, "modelless": modelless, "managed": managed}
+    return form_page(request, "run/new.html", context, save)
+
+
+@login_required
+def edit_goal(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = _open_to(request, run_id, Act.EDIT_GOAL)
+    goal = GoalForm(posted(request), run.goal)
+
+    def save() -> str:
+        edit = validated(GoalEditIn, digest=request.POST.get("digest", ""), goal=goal.goal())
+        return decisions.revise_goal(run, edit, actor=account(request)).get_absolute_url()
+
+    digest = request.POST.get("digest", run.digest)
+    return form_page(request, "run/goal.html", {"run": run, "goal": goal, "digest": digest}, save)
+
+
+@login_required
+def resubmit(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = _open_to(request, run_id, Act.SUBMIT)
+    form = SubmissionForm(run, posted(request), request.FILES or None)
+
+    def save() -> str:
+        return decisions.submit(
+            run, form.submission(), actor=account(request), pasted=True
+        ).get_absolute_url()
+
+    return form_page(request, "run/resubmit.html", {"run": run, "form": form}, save)
+
+
+def _open_to(request: HttpRequest, run_id: UUID, act: Act) -> Run:
+    run = access.get_run(account(request), run_id)
+    if request.method != "POST" and (refusal := access.obstacles(account(request), run)[act]):
+        raise refusal
+    return run

@@ -1,0 +1,43 @@
+// Keeps a page current: each hint from the socket makes it load itself again and morph.
+
+const refresher = document.getElementById("refresh");
+const RETRY_MILLISECONDS = 2000;
+const FORBIDDEN = 4403;
+
+export function refresh() {
+  refresher?.dispatchEvent(new Event("refresh"));
+}
+
+function show(state, words) {
+  const connection = document.getElementById("connection");
+  connection.dataset.state = state;
+  connection.textContent = words;
+}
+
+function localiseTimes() {
+  const style = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit", hour12: false };
+  for (const time of document.querySelectorAll("time[datetime]")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+  }
+}
+
+document.addEventListener("htmx:ws:after:message:incoming", refresh);
+document.addEventListener("htmx:ws:after:connection", () => show("live", "● Live"));
+document.addEventListener("htmx:ws:close", ({ detail }) => {
+  show("lost", detail.code === FORBIDDEN ? "○ No longer yours to see" : "○ Reconnecting…");
+});
+
+// An error page, or the sign-in page, must not be morphed over a half-written decision.
+document.addEventListener("htmx:before:response", (event) => {
+  const { sourceElement, response } = event.detail.ctx;
+  if (sourceElement !== refresher || (response.raw.ok && !response.raw.redirected)) return;
+  event.preventDefault();
+  show("lost", response.raw.redirected ? "○ Signed out" : "○ Not up to date");
+  if (response.status >= 500) setTimeout(refresh, RETRY_MILLISECONDS);
+});
+
+document.addEventListener("htmx:after:swap", ({ detail }) => {
+  if (detail.ctx?.sourceElement === refresher) show("live", "● Live");
+  localiseTimes();
+});
+localiseTimes();
