@@ -1,0 +1,75 @@
+import threading
+
+import pytest
+from django.db.models import F
+
+from agents.harness import failures
+from agents.llm import model as llm
+from agents.models import AGENTS_TURN, Project, Run, Status
+from config import background
+from tests.support.api import Api
+from tests.support.model_server import ModelServer
+from tests.support.processes import Installation
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture(scope="session")
+def worker(django_db_setup):
+    background.start_worker(4)
+
+
+@pytest.fixture
+def project(transactional_db, worker, monkeypatch):
+    """The default project, on a real database, with a real Celery worker."""
+    monkeypatch.setattr(failures, "RETRY_SECONDS", (0.05, 0.05))
+    yield Project.default()
+    Run.objects.filter(status__in=AGENTS_TURN).update(status=Status.CANCELLED, fence=F("fence") + 1)
+    wait_for(lambda: all(thread.name != "heartbeat" for thread in threading.enumerate()))
+
+
+@pytest.fixture
+def bot(project):
+    return Api.member("bot", project, "agent")
+
+
+@pytest.fixture
+def reviewer(project):
+    return Api.member("rita", project, "reviewer")
+
+
+@pytest.fixture
+def owner(project):
+    return Api.member("omar", project, "owner")
+
+
+@pytest.fixture
+def admin(project):
+    return Api.member("ada", project, "admin")
+
+
+@pytest.fixture
+def outsider(project):
+    elsewhere = Project.objects.create(slug="elsewhere", name="Elsewhere")
+    return Api.member("eve", elsewhere, "reviewer", "owner", "admin")
+
+
+@pytest.fixture
+def model_server():
+    llm._lacking.clear()
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def model(project, model_server, settings):
+    """A scripted model that the harness reaches over HTTP."""
+    settings.OPENAI_BASE_URL, settings.MODEL = model_server.url, "scripted"
+    yield model_server
+    model_server.release()
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """Holdgate's commands as separate processes, with their own data folder."""
+    with Installation(tmp_path) as installed:
+        yield installed

@@ -1,0 +1,34 @@
+"""The real settings, cut off from the developer's own data, services and model."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_DATA_DIR = tempfile.mkdtemp(prefix="holdgate-tests-")
+atexit.register(shutil.rmtree, _DATA_DIR, ignore_errors=True)
+
+# Empty rather than unset, so that a .env file cannot fill them in.
+OWN_VARIABLES = [
+    "DATABASE_URL",
+    "REDIS_URL",
+    "OPENAI_API_KEY",
+    "OPENAI_BASE_URL",
+    "HOLDGATE_MODEL",
+    "HOLDGATE_EVALUATOR_MODEL",
+    "HOLDGATE_MODEL_WINDOW",
+    "HOLDGATE_MODEL_TIMEOUT",
+    "HOLDGATE_SECRET_KEY",
+    "HOLDGATE_URL",
+]
+os.environ.update(dict.fromkeys(OWN_VARIABLES, ""), HOLDGATE_DATA_DIR=_DATA_DIR)
+os.environ["DATABASE_URL"] = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
+
+from config.settings import *  # noqa: E402, F403
+from config.settings import DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # The worker's threads cannot share an in-memory database.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_DATA_DIR}/test.sqlite3"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,84 @@
+"""The API as a client sees it, in this process or over a socket."""
+
+import httpx2
+from django.test import Client
+
+from agents.models import AGENTS_TURN, Account
+from review import tokens
+from tests.support.waiting import wait_for
+
+
+class Api:
+    def __init__(self, token, address=None, name=""):
+        self.name = name
+        self._address = address
+        self._headers = {"Authorization": f"Bearer {token}"}
+
+    @classmethod
+    def member(cls, name, project, *roles):
+        return cls(tokens.issue(name, project, roles), name=name)
+
+    @property
+    def account(self):
+        return Account.objects.get(username=self.name)
+
+    def browser(self):
+        """The same account, signed in to the pages."""
+        client = Client()
+        client.force_login(self.account)
+        return client
+
+    def get(self, path, expect=200):
+        if self._address:
+            return _checked(httpx2.get(f"{self._address}/api/v1{path}", headers=self._headers), expect)
+        return _checked(Client().get(f"/api/v1{path}", headers=self._headers), expect)
+
+    def send(self, path, body=None, headers=None):
+        headers = self._headers | (headers or {})
+        if self._address:
+            return httpx2.post(f"{self._address}/api/v1{path}", json=body, headers=headers, timeout=60)
+        return Client().post(f"/api/v1{path}", body or "", "application/json", headers=headers)
+
+    def post(self, path, body=None, expect=200, headers=None):
+        return _checked(self.send(path, body, headers), expect)
+
+    def reload(self, run):
+        return self.get(f"/runs/{run['id']}")
+
+    def settled(self, run, seconds=60):
+        """The run, once it is no longer the agents' turn."""
+
+        def look():
+            return (now := self.reload(run))["status"] not in AGENTS_TURN and now
+
+        return wait_for(look, seconds, describe=lambda: self.reload(run)["status"])
+
+    def start(self, goal, **body):
+        return self.settled(self.post("/runs", {"goal": goal, **body}, expect=201))
+
+    def act(self, run, route, body=None, expect=200):
+        answer = self.post(f"/runs/{run['id']}/{route}", body, expect)
+        return self.settled(answer) if expect == 200 else answer
+
+    def submit(self, run, expect=200, **submission):
+        return self.act(run, "submissions", submission, expect)
+
+    def verdict(self, run, decision, reason="As discussed.", expect=200, **lists):
+        body = {"digest": run["digest"], "decision": decision, "reason": reason, **lists}
+        return self.act(run, "verdicts", body, expect)
+
+    def decide(self, run, decision="accept", reason="", expect=200):
+        body = {"digest": run["digest"], "decision": decision, "reason": reason}
+        return self.act(run, "acceptance", body, expect)
+
+    def edit(self, run, goal, expect=200):
+        return self.act(run, "goal", {"digest": run["digest"], "goal": goal}, expect)
+
+    def events(self, run, type=None):
+        items = self.get(f"/runs/{run['id']}/events?limit=1000")["items"]
+        return [event for event in items if type in (None, event["type"])]
+
+
+def _checked(response, expect):
+    assert response.status_code == expect, response.content.decode()[:2000]
+    return response.json()

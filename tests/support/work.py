@@ -1,0 +1,60 @@
+"""Goals and submissions that many tests start from."""
+
+from agents.models import PolicyVersion
+from review import examples
+
+SOURCES = [
+    {"name": "aster.md", "text": "Aster costs $1,299.\nAster's battery lasts 9 hours.\n"},
+    {"name": "birch.md", "text": "Birch costs $899.\nBirch's battery lasts 14 hours.\n"},
+]
+OUTCOME = {"type": "outcome"}
+
+
+def goal(risk="normal", **criteria):
+    """Each criterion is its text, or its check."""
+    listed = [
+        {"key": key, "text": given} if isinstance(given, str) else {"key": key, "text": key, "check": given}
+        for key, given in criteria.items()
+    ]
+    return {"title": "Do the work", "risk": risk, "criteria": listed}
+
+
+def laptops(risk="normal"):
+    return goal(risk, price="Prices are compared", battery="Battery life is compared")
+
+
+def suite(outcome="succeeded", **submission):
+    evidence = {"key": "t1", "text": "The suite ran 12 tests.", "criteria": ["suite"], "outcome": outcome}
+    return {"conclusion": "The suite ran 12 tests [t1].", "evidence": [evidence], **submission}
+
+
+def junit(**results):
+    cases = (
+        f'<testcase classname="tests.test_auth" name="{name}">{f"<{fault}/>" if fault else ""}</testcase>'
+        for name, fault in results.items()
+    )
+    return f'<?xml version="1.0" encoding="utf-8"?><testsuite>{"".join(cases)}</testsuite>'
+
+
+def example(number):
+    request = next(r for name, r in examples.requests().items() if name.startswith(str(number)))
+    return request.model_dump(mode="json", exclude_unset=True)
+
+
+def states(run):
+    return {criterion["key"]: criterion["state"] for criterion in run["criteria"]}
+
+
+def facts(run):
+    return run["can_answer"], run["task_complete"], run["accepted"]
+
+
+def verdict(run):
+    return run["verdict"] and (run["verdict"]["decision"], run["verdict"]["by"])
+
+
+def publish(project, denied_tools=(), **rules):
+    """A new policy version with these rules at every risk."""
+    current = PolicyVersion.current(project)
+    document = {risk: current.document[risk] | rules for risk in ("low", "normal", "high")}
+    project.policies.create(version=current.version + 1, document=document | {"denied_tools": denied_tools})
