@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 from django.db.models import F
 
@@ -10,7 +8,7 @@ from config import background
 from tests.support.api import Api
 from tests.support.model_server import ModelServer
 from tests.support.processes import Installation
-from tests.support.waiting import wait_for
+from tests.support.waiting import wait_for_workers
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +22,7 @@ def project(transactional_db, worker, monkeypatch):
     monkeypatch.setattr(failures, "RETRY_SECONDS", (0.05, 0.05))
     yield Project.default()
     Run.objects.filter(status__in=AGENTS_TURN).update(status=Status.CANCELLED, fence=F("fence") + 1)
-    wait_for(lambda: all(thread.name != "heartbeat" for thread in threading.enumerate()))
+    wait_for_workers()
 
 
 @pytest.fixture

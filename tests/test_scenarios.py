@@ -143,7 +143,7 @@ def test_a_model_that_only_says_done_never_completes(reviewer, model, gathers):
         (Raw(503, {"error": {"message": "Overloaded"}}), "model_unreachable", "answered 503: Overloaded"),
         (Raw(200, "<html>Sign in</html>"), "model_bad_reply", "<html>Sign in</html>"),
         ("Lorem ipsum", "model_bad_reply", "not one JSON object"),
-        ({"blocks": "none"}, "model_bad_reply", "blocks: Input should be a valid list"),
+        ({"paragraphs": "none"}, "model_bad_reply", "paragraphs: Input should be a valid list"),
     ],
 )
 def test_a_failing_model_blocks_the_run_which_keeps_its_work_and_resumes(reviewer, model, fault, code, cause):

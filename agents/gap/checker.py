@@ -142,5 +142,9 @@ def _wording(statement: _Statement, known: _Evidence) -> Claim:
         unseen = [word for word in re.findall(r"\w+", statement.text) if any(map(known.doubt, terms(word)))]
         reason = f"The evidence does not mention {quoted(list(dict.fromkeys(unseen))[:4])}."
         return statement.labelled(Label.UNSUPPORTED, Basis.ESTIMATED, 0.75 * doubt, reason)
-    reason = "Its wording is in the evidence." if statement.passages else "Too short to check."
+    reason = (
+        "The evidence has its words. Their meaning is unchecked."
+        if statement.passages
+        else "Too short to check."
+    )
     return statement.labelled(Label.SUPPORTED, Basis.ESTIMATED, 0.75 * doubt, reason)

@@ -10,9 +10,15 @@ from agents.harness.change import Change
 from agents.llm import Model, ModelError
 from agents.models import Decision, ModelEndpoint, Run, Standing, State, Verdict
 from agents.roles import evaluator
-from agents.wording import counted, quoted, shortened
+from agents.wording import counted, listed, shortened
 
 NO_VERDICT = ""
+
+_LACKS: dict[str, str] = {
+    State.MISSING: "lacks evidence",
+    State.UNMET: "is not met",
+    State.STALE: "has evidence only for an older artifact",
+}
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,10 @@ class Evaluation:
 def evaluate(run: Run, spending: Spending) -> Evaluation:
     standings = list(criteria.standings(run).values())
     found = claims.check(run)
-    if unverifiable := [s.key for s in standings if s.state == State.UNVERIFIABLE]:
-        return Evaluation(NO_VERDICT, f"The check could not run for {quoted(unverifiable)}.", found)
+    if unverifiable := [s.label for s in standings if s.state == State.UNVERIFIABLE]:
+        return Evaluation(NO_VERDICT, f"The check could not run for {listed(unverifiable)}.", found)
     if lacking := [s for s in standings if s.lacks_evidence]:
-        reason = " ".join(f"“{shortened(s.criterion.text, 80)}” is {s.state}." for s in lacking)
+        reason = " ".join(f"{s.label} {_LACKS[s.state]}." for s in lacking)
         return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
     if proved := [claim for claim in found if claim.basis == gap.Basis.PROVED]:
         return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)

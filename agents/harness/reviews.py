@@ -8,7 +8,7 @@ from agents.harness import actions, claims, criteria, evidence, findings, guards
 from agents.harness.change import Change, by_account
 from agents.harness.parts import other_parts
 from agents.models import Account, Decision, Run, Standing, State, Verdict
-from agents.wording import quoted
+from agents.wording import listed, quoted
 
 Mark = Standing.Mark
 
@@ -75,9 +75,7 @@ def _confirms(given: VerdictIn, standing: Standing) -> bool:
         passes = given.decision == Decision.PASS and standing.key not in given.waive
         return passes and standing.state == State.UNCONFIRMED and not standing.criterion.check_type
     if not (standing.can_be_confirmed or standing.state == State.MET):
-        detail = (
-            f"“{standing.key}” is {standing.state}, so there is nothing to confirm. It can only be waived."
-        )
+        detail = f"{standing.label} is {standing.state}, so it cannot be confirmed, only waived."
         raise Invalid("confirm", detail, code="waiver_needed")
     return True
 
@@ -114,9 +112,9 @@ def _verdict(change: Change, given: VerdictIn, confirmed: list[str], actor: Acco
 
 def _require_settled(standings: Collection[Standing]) -> None:
     unsettled = [standing for standing in standings if not standing.is_settled]
-    if needs_waiver := [f"{s.key}” is {s.state}" for s in unsettled if not s.can_be_confirmed]:
-        detail = f"PASS needs a waiver for each open criterion: “{', “'.join(needs_waiver)}."
+    if needs_waiver := [f"{s.label} is {s.state}" for s in unsettled if not s.can_be_confirmed]:
+        detail = f"PASS needs a waiver for each open criterion: {listed(needs_waiver)}."
         raise Invalid("waive", detail, code="waiver_needed")
     if unsettled:
-        detail = f"PASS needs {quoted(s.key for s in unsettled)} to be confirmed one by one, or waived."
+        detail = f"PASS needs {listed(s.label for s in unsettled)} to be confirmed one by one, or waived."
         raise Invalid("confirm", detail, code="confirmation_needed")

@@ -3,7 +3,7 @@
 from agents.harness import criteria
 from agents.harness.change import Change
 from agents.models import Decision, Run, Status, Verdict
-from agents.wording import counted, quoted
+from agents.wording import counted, listed
 
 _RECORDED = (
     "decision",
@@ -51,10 +51,10 @@ def _why_a_reviewer(run: Run, verdict: Verdict) -> str:
 
 def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
     standings = criteria.standings(run).values()
-    if unconfirmed := [standing.key for standing in standings if not standing.is_settled]:
-        return f"A reviewer must confirm {quoted(unconfirmed)}."
-    if flaky := [standing.key for standing in standings if criteria.is_flaky(standing)]:
-        return f"The check for {quoted(flaky)} failed and then passed on the same artifact."
+    if unconfirmed := [standing.label for standing in standings if not standing.is_settled]:
+        return f"A reviewer must confirm {listed(unconfirmed)}."
+    if flaky := [standing.label for standing in standings if criteria.is_flaky(standing)]:
+        return f"The check for {listed(flaky)} failed and then passed on the same artifact."
     if flagged := [finding for finding in verdict.findings if finding["claim"]]:
         return f"A person should check {counted(len(flagged), 'claim')}."
     if run.rules.review:

@@ -4,6 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -66,15 +67,11 @@ class Model:
         """A native tool call if the server and the model manage one; otherwise the same choice as JSON."""
         schemas = {choice.name: schema_of(choice.arguments, choices) for choice in offered}
         if "tools" not in self._lacks:
-            try:
+            with suppress(transport.BadRequest, UnusableReply, ValidationError):
                 return self._call_tool(prompt, offered, schemas)
-            except transport.BadRequest:
-                chosen = self._choose_in_json(prompt, offered, schemas)
-                self._lacks.add("tools")
-                return chosen
-            except (UnusableReply, ValidationError):
-                pass
-        return self._choose_in_json(prompt, offered, schemas)
+        chosen = self._choose_in_json(prompt, offered, schemas)
+        self._lacks.add("tools")
+        return chosen
 
     def _call_tool(
         self, prompt: Prompt, offered: Sequence[Choice], schemas: dict[str, Any]

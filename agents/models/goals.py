@@ -4,6 +4,7 @@ from django.db import models
 
 from agents.models.projects import Account
 from agents.models.runs import Run
+from agents.wording import shortened
 
 
 class Risk(models.TextChoices):
@@ -84,6 +85,11 @@ class Standing(models.Model):
     @property
     def key(self) -> str:
         return self.criterion.key
+
+    @property
+    def label(self) -> str:
+        """For messages: people know a criterion by its words, and programs by its key."""
+        return f"“{shortened(self.criterion.text, 80)}” ({self.key})"
 
     @property
     def is_settled(self) -> bool:

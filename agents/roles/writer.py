@@ -10,13 +10,13 @@ from agents.roles.proposals import Draft
 from agents.roles.snapshot import Snapshot
 
 
-class Block(BaseModel):
-    text: str = Field(min_length=1, description="A paragraph, heading, list or table.")
+class Paragraph(BaseModel):
+    text: str = Field(min_length=1, description="Full sentences that state facts.")
     evidence: list[str] = Field(max_length=8)
 
 
 class Conclusion(BaseModel):
-    blocks: list[Block] = Field(min_length=1, max_length=30)
+    paragraphs: list[Paragraph] = Field(min_length=1, max_length=30)
 
 
 def write(snapshot: Snapshot, model: Model) -> Draft:
@@ -24,12 +24,12 @@ def write(snapshot: Snapshot, model: Model) -> Draft:
     distinct = {(item.title, item.text): item for item in snapshot.evidence.values()}
     prompt = render_to_fit("writer", model, run=snapshot, evidence=list(distinct.values()))
     reply = model.ask(prompt, Conclusion, {"evidence": list(snapshot.evidence)})
-    return Draft("\n\n".join(map(_cited, reply.blocks)), model.endpoint.model)
+    return Draft("\n\n".join(map(_cited, reply.paragraphs)), model.endpoint.model)
 
 
-def _cited(block: Block) -> str:
-    text = block.text.strip()
-    citations = " ".join(f"[{key}]" for key in dict.fromkeys(block.evidence) if f"[{key}]" not in text)
+def _cited(paragraph: Paragraph) -> str:
+    text = paragraph.text.strip()
+    citations = " ".join(f"[{key}]" for key in dict.fromkeys(paragraph.evidence) if f"[{key}]" not in text)
     if not citations:
         return text
     # On the last line of a table or a code block, a citation would break it or be dropped.

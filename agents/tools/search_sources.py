@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agents.gap import Document
 from agents.gap.passages import Index, Passage
@@ -17,7 +18,8 @@ MOST_SOURCES = 5
 
 class Arguments(BaseModel):
     query: str = Field(min_length=1, max_length=300, description="A few words that the passage would use.")
-    page: int = Field(1, ge=1, le=100, description="2 gives the next best passages.")
+    # For the quoting agent. A model can reword its query, and small ones page blindly past what they need.
+    page: SkipJsonSchema[int] = Field(1, ge=1, le=100)
 
 
 def run(arguments: Arguments, context: Context) -> Result:
@@ -30,6 +32,7 @@ def run(arguments: Arguments, context: Context) -> Result:
     skip = (arguments.page - 1) * PASSAGES_PER_SOURCE
     pages = (passages[skip : skip + PASSAGES_PER_SOURCE] for passages in by_source.values())
     hits = [page for page in pages if page][:MOST_SOURCES]
+    hits.sort(key=lambda page: list(context.sources).index(page[0].document.key))
     if not hits:
         return Result("succeeded", "Nothing found.")
     excerpts = tuple(map(_excerpt, hits))

@@ -70,7 +70,7 @@ class GoalForm(Form):
         shown = {name: getattr(goal, name) for name in self.base_fields} if goal else None
         super().__init__(data, initial=shown)
         rows = forms.formset_factory(CriterionForm, extra=1 if goal else 3, max_num=MAX_CRITERIA)
-        existing = [_as_row(criterion) for criterion in goal.criteria.all()] if goal else None
+        existing = [_as_row(criterion) for criterion in goal.criteria.all()] if goal and not data else None
         self.criteria = rows(data, initial=existing, prefix="criteria")
         self._taken = (
             set(Criterion.objects.filter(goal__run=goal.run_id).values_list("key", flat=True))

@@ -13,7 +13,7 @@ from agents.models import Claim, Evidence, Run
 _BASES: dict[str, str] = {
     Basis.PROVED: "Shown by code",
     Basis.JUDGED: "The evaluator says",
-    Basis.ESTIMATED: "Estimated from wording",
+    Basis.ESTIMATED: "An estimate",
     Basis.HUMAN: "A reviewer says",
 }
 

@@ -25,7 +25,7 @@ from agents.models import (
     Step,
 )
 from agents.roles import quoting
-from agents.wording import counted
+from agents.wording import counted, shortened
 from review import access
 from review.pages import conclusion
 from review.pages.claims import ClaimCard, cards
@@ -77,6 +77,14 @@ class RunPage:
     @cached_property
     def decisions(self) -> list[Acceptance]:
         return list(self.run.acceptances.select_related("owner", "conclusion"))
+
+    def criteria(self) -> Iterator[tuple[Standing, str]]:
+        """Each with a line on why it stands so, or on what to look at if nobody has judged it."""
+        titles = {item.key: item.title for item in self.evidence}
+        for standing in self.standings:
+            to_judge = standing.state == State.UNCONFIRMED and not standing.criterion.check_type
+            seen_in = ", ".join(dict.fromkeys(titles[key] for key in standing.evidence))
+            yield standing, shortened(seen_in, 160) if to_judge else standing.reason
 
     def met(self) -> int:
         return sum(standing.state == State.MET for standing in self.standings)

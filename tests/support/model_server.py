@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.waiting import wait_for_workers
+
 
 @dataclass
 class Raw:
@@ -21,7 +23,7 @@ class Raw:
 @dataclass
 class Request:
     body: dict
-    headers: dict
+    headers: object
 
     @property
     def role(self):
@@ -38,7 +40,7 @@ def call(tool, **arguments):
 
 
 def conclusion(*texts):
-    return {"blocks": [{"text": text, "evidence": []} for text in texts]}
+    return {"paragraphs": [{"text": text, "evidence": []} for text in texts]}
 
 
 def evaluation(decision, faults=(), reason="As the evidence shows.", **quotes):
@@ -109,6 +111,11 @@ class ModelServer:
     def release(self):
         self._released.set()
 
+    def finish(self):
+        """Send the held replies, and let the workers do what they will with them."""
+        self.release()
+        wait_for_workers()
+
     def usual(self, request):
         reply = _USUAL[request.role]
         return reply(request) if callable(reply) else reply
@@ -136,7 +143,7 @@ class ModelServer:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self._send(self.server.owner.respond(Request(body, dict(self.headers))))
+        self._send(self.server.owner.respond(Request(body, self.headers)))
 
     def do_GET(self):
         if self.server.owner.frozen:

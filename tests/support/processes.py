@@ -12,11 +12,24 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from websockets.sync.client import connect
 
 from tests.support.api import Api
 from tests.support.waiting import wait_for
 
 ROOT = Path(__file__).parents[2]
+PASSWORD = "correct horse battery"
+
+
+def submit_form(session, url, **fields):
+    session.get(url)
+    return session.post(url, data=fields | {"csrfmiddlewaretoken": session.cookies["holdgate_csrf"]})
+
+
+def join(link, name):
+    session = httpx2.Client(follow_redirects=True)
+    submit_form(session, link, name=name, password=PASSWORD, again=PASSWORD)
+    return session
 
 
 def program(*names, also_in=()):
@@ -86,6 +99,11 @@ class Installation:
         done = self.run("token", name, "--role", roles)
         assert done.returncode == 0, done.stderr
         return Api(done.stdout.strip(), self.address)
+
+    def socket(self, session, path, origin=None):
+        cookie = {"Cookie": f"holdgate_session={session.cookies['holdgate_session']}"} if session else {}
+        address = self.address.replace("http", "ws") + path
+        return connect(address, additional_headers=cookie, origin=origin or self.address, proxy=None)
 
     def _is_ready(self, process):
         assert process.poll() is None, self.output

@@ -1,10 +1,17 @@
+import threading
 import time
 
 
 def wait_for(condition, seconds=60, describe=lambda: ""):
     """The first true value of `condition`. The limit only ends a test that would hang."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting. {describe()}"
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"Gave up waiting. {describe()}"
+        time.sleep(min(2, 0.02 + waited / 10))
     return value
+
+
+def wait_for_workers():
+    """Until no worker of this process holds a run: each has a heartbeat for as long as it does."""
+    wait_for(lambda: all(thread.name != "heartbeat" for thread in threading.enumerate()))

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from tests.support.work import OUTCOME, goal, junit, states, suite
+
+TEST = {"type": "test", "name": "test_expiry"}
+CONTAINS = {"type": "contains", "text": "0 errors"}
+
+
+def json_check(path, equals):
+    return {"type": "json", "path": path, "equals": equals}
+
+
+def bound(text="output", **fields):
+    return {"text": text, "criteria": ["it"], **fields}
+
+
+BUILD = json.dumps({"build": {"ok": True, "jobs": [{"code": 0}], "note": None, "a/b": 1.0}})
+
+
+@pytest.mark.parametrize(
+    ("check", "evidence", "state"),
+    [
+        (OUTCOME, [bound(outcome="succeeded")], "met"),
+        (OUTCOME, [bound("", outcome="succeeded")], "met"),
+        (OUTCOME, [bound(outcome="succeeded"), bound(outcome="failed")], "unmet"),
+        (OUTCOME, [bound(outcome="succeeded"), bound(outcome="pending")], "unverifiable"),
+        (OUTCOME, [bound()], "unverifiable"),
+        (OUTCOME, [{"text": "All green", "outcome": "succeeded"}], "missing"),
+        (TEST, [bound(junit(test_expiry=None, test_other="failure"))], "met"),
+        (TEST, [{"text": junit(test_expiry=None)}], "met"),
+        (TEST, [bound(junit(test_expiry_header=None), outcome="succeeded")], "missing"),
+        (TEST, [bound("test_expiry PASSED")], "missing"),
+        (TEST, [bound(junit(test_expiry="failure"))], "unmet"),
+        (TEST, [bound(junit(**{"test_expiry[a]": None, "test_expiry[b]": "failure"}))], "unmet"),
+        (TEST, [bound(junit(test_expiry=None)), bound(junit(test_expiry="failure"))], "unmet"),
+        (TEST, [bound(junit(test_expiry="skipped"))], "unverifiable"),
+        (TEST, [bound(junit(test_expiry="error"))], "unverifiable"),
+        (TEST, [bound(junit(test_expiry=None)[:-5])], "unverifiable"),
+        (TEST, [bound('<!DOCTYPE a [<!ENTITY b "c">]><testsuite>&b;</testsuite>')], "unverifiable"),
+        (TEST, [bound("The database is down.", outcome="unverifiable")], "unverifiable"),
+        (TEST | {"name": "tests/test_auth.py::test_expiry"}, [bound(junit(test_expiry=None))], "met"),
+        (TEST | {"name": "test_billing.test_expiry"}, [bound(junit(test_expiry=None))], "missing"),
+        (CONTAINS, [bound("Lint: 0 errors")], "met"),
+        (CONTAINS, [bound("Lint: 3 errors")], "unmet"),
+        (CONTAINS, [{"text": "0 errors", "criteria": ["other"]}], "missing"),
+        (json_check("build.ok", True), [bound(BUILD)], "met"),
+        (json_check("$.build.jobs[0].code", 0), [bound(BUILD)], "met"),
+        (json_check("/build/a~1b", 1), [bound(BUILD)], "met"),
+        (json_check("build.note", None), [bound(BUILD)], "met"),
+        (json_check("build.absent", None), [bound(BUILD)], "unmet"),
+        (json_check("build.ok", 1), [bound(BUILD)], "unmet"),
+        (json_check("build.jobs", [{"code": False}]), [bound(BUILD)], "unmet"),
+        (json_check("build.ok", True), [bound(BUILD), bound('{"build": {"ok": false}}')], "unmet"),
+        (json_check("build.ok", True), [bound("{broken")], "unverifiable"),
+        (json_check("build.ok", True), [{"text": "Some prose."}], "missing"),
+        ({"type": "human"}, [], "unconfirmed"),
+        ("Judged from evidence", [bound()], "unconfirmed"),
+        ("Judged from evidence", [bound("  \n")], "missing"),
+    ],
+)
+def test_a_check_decides_its_criterion(bot, check, evidence, state):
+    keyed = [item | {"key": f"k{number}"} for number, item in enumerate(evidence)]
+    run = bot.start(goal(it=check, other="Another"), submission={"conclusion": "Done.", "evidence": keyed})
+    assert states(run)["it"] == state
+
+
+def test_a_source_that_is_open_to_all_does_not_hide_that_a_report_is_stale(bot):
+    report = {"key": "report", "text": junit(test_expiry=None)}
+    submission = {"conclusion": "Done.", "artifact_version": "a", "evidence": [report]}
+    run = bot.start(goal(it=TEST), sources=[{"name": "notes", "text": "Notes."}], submission=submission)
+
+    assert states(bot.submit(run, artifact_version="b")) == {"it": "stale"}
+
+
+def test_evidence_that_does_not_depend_on_the_artifact_never_turns_stale(bot):
+    submission = suite(artifact_version="a")
+    submission["evidence"][0]["artifact_version"] = None
+    run = bot.start(goal(suite=OUTCOME), submission=submission)
+
+    assert states(bot.submit(run, artifact_version="b")) == {"suite": "met"}
+
+
+def test_what_holdgates_agents_merely_read_passes_no_test_and_has_no_outcome(reviewer):
+    wanted = goal(test_expiry=TEST, testsuite=OUTCOME)
+    run = reviewer.start(wanted, sources=[{"name": "old.xml", "text": junit(test_expiry=None)}])
+
+    assert all(criterion["evidence"] for criterion in run["criteria"])
+    assert states(run) == {"test_expiry": "missing", "testsuite": "unverifiable"}

@@ -1,0 +1,24 @@
+from agents.tools import TOOLS, Context
+
+READ = TOOLS["read_source"]
+LONG = "".join(f"Line {number} of a long file.\n" for number in range(400))
+
+
+def read(page):
+    return READ.run(READ.arguments(name="long.txt", page=page), Context({"long.txt": LONG}))
+
+
+def test_pages_end_at_line_breaks_and_lose_nothing():
+    excerpts = [read(page).excerpts[0] for page in (1, 2, 3)]
+
+    assert "".join(excerpt.text for excerpt in excerpts) == LONG
+    assert all(excerpt.text.endswith("\n") for excerpt in excerpts)
+    assert excerpts[1].title == "long.txt, page 2 of 3"
+
+
+def test_a_page_past_the_end_fails_and_says_how_many_there_are():
+    assert (read(4).outcome, read(4).summary, read(4).excerpts) == (
+        "failed",
+        "long.txt has only 3 pages.",
+        (),
+    )

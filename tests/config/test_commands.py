@@ -1,0 +1,98 @@
+"""The commands, as separate processes."""
+
+import json
+import signal
+import stat
+
+import httpx2
+import pytest
+
+from tests.support import processes
+from tests.support.work import SOURCES, example, laptops
+
+CASE = {"id": 7, "question": "How long?", "evidence": [{"id": "a", "text": "It lasts 14 hours."}]}
+
+
+def test_serve_starts_safely_from_nothing_and_keeps_its_data_over_a_restart(installation):
+    token = installation.api("rita", "reviewer,owner")
+    server = installation.serve("--demo")
+    secret = installation.data / "secret-key"
+    key = secret.read_text()
+
+    assert stat.S_IMODE(secret.stat().st_mode) == 0o600
+    assert httpx2.get(installation.first_link()).status_code == 200
+    assert httpx2.get(f"{installation.address}/static/vendor/htmx/htmx.min.js").status_code == 200
+    assert "DEBUG" not in httpx2.get(f"{installation.address}/nowhere").text
+    assert "Cannot listen on" in installation.run("serve", "--port", str(installation.port)).stderr
+
+    server.send_signal(signal.SIGINT)
+    assert server.wait(30) == 0
+    installation.serve("--demo")
+    assert (len(token.get("/runs")["items"]), secret.read_text()) == (5, key)
+    assert "Traceback" not in installation.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "cause"),
+    [
+        (["token", "a", "--role", "boss"], {}, "“boss” is not a role"),
+        (["token", "a b", "--role", "agent"], {}, "“a b” cannot be a name"),
+        (["worker"], {}, "needs REDIS_URL"),
+        (["serve"], {"DATABASE_URL": "mysql://x"}, "DATABASE_URL must start with"),
+        (["serve"], {"HOLDGATE_MODEL_WINDOW": "big"}, "HOLDGATE_MODEL_WINDOW must be a whole number"),
+        (["gap", "absent.jsonl"], {}, "absent.jsonl: No such file"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(installation, arguments, env, cause):
+    installation.env |= env
+    done = installation.run(*arguments)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert cause in done.stderr
+
+
+def test_settings_come_from_a_dot_env_file(installation):
+    del installation.env["HOLDGATE_DATA_DIR"]
+    (installation.folder / ".env").write_text(f"HOLDGATE_DATA_DIR={installation.folder / 'other'}\n")
+
+    assert installation.run("token", "bot", "--role", "agent").stdout.startswith("hg_")
+    assert (installation.folder / "other/holdgate.sqlite3").exists()
+
+
+def test_gap_needs_no_data_folder_and_names_a_bad_line(installation):
+    file = installation.folder / "cases.jsonl"
+    file.write_text(json.dumps(CASE | {"answer": "It lasts 19 hours."}) + "\r\n\r\n", "utf-8-sig")
+
+    result = json.loads(installation.run("gap", file).stdout)
+    assert (result["id"], installation.data.exists()) == (7, False)
+    assert result["claims"] == [
+        {
+            "start": 0,
+            "end": 18,
+            "label": "contradicted",
+            "basis": "proved",
+            "risk": 0.97,
+            "reason": "The claim says 19 hours; the evidence says 14 hours.",
+            "links": [{"evidence": "a", "start": 0, "end": 18}],
+        }
+    ]
+    file.write_text(f"\n{json.dumps(CASE)}")
+    assert "line 2: answer: Field required" in installation.run("gap", file).stderr
+
+
+def test_postgresql_and_redis_run_the_same_code_with_a_separate_worker(installation):
+    with processes.postgres() as database, processes.redis() as broker, installation:
+        installation.env |= {"DATABASE_URL": database, "REDIS_URL": broker}
+        installation.serve("--workers", "0")
+        api = installation.api("rita", "reviewer,owner")
+        run = api.post("/runs", {"goal": laptops(), "sources": SOURCES}, expect=201)
+        session = processes.join(installation.first_link(), "maya")
+
+        with installation.socket(session, f"/ws/runs/{run['id']}/") as socket:
+            socket.recv(30)
+            assert api.reload(run)["status"] == "queued"
+            installation.spawn("worker")
+            assert json.loads(socket.recv(60)) == {"changed": True}
+
+        assert api.decide(api.verdict(api.settled(run), "PASS"))["accepted"]
+        assert api.start(**example(1))["status"] == "needs_resubmission"
+        assert not (installation.data / "holdgate.sqlite3").exists()

@@ -1,0 +1,115 @@
+"""Who may do what, through the API and the pages alike."""
+
+import pytest
+
+from agents.models import Account
+from review import queue
+from tests.support.api import Api
+from tests.support.work import OUTCOME, example, goal, suite
+
+HIGH = goal("high", suite=OUTCOME)
+
+
+def attempts():
+    said = {"digest": "stale, so that an allowed request changes nothing", "reason": "Because."}
+    return {
+        "verdicts": said | {"decision": "REVISE"},
+        "acceptance": said | {"decision": "accept"},
+        "goal": {"digest": said["digest"], "goal": HIGH},
+        "answer": {"text": "Yes."},
+        "resume": None,
+        "submissions": {"conclusion": "Again."},
+        "cancel": None,
+    }
+
+
+@pytest.fixture
+def run(bot):
+    return bot.start(**example(5))
+
+
+@pytest.mark.parametrize(
+    ("roles", "allowed"),
+    [
+        ("reviewer", "verdicts goal answer resume submissions cancel"),
+        ("owner", "acceptance goal resume submissions cancel"),
+        ("admin", "goal resume submissions cancel"),
+        ("agent", "submissions"),
+        ("auditor", ""),
+        ("agent,reviewer,owner,admin", "submissions"),
+    ],
+)
+def test_each_role_may_do_only_its_own_part(project, run, roles, allowed):
+    api = Api.member("someone", project, *roles.split(","))
+    answers = {
+        route: api.send(f"/runs/{run['id']}/{route}", body).status_code for route, body in attempts().items()
+    }
+
+    assert [route for route, status in answers.items() if status != 403] == allowed.split()
+    assert set(answers.values()) <= {200, 403, 409}
+    assert api.reload(run)["id"] == run["id"]
+    assert api.send("/runs", example(5)).status_code == (403 if roles == "auditor" else 201)
+    pages = api.browser()
+    managing = {pages.get(f"/projects/default/{tab}/").status_code for tab in ("people", "policy", "model")}
+    assert managing == {200 if roles == "admin" else 403}
+
+
+@pytest.mark.parametrize("roles", ["owner", "admin", "auditor", "agent,reviewer"])
+def test_the_page_neither_draws_nor_takes_a_verdict_from_others(project, run, roles):
+    pages = Api.member("someone", project, *roles.split(",")).browser()
+
+    assert 'value="PASS"' not in pages.get(run["url"]).text
+    assert pages.post(run["url"], {"decision": "PASS", "digest": run["digest"]}).status_code == 403
+
+
+def test_another_projects_member_cannot_tell_that_a_run_exists(run, outsider):
+    path = f"/runs/{run['id']}"
+    answers = [outsider.send(f"{path}/{route}", body).status_code for route, body in attempts().items()]
+    assert set(answers) == {404}
+    for route in ("", "/events", "/evidence/junit"):
+        outsider.get(path + route, expect=404)
+    assert outsider.get("/runs")["items"] == []
+
+    pages = outsider.browser()
+    hidden = [
+        f"{path}/",
+        f"{path}/goal/",
+        f"{path}/resubmit/",
+        f"{path}/evidence/1/",
+        "/projects/default/policy/",
+    ]
+    assert {pages.get(page).status_code for page in hidden} == {404}
+    assert run["goal"]["title"] not in pages.get("/").text + pages.get("/runs/").text
+
+
+def test_pages_need_a_session_and_the_api_an_active_accounts_token(client, run, bot):
+    assert client.get(run["url"]).url.startswith("/sign-in/?next=/runs/")
+    assert bot.browser().get("/api/v1/runs").status_code == 401
+
+    Account.objects.update(is_active=False)
+    bot.get("/runs", expect=401)
+
+
+def test_high_risk_needs_three_different_people(project):
+    first, second = (Api.member(name, project, "reviewer", "owner") for name in ("first", "second"))
+    run = first.start(HIGH, submission=suite())
+    assert "has too few" in run["warnings"][0]
+    third = Api.member("third", project, "reviewer", "owner")
+    assert first.reload(run)["warnings"] == []
+
+    def whose_turn():
+        return [api.name for api in (first, second, third) if queue.your_turn(api.account).exists()]
+
+    assert whose_turn() == ["second", "third"]
+    assert first.verdict(run, "PASS", expect=403)["code"] == "separation_of_duties"
+    run = second.verdict(run, "PASS")
+    assert whose_turn() == ["third"]
+    first.decide(run, expect=403)
+    second.decide(run, expect=403)
+    assert third.decide(run)["accepted"]
+
+
+def test_where_one_person_played_several_parts_the_record_says_so(project):
+    solo = Api.member("solo", project, "reviewer", "owner")
+    run = solo.decide(solo.verdict(solo.start(**example(5)), "PASS"))
+    assert solo.events(run, "acceptance.decided")[0]["data"]["other_parts"] == ["author", "reviewer"]
