@@ -14,7 +14,7 @@ from agents.gap.types import Basis, Claim, Document, Label, Span
 from agents.gap.words import terms
 from agents.wording import listed, quoted
 
-FLAG_ABOVE = 0.5
+FLAG_FROM = 0.5
 
 _SWEEPING = re.compile(
     r"\b(?:in (?:every|all) (?:way|respect|aspect|case)s?|on (?:every|all) (?:count|measure|metric)s?"
@@ -138,7 +138,7 @@ def _wording(statement: _Statement, known: _Evidence) -> Claim:
     if len(words) > 1 and not statement.passages:
         reason = "No passage of the evidence shares this claim's wording."
         return statement.labelled(Label.UNSUPPORTED, Basis.ESTIMATED, 0.75, reason)
-    if doubt > FLAG_ABOVE:
+    if doubt >= FLAG_FROM:
         unseen = [word for word in re.findall(r"\w+", statement.text) if any(map(known.doubt, terms(word)))]
         reason = f"The evidence does not mention {quoted(list(dict.fromkeys(unseen))[:4])}."
         return statement.labelled(Label.UNSUPPORTED, Basis.ESTIMATED, 0.75 * doubt, reason)

@@ -37,7 +37,9 @@ class Api:
         headers = self._headers | (headers or {})
         if self._address:
             return httpx2.post(f"{self._address}/api/v1{path}", json=body, headers=headers, timeout=60)
-        return Client().post(f"/api/v1{path}", "" if body is None else body, "application/json", headers=headers)
+        return Client().post(
+            f"/api/v1{path}", "" if body is None else body, "application/json", headers=headers
+        )
 
     def post(self, path, body=None, expect=200, headers=None):
         return _checked(self.send(path, body, headers), expect)

@@ -1,0 +1,35 @@
+"""The docs' examples, run as written."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.processes import ROOT, program
+
+
+def test_the_first_verdict_is_what_the_api_page_says(installation):
+    page = (ROOT / "docs/api.md").read_text()
+    script, shown = (re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("sh", "json"))
+    program("curl")
+    installation.serve()
+    env = installation.env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    script = script.replace("http://127.0.0.1:8000", installation.address)
+    done = subprocess.run(
+        ["sh", "-ec", script], env=env, cwd=installation.folder, capture_output=True, check=True
+    )
+
+    run = installation.api("reader", "auditor").settled(json.loads(done.stdout))
+    assert run.items() >= json.loads(shown).items()
+
+
+def test_every_link_between_pages_leads_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [
+        page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
