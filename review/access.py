@@ -105,7 +105,7 @@ def staffing_warning(run: Run) -> str:
     if reviewers and owners and len(reviewers | owners) > 1:
         return ""
     return (
-        f"At {run.goal.risk} risk the author, the reviewer and the owner must be different people, "
+        f"At {run.risk} risk the author, the reviewer and the owner must be different people, "
         f"and {run.project} has too few. An admin can add more."
     )
 
@@ -123,7 +123,7 @@ def _played_another_part(account: Account, run: Run, act: Act) -> Forbidden | No
     if act not in _PARTS or not run.rules.separate_people:
         return None
     if others := harness.other_parts(run, account, _PARTS[act]):
-        rule = f"at {run.goal.risk} risk its {_PARTS[act]} must be someone else"
+        rule = f"at {run.risk} risk its {_PARTS[act]} must be someone else"
         detail = f"You are this run's {listed(others)}, and {rule}."
         return Forbidden(detail, code="separation_of_duties")
     return None

@@ -1,19 +1,9 @@
 """Whose turn each run is."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
-from agents.models import (
-    OWNERS_TURN,
-    REVIEWERS_TURN,
-    Acceptance,
-    Account,
-    Conclusion,
-    Risk,
-    Role,
-    Run,
-    Status,
-    Verdict,
-)
+from agents import harness
+from agents.models import OWNERS_TURN, REVIEWERS_TURN, Account, Risk, Role, Run, Status
 from review import access
 
 
@@ -31,13 +21,8 @@ def your_turn(account: Account) -> QuerySet[Run]:
 def _needs_someone_else(account: Account) -> Q:
     separate = Q()
     for risk in Risk.values:
-        separate |= Q(goal__risk=risk, **{f"policy__document__{risk}__separate_people": True})
-    wrote = Q(created_by=account) | Exists(
-        Conclusion.objects.filter(run=OuterRef("pk"), submitted_by=account)
-    )
-    reviewed = Exists(Verdict.objects.filter(run=OuterRef("pk"), reviewer=account))
-    owned = Exists(Acceptance.objects.filter(run=OuterRef("pk"), owner=account))
-    barred = (Q(status=Status.NEEDS_REVIEW) & (wrote | owned)) | (
-        Q(status__in=OWNERS_TURN) & (wrote | reviewed)
-    )
-    return separate & barred
+        separate |= Q(risk=risk, **{f"policy__document__{risk}__separate_people": True})
+    played = harness.played_by(account)
+    cannot_review = Q(status=Status.NEEDS_REVIEW) & (played["author"] | played["owner"])
+    cannot_accept = Q(status__in=OWNERS_TURN) & (played["author"] | played["reviewer"])
+    return separate & (cannot_review | cannot_accept)

@@ -31,3 +31,4 @@ class GoalEditIn(Input):
 
 class AnswerIn(Input):
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+    question: str | None = Field(None, description="If given, it must be the question that is waiting.")

@@ -10,6 +10,7 @@ from defusedxml.ElementTree import fromstring
 
 Result = Literal["passed", "failure", "error", "skipped"]
 
+_PADDING = "\ufeff \t\r\n"
 _OPENING = re.compile(r"<testsuites?[\s>/]")
 _PATH_SEPARATORS = re.compile(r"\.py::|::|[/#]")
 
@@ -31,13 +32,16 @@ class TestResult:
         return wanted in names or any(f".{self.group}.{name}".endswith(dotted) for name in names)
 
 
+def is_report(text: str) -> bool:
+    return text.lstrip(_PADDING).startswith("<") and _OPENING.search(text) is not None
+
+
 def read_report(text: str) -> list[TestResult]:
     """The tests in a report; none if the text is something else."""
-    text = text.lstrip("\ufeff \t\r\n")
-    if not (text.startswith("<") and _OPENING.search(text)):
+    if not is_report(text):
         return []
     try:
-        root = fromstring(text)
+        root = fromstring(text.lstrip(_PADDING))
     except (ParseError, DefusedXmlException) as error:
         raise BrokenReport(str(error)) from error
     return [

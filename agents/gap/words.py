@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 from agents.gap.types import Span
 
@@ -29,7 +29,7 @@ _SAME = {"cost": "price", "weigh": "weight"}
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     # A stemmer keeps state while it works, so threads cannot share one.
-    root: str = snowballstemmer.stemmer("english").stemWord(word)
+    root: str = Stemmer("english").stemWord(word)
     return _SAME.get(root, root)
 
 

@@ -6,7 +6,7 @@ from agents.harness.goals import revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
-from agents.harness.parts import other_parts
+from agents.harness.parts import other_parts, played_by
 from agents.harness.reviews import give_verdict
 from agents.harness.sweep import release_all_leases, sweep
 
@@ -20,6 +20,7 @@ __all__ = [
     "give_verdict",
     "obstacle",
     "other_parts",
+    "played_by",
     "release_all_leases",
     "resume",
     "revise_goal",

@@ -4,9 +4,11 @@ import time
 from dataclasses import asdict
 from decimal import Decimal
 
+from django.db.models import F
+
 from agents.harness.change import Change
 from agents.llm import Endpoint, Usage
-from agents.models import Run
+from agents.models import ENDED, Run
 
 _UNITS = {"steps": "tool calls", "tokens": "tokens", "money": "dollars", "minutes": "minutes of work"}
 
@@ -55,6 +57,14 @@ class Spending:
         for call in self._calls:
             cost = None if call.cost is None else str(call.cost)
             change.record("model.called", actor=f"holdgate:{call.role}", **asdict(call) | {"cost": cost})
+
+    def store_wasted(self) -> None:
+        """An overtaken turn changes nothing, but its calls were paid for and count towards the budget."""
+        Run.objects.filter(id=self._run.id).exclude(status__in=ENDED).update(
+            tokens_used=F("tokens_used") + self._tokens,
+            known_cost=F("known_cost") + self._cost,
+            unpriced_calls=F("unpriced_calls") + sum(call.cost is None for call in self._calls),
+        )
 
     @property
     def _tokens(self) -> int:

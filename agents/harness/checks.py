@@ -26,10 +26,12 @@ class Result(NamedTuple):
 
 def decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
     result = _decide(check, evidence)
-    unfinished = [item for item in evidence if item.criteria and item.outcome in _DID_NOT_FINISH]
-    if unfinished and not result.found:
-        return _could_not_run(unfinished[0])
-    return result
+    unfinished = [item for item in evidence if item.outcome in _DID_NOT_FINISH]
+    if result.state == State.MET and unfinished:
+        result = _decide(check, [item for item in evidence if item not in unfinished])
+        return result if result.state == State.MET else _could_not_run(unfinished[0])
+    bound = [item for item in unfinished if item.criteria]
+    return _could_not_run(bound[0]) if bound and not result.found else result
 
 
 def _decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:

@@ -1,6 +1,7 @@
 """Answer, resume and cancel."""
 
 from agents.contract import AnswerIn
+from agents.errors import Conflict
 from agents.harness import actions, budgets, guards
 from agents.harness.change import Change, by_account
 from agents.models import Account, Action, Evidence, Outcome, Provenance, Run, Status
@@ -9,6 +10,8 @@ from agents.models import Account, Action, Evidence, Outcome, Provenance, Run, S
 def answer(run: Run, given: AnswerIn, *, actor: Account) -> Run:
     with by_account(run, actor) as change:
         guards.require(change.run, guards.Act.ANSWER)
+        if given.question is not None and given.question.split() != change.run.status_reason.split():
+            raise Conflict("That question is settled, and the agent now asks another.", code="stale_question")
         # The question is a model's words, so it stays out of the evidence, title included.
         told = Evidence(title=f"Answer from {actor.username}", text=given.text)
         told.provenance, told.attested_by = Provenance.ATTESTED, actor

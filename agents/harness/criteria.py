@@ -8,7 +8,7 @@ from agents.harness import checks
 from agents.harness.change import HARNESS, Change
 from agents.harness.checks import Result
 from agents.hashing import hash_json
-from agents.models import Criterion, Evidence, Run, Standing, State, Status
+from agents.models import Criterion, Evidence, Outcome, Run, Standing, State, Status
 
 Mark = Standing.Mark
 
@@ -52,6 +52,8 @@ def is_flaky(standing: Standing) -> bool:
 def _bears_on(item: Evidence, criterion: Criterion) -> bool:
     if criterion.check_type == "outcome":
         return criterion.key in item.criteria
+    if item.tool and item.outcome == Outcome.FAILED and not item.criteria:
+        return False  # A failed call in a transcript: its error message supports nothing.
     has_content = bool(item.content_hash or (item.criteria and item.outcome))
     return has_content and (criterion.key in item.criteria or not item.criteria)
 
@@ -63,7 +65,7 @@ def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
     basis = hash_json([criterion.text, criterion.check_spec, sorted(fingerprints), run.artifact_version])
     if basis != standing.basis:
         standing.basis, standing.mark, standing.mark_reason = basis, "", ""
-    if standing.reopened_over is not None and fingerprints - set(standing.reopened_over):
+    if standing.reopened_over is not None and _has_news(standing, current):
         standing.reopened_over = None
     result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale])
     # A check that is unmet while Holdgate's agents are still gathering has not failed yet.
@@ -72,6 +74,15 @@ def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
         standing.failed_on.append(run.artifact_version)
     standing.state, standing.reason, _ = _with_decisions(standing, result)
     standing.evidence = [item.key for item in current]
+
+
+def _has_news(standing: Standing, current: list[Evidence]) -> bool:
+    """Evidence that is open to all is no news to a check that finds nothing in it."""
+    new = [item for item in current if item.fingerprint not in (standing.reopened_over or ())]
+    check = parse_check(standing.criterion.check_spec)
+    if not new or check is None or isinstance(check, HumanCheck):
+        return bool(new)
+    return any(item.criteria for item in new) or checks.decide(check, new).found
 
 
 def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Evidence]) -> Result:
@@ -91,7 +102,8 @@ def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Ev
 
 def _stale(evidence: list[Evidence]) -> Result:
     old, new = evidence[-1].artifact_version, evidence[-1].run.artifact_version
-    return Result(State.STALE, f"Its evidence is for artifact {old}, and the artifact is now {new}.")
+    made_on = f"artifact {old}" if old else "an artifact with no version"
+    return Result(State.STALE, f"Its evidence is for {made_on}, and the artifact is now {new}.")
 
 
 def _with_decisions(standing: Standing, result: Result) -> Result:

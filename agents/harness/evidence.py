@@ -29,7 +29,15 @@ def add(change: Change, item: Evidence) -> Evidence:
 
 
 def _repeats(item: Evidence, twin: Evidence) -> bool:
-    fields = ("title", "sha256", "outcome", "artifact_version", "criteria", "attested_by_id")
+    fields = (
+        "title",
+        "sha256",
+        "outcome",
+        "artifact_version",
+        "tied_to_artifact",
+        "criteria",
+        "attested_by_id",
+    )
     same = all(getattr(item, field) == getattr(twin, field) for field in fields)
     return same and not twin.superseded and item.key in ("", twin.key)
 

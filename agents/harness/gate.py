@@ -35,13 +35,8 @@ class Evaluation:
 def evaluate(run: Run, spending: Spending) -> Evaluation:
     standings = list(criteria.standings(run).values())
     found = claims.check(run)
-    if unverifiable := [s.label for s in standings if s.state == State.UNVERIFIABLE]:
-        return Evaluation(NO_VERDICT, f"The check could not run for {listed(unverifiable)}.", found)
-    if lacking := [s for s in standings if s.lacks_evidence]:
-        reason = " ".join(f"{s.label} {_LACKS[s.state]}." for s in lacking)
-        return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
-    if proved := [claim for claim in found if claim.basis == gap.Basis.PROVED]:
-        return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)
+    if faulted := _find_fault(standings, found):
+        return faulted
     if run.rules.model_evaluates and (advised := _ask_model(run, found, spending)):
         return advised
     if undecided := [s for s in standings if not s.met_by_code]:
@@ -51,6 +46,17 @@ def evaluate(run: Run, spending: Spending) -> Evaluation:
     if flagged := [claim for claim in found if claim.label != gap.Label.SUPPORTED]:
         return Evaluation(NO_VERDICT, f"A person should check {counted(len(flagged), 'claim')}.", found)
     return Evaluation(Decision.PASS, "Code decided every criterion, and no claim is flagged.", found)
+
+
+def _find_fault(standings: list[Standing], found: Sequence[gap.Claim]) -> Evaluation | None:
+    if unverifiable := [s.label for s in standings if s.state == State.UNVERIFIABLE]:
+        return Evaluation(NO_VERDICT, f"The check could not run for {listed(unverifiable)}.", found)
+    if lacking := [s for s in standings if s.lacks_evidence]:
+        reason = " ".join(f"{s.label} {_LACKS[s.state]}." for s in lacking)
+        return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
+    if proved := [claim for claim in found if claim.basis == gap.Basis.PROVED]:
+        return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)
+    return None
 
 
 def _ask_model(run: Run, found: list[gap.Claim], spending: Spending) -> Evaluation | None:
@@ -69,6 +75,16 @@ def _ask_model(run: Run, found: list[gap.Claim], spending: Spending) -> Evaluati
 
 
 def apply(change: Change, evaluation: Evaluation) -> None:
+    transitions.move_on(change, _record(change, evaluation))
+
+
+def record_faults(change: Change, found: Sequence[gap.Claim]) -> None:
+    """For a reviewer who decides before the machine has: an override must show as one."""
+    if faulted := _find_fault(list(criteria.standings(change.run).values()), found):
+        _record(change, faulted)
+
+
+def _record(change: Change, evaluation: Evaluation) -> Verdict:
     conclusion = change.run.conclusion
     assert conclusion is not None
     claims.store(conclusion, evaluation.claims)
@@ -87,9 +103,8 @@ def apply(change: Change, evaluation: Evaluation) -> None:
             *doubts,
         ],
     )
-    transitions.put_in_force(
-        change, verdict, actor=f"holdgate:{'evaluator' if evaluation.model else 'rules'}"
-    )
+    transitions.record(change, verdict, actor=f"holdgate:{'evaluator' if evaluation.model else 'rules'}")
+    return verdict
 
 
 def _take_model_answers(change: Change, evaluation: Evaluation) -> dict[str, Standing]:

@@ -4,18 +4,21 @@ from agents.contract import GoalEditIn, GoalIn
 from agents.harness import actions, criteria, guards
 from agents.harness.change import Change, by_account
 from agents.hashing import hash_json
-from agents.models import Account, Criterion, Goal, Role, Run, Standing, Status
+from agents.models import Account, Criterion, Goal, Risk, Role, Run, Standing, Status
 
 
 def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> None:
+    earlier = {standing.key: standing for standing in Standing.objects.filter(run_id=run.id)}
+    # Lowering the risk must not let its editor out of the review that the run was due.
+    run.risk = max(run.risk or wanted.risk, wanted.risk, key=Risk.values.index)
     run.goal = Goal.objects.create(
         run_id=run.id,
         revision=revision,
         author=author,
         by_agent=author.memberships.filter(project=run.project, role=Role.AGENT).exists(),
+        only_adds=revision > 1 and all(_is_kept(s.criterion, wanted) for s in earlier.values()),
         **wanted.model_dump(exclude={"criteria"}),
     )
-    earlier = {standing.key: standing for standing in Standing.objects.filter(run_id=run.id)}
     for item in wanted.criteria:
         spec = item.check.model_dump() if item.check else None
         standing = earlier.pop(item.key, None) or Standing(run_id=run.id)
@@ -25,6 +28,11 @@ def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> None
         standing.save()
     for dropped in earlier.values():
         dropped.delete()
+
+
+def _is_kept(criterion: Criterion, goal: GoalIn) -> bool:
+    kept = {"key": criterion.key, "text": criterion.text, "check": criterion.check_spec}
+    return any(item.model_dump() == kept for item in goal.criteria)
 
 
 def goal_hash(goal: GoalIn) -> str:
@@ -48,11 +56,9 @@ def _after_revision(change: Change) -> Status:
     """Go back only as far as needed: finished work that still has its evidence is judged again as it is."""
     run = change.run
     lacking = any(standing.lacks_evidence for standing in criteria.refresh(change).values())
-    was_finished = run.status in (Status.EVALUATING, Status.NEEDS_REVIEW) or run.task_complete
-    if run.outside or (was_finished and not lacking):
+    if run.outside:
         return Status.EVALUATING
-    return (
-        Status.DRAFTING
-        if run.can_answer and not lacking and run.status == Status.DRAFTING
-        else Status.PLANNING
-    )
+    stage = run.resume_to or run.status
+    if lacking or stage in (Status.QUEUED, Status.PLANNING, Status.EXECUTING, Status.NEEDS_INPUT):
+        return Status.PLANNING
+    return Status.DRAFTING if stage == Status.DRAFTING else Status.EVALUATING

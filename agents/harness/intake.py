@@ -8,7 +8,8 @@ from django.db import IntegrityError
 
 from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn
 from agents.documents import read_file, require_size
-from agents.documents.transcripts import read_transcript
+from agents.documents.junit import is_report
+from agents.documents.transcripts import Observation, read_transcript
 from agents.errors import Conflict, Invalid
 from agents.harness import criteria, evidence, guards
 from agents.harness.change import Change, by_account, writing
@@ -98,8 +99,8 @@ def _receive(
         run.artifact_version = submission.artifact_version or ""
         change.record("artifact.changed", version=run.artifact_version)
     items = [
-        *(Evidence(key=name, title=name, text=body) for name, body in sources.items()),
-        *(Evidence(**vars(seen), artifact_version=run.artifact_version) for seen in transcript.observations),
+        *(_source_as_evidence(name, body, run) for name, body in sources.items()),
+        *(_observation_as_evidence(seen, run) for seen in transcript.observations),
         *(_as_evidence(item, run) for item in submission.evidence),
     ]
     _require_valid(items, run)
@@ -109,16 +110,32 @@ def _receive(
     conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
 
 
-def _as_evidence(item: EvidenceIn, run: Run) -> Evidence:
-    own_version = "artifact_version" in item.model_fields_set
-    return Evidence(
-        key=item.key,
-        title=item.title or item.key,
-        text=item.text,
-        outcome=item.outcome or "",
-        criteria=sorted(set(item.criteria)),
-        artifact_version=(item.artifact_version or "") if own_version else run.artifact_version,
-    )
+def _source_as_evidence(name: str, text: str, run: Run) -> Evidence:
+    """A document holds whatever the artifact is. A test report does not."""
+    item = Evidence(key=name, title=name, text=text)
+    return _made_on(run.artifact_version, item) if is_report(text) else item
+
+
+def _observation_as_evidence(seen: Observation, run: Run) -> Evidence:
+    """The sender did not choose its key, so it must not supersede another transcript's message."""
+    item = _made_on(run.artifact_version, Evidence(**vars(seen)))
+    content = hash_text(seen.text)
+    if run.evidence.filter(key=seen.key).exclude(sha256=content).exists():
+        item.key = f"{seen.key}-{content[:6]}"
+    return item
+
+
+def _as_evidence(sent: EvidenceIn, run: Run) -> Evidence:
+    item = Evidence(key=sent.key, title=sent.title or sent.key, text=sent.text, outcome=sent.outcome or "")
+    item.criteria = sorted(set(sent.criteria))
+    if "artifact_version" not in sent.model_fields_set:
+        return _made_on(run.artifact_version, item)
+    return _made_on(sent.artifact_version, item) if sent.artifact_version else item
+
+
+def _made_on(version: str, item: Evidence) -> Evidence:
+    item.artifact_version, item.tied_to_artifact = version, True
+    return item
 
 
 def _require_valid(items: list[Evidence], run: Run) -> None:

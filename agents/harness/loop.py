@@ -36,9 +36,13 @@ def advance(run_id: UUID) -> None:
 
 
 def _commit(lease: leases.Lease, spending: Spending, commit: Commit) -> None:
-    with lease.change() as change:
-        spending.store(change)
-        commit(change)
+    try:
+        with lease.change() as change:
+            spending.store(change)
+            commit(change)
+    except leases.Overtaken:
+        spending.store_wasted()
+        raise
 
 
 def _think(run: Run, spending: Spending) -> Commit:

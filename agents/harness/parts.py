@@ -1,12 +1,21 @@
-"""The parts that one account has played in a run."""
+"""The parts that an account has played in a run."""
 
-from agents.models import Account, Run
+from django.db.models import Exists, OuterRef, Q
+
+from agents.models import Acceptance, Account, Conclusion, Goal, Run, Verdict
+
+
+def played_by(account: Account) -> dict[str, Q]:
+    """For each part, a filter on runs. Adding a criterion makes nobody an author; changing one does."""
+    run = OuterRef("pk")
+    return {
+        "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
+        | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account))),
+        "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account))),
+        "owner": Q(Exists(Acceptance.objects.filter(run=run, owner=account))),
+    }
 
 
 def other_parts(run: Run, account: Account, besides: str) -> list[str]:
-    played = {
-        "author": run.created_by_id == account.pk or run.conclusions.filter(submitted_by=account).exists(),
-        "reviewer": run.verdicts.filter(reviewer=account).exists(),
-        "owner": run.acceptances.filter(owner=account).exists(),
-    }
-    return [part for part, did in played.items() if did and part != besides]
+    others = {part: played for part, played in played_by(account).items() if part != besides}
+    return [part for part, played in others.items() if Run.objects.filter(played, id=run.id).exists()]

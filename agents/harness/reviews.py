@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from agents.contract import VerdictIn
 from agents.errors import Invalid
-from agents.harness import actions, claims, criteria, evidence, findings, guards, transitions
+from agents.harness import actions, claims, criteria, evidence, findings, gate, guards, transitions
 from agents.harness.change import Change, by_account
 from agents.harness.parts import other_parts
 from agents.models import Account, Decision, Run, Standing, State, Verdict
@@ -25,10 +25,14 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
         _require_sensible(change.run, given, rejected)
         if checked is not None:
             claims.store_keeping_judged(run.conclusion, checked, rejected)
+            if run.verdict is None:
+                gate.record_faults(change, checked)
         actions.abandon_open(change)
         evidence.reject(change, given.reject_evidence)
         confirmed = _mark_criteria(change, given, actor)
-        transitions.put_in_force(change, _verdict(change, given, confirmed, actor))
+        verdict = _verdict(change, given, confirmed, actor)
+        transitions.record(change, verdict)
+        transitions.move_on(change, verdict)
     return change.run
 
 
@@ -46,7 +50,7 @@ def _require_sensible(run: Run, given: VerdictIn, known_evidence: Collection[str
     if given.criteria and given.decision != Decision.REOPEN:
         raise Invalid("criteria", f"Only REOPEN can reopen {quoted(given.criteria)}.")
     if given.waive and not run.rules.waivers:
-        detail = f"The policy allows no waivers at {run.goal.risk} risk."
+        detail = f"The policy allows no waivers at {run.risk} risk."
         raise Invalid("waive", detail, code="waivers_forbidden")
     machine = run.verdict.machine_verdict if run.verdict else None
     agrees = machine is not None and given.decision == machine.decision == Decision.PASS

@@ -2,7 +2,7 @@
 
 from agents.harness import criteria
 from agents.harness.change import Change
-from agents.models import Decision, Run, Status, Verdict
+from agents.models import Acceptance, Decision, Run, Status, Verdict
 from agents.wording import counted, listed
 
 _RECORDED = (
@@ -20,13 +20,17 @@ _RECORDED = (
 )
 
 
-def put_in_force(change: Change, verdict: Verdict, *, actor: str = "") -> None:
+def record(change: Change, verdict: Verdict, *, actor: str = "") -> None:
     run = change.run
     assert run.conclusion is not None
     verdict.run, verdict.conclusion, verdict.digest = run, run.conclusion, run.digest
     verdict.save()
     run.verdict, run.task_complete = verdict, False
     change.record("verdict.given", actor=actor, **{name: getattr(verdict, name) for name in _RECORDED})
+
+
+def move_on(change: Change, verdict: Verdict) -> None:
+    run = change.run
     if verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
         change.move(Status.NEEDS_REVIEW, why)
     elif verdict.decision == Decision.PASS:
@@ -57,11 +61,19 @@ def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
         return f"The check for {listed(flaky)} failed and then passed on the same artifact."
     if flagged := [finding for finding in verdict.findings if finding["claim"]]:
         return f"A person should check {counted(len(flagged), 'claim')}."
+    if _ignores_an_objection(run, verdict):
+        return "A person sent this conclusion back, and it has not changed."
     if run.rules.review:
-        return f"The machine said PASS, and a reviewer sees every run of {run.goal.risk} risk."
+        return f"The machine said PASS, and a reviewer sees every run of {run.risk} risk."
     if run.goals.filter(by_agent=True).exists():
         return "The machine said PASS, but an agent wrote its own goal."
     return ""
+
+
+def _ignores_an_objection(run: Run, verdict: Verdict) -> bool:
+    same = {"conclusion__text": verdict.conclusion.text}
+    revised = run.verdicts.filter(by=Verdict.By.HUMAN, decision=Decision.REVISE, **same)
+    return revised.exists() or run.acceptances.filter(decision=Acceptance.Choice.SEND_BACK, **same).exists()
 
 
 def _send_back(change: Change, verdict: Verdict) -> None:

@@ -23,10 +23,22 @@ class BadRequest(ModelError):
     """The server understood and refused. A plainer request may work."""
 
 
+def is_address(text: str) -> bool:
+    import httpx2
+
+    try:
+        url = httpx2.URL(text)
+    except (httpx2.InvalidURL, ValueError):
+        return False
+    return url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 65_536 and " " not in text
+
+
 def complete(endpoint: Endpoint, request: dict[str, Any]) -> dict[str, Any]:
     """The server's JSON body, known to hold a first choice with a message."""
     import openai  # Importing it takes a second, which a server without a model need not pay.
 
+    if not is_address(endpoint.base_url):
+        raise ModelError("model_unreachable", f"{_server(endpoint)} has no usable address.")
     try:
         text = _send_while_alive(_client(endpoint), endpoint, request)
     except openai.APIStatusError as error:

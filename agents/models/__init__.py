@@ -5,11 +5,11 @@ from agents.models.conclusions import Claim, Conclusion
 from agents.models.endpoints import ModelEndpoint
 from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
-from agents.models.goals import Criterion, Goal, Risk, Standing, State
+from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
 from agents.models.projects import Account, Membership, Project, Role
-from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Run, Status
+from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.verdicts import Acceptance, Decision, Verdict
 
 __all__ = [

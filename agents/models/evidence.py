@@ -43,6 +43,7 @@ class Evidence(models.Model):
     content_hash = models.CharField(max_length=64, blank=True, help_text="Ignores spacing; empty if blank.")
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
     artifact_version = models.CharField(max_length=200, blank=True)
+    tied_to_artifact = models.BooleanField(default=False, help_text="Even if that had no version yet.")
     criteria = models.JSONField(default=list, help_text="Empty if it is open to every criterion.")
 
     provenance = models.CharField(max_length=10, choices=Provenance)
@@ -75,7 +76,7 @@ class Evidence(models.Model):
     @property
     def is_stale(self) -> bool:
         current = self.run.artifact_version
-        return bool(current and self.artifact_version) and self.artifact_version != current
+        return self.tied_to_artifact and bool(current) and self.artifact_version != current
 
     @property
     def counts(self) -> bool:

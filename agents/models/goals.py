@@ -3,14 +3,8 @@
 from django.db import models
 
 from agents.models.projects import Account
-from agents.models.runs import Run
+from agents.models.runs import Risk, Run
 from agents.wording import shortened
-
-
-class Risk(models.TextChoices):
-    LOW = "low"
-    NORMAL = "normal"
-    HIGH = "high"
 
 
 class Goal(models.Model):
@@ -23,6 +17,7 @@ class Goal(models.Model):
     risk = models.CharField(max_length=10, choices=Risk)
     author = models.ForeignKey(Account, models.PROTECT, related_name="+")
     by_agent = models.BooleanField(help_text="Its author held the agent role when writing it.")
+    only_adds = models.BooleanField(help_text="It keeps every criterion of the revision before, unchanged.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

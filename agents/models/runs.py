@@ -12,6 +12,12 @@ from agents.models.projects import Account, Project
 from agents.policy import RiskPolicy
 
 
+class Risk(models.TextChoices):
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
 class Status(models.TextChoices):
     QUEUED = "queued"
     PLANNING = "planning"
@@ -61,6 +67,7 @@ class Run(models.Model):
     plan = models.ForeignKey("Plan", models.RESTRICT, null=True, related_name="+")
     conclusion = models.ForeignKey("Conclusion", models.RESTRICT, null=True, related_name="+")
     verdict = models.ForeignKey("Verdict", models.RESTRICT, null=True, related_name="+")
+    risk = models.CharField(max_length=10, choices=Risk, help_text="The highest that its goal has had.")
     artifact_version = models.CharField(max_length=200, blank=True)
     digest = models.CharField(max_length=64)
     task_complete = models.BooleanField(default=False)
@@ -136,4 +143,4 @@ class Run(models.Model):
 
     @property
     def rules(self) -> RiskPolicy:
-        return self.policy.policy.for_risk(self.goal.risk)
+        return self.policy.policy.for_risk(self.risk)

@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from agents.llm import Model
 from agents.roles.prompting import render_to_fit
@@ -11,6 +11,8 @@ from agents.roles.snapshot import Snapshot
 
 
 class Paragraph(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     text: str = Field(min_length=1, description="Full sentences that state facts.")
     evidence: list[str] = Field(max_length=8)
 
@@ -28,7 +30,7 @@ def write(snapshot: Snapshot, model: Model) -> Draft:
 
 
 def _cited(paragraph: Paragraph) -> str:
-    text = paragraph.text.strip()
+    text = paragraph.text
     citations = " ".join(f"[{key}]" for key in dict.fromkeys(paragraph.evidence) if f"[{key}]" not in text)
     if not citations:
         return text

@@ -1,5 +1,6 @@
 """The shape that every tool shares."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -44,6 +45,12 @@ class Context:
 
     def has_rejected(self, source: str, passage: str = "") -> bool:
         return any(item.source == source and passage in item.text for item in self.rejected)
+
+    def without_rejected(self, source: str, text: str) -> str:
+        lines = {line for item in self.rejected if item.source == source for line in item.text.splitlines()}
+        for line in sorted(filter(str.strip, lines), key=len, reverse=True):
+            text = re.sub(rf"(?<![A-Za-z\d]){re.escape(line)}(?![A-Za-z\d])", "", text)
+        return text
 
 
 @dataclass(frozen=True)

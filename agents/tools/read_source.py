@@ -32,7 +32,9 @@ def run(arguments: Arguments, context: Context) -> Result:
     if number > len(found):
         return Result("failed", f"{name} has only {counted(len(found), 'page')}.")
     title = name if len(found) == 1 else f"{name}, page {number} of {len(found)}"
-    return Result("succeeded", f"Read {title}.", (Excerpt(name, title, found[number - 1]),))
+    text = context.without_rejected(name, found[number - 1])
+    withheld = "" if text == found[number - 1] else " What a reviewer rejected is left out."
+    return Result("succeeded", f"Read {title}.{withheld}", (Excerpt(name, title, text),))
 
 
 TOOL = Tool("read_source", "Read one page of a source.", Effect.READ, Arguments, run)

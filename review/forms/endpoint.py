@@ -1,11 +1,10 @@
 """A model's address, key and name."""
 
-from urllib.parse import urlsplit
-
 from django import forms
 from django.http import QueryDict
 
 from agents.errors import Invalid
+from agents.llm.transport import is_address
 from agents.models import ModelEndpoint
 from review.forms.base import Form
 
@@ -44,14 +43,9 @@ class EndpointForm(Form):
 
     def clean_base_url(self) -> str:
         address: str = self.cleaned_data["base_url"].rstrip("/").removesuffix("/chat/completions")
-        try:
-            parts = urlsplit(address)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or "@" in parts.netloc or not address.isprintable() or " " in address:
+        if not is_address(address) or "@" in address:
             raise forms.ValidationError(
-                "Give an http:// or https:// address, with no name or password in it."
+                "Give a valid http:// or https:// address, with no name or password in it."
             )
         return address
 

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django import forms
+from django.http import QueryDict
 
 from agents.contract import RunIn, SubmissionIn
 from agents.errors import Invalid
@@ -62,9 +63,9 @@ class SubmissionForm(Form):
         help_text="Changing it makes older checks stale.",
     )
 
-    def __init__(self, run: Run, *args: Any) -> None:
+    def __init__(self, run: Run, data: QueryDict | None, files: Any) -> None:
         text = run.conclusion.text if run.conclusion else ""
-        super().__init__(*args, initial={"conclusion": text, "artifact_version": run.artifact_version})
+        super().__init__(data, files, initial={"conclusion": text, "artifact_version": run.artifact_version})
         choices = [(criterion.key, criterion.text) for criterion in run.goal.criteria.all()]
         cast(forms.ChoiceField, self.fields["criteria"]).choices = choices
 

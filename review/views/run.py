@@ -54,9 +54,8 @@ def _decide(run: Run, form: QueryDict, me: Account) -> None:
             raise Invalid("decision", "Ticks belong to a reviewer's verdict. Clear them, or give a verdict.")
         decisions.decide_acceptance(run, validated(AcceptanceIn, **said), actor=me)
     elif decision == "answer":
-        decisions.answer(
-            run, validated(AnswerIn, text=form.get("answer", "").replace("\r\n", "\n")), actor=me
-        )
+        text = form.get("answer", "").replace("\r\n", "\n")
+        decisions.answer(run, validated(AnswerIn, text=text, question=form.get("question")), actor=me)
     elif decision == "resume":
         decisions.resume(run, actor=me)
     elif decision == "cancel":

@@ -27,6 +27,16 @@ document.addEventListener("htmx:ws:close", ({ detail }) => {
   show("lost", detail.code === FORBIDDEN ? "○ No longer yours to see" : "○ Reconnecting…");
 });
 
+// A reply to a request from before the person acknowledged a change would undo that.
+document.addEventListener("htmx:before:response", (event) => {
+  const { sourceElement, response } = event.detail.ctx;
+  const seen = document.getElementById("seen");
+  if (sourceElement !== refresher || !seen || response.raw.redirected) return;
+  if (new URL(response.raw.url).searchParams.getAll("seen").at(-1) === seen.value) return;
+  event.preventDefault();
+  refresh();
+});
+
 // An error page, or the sign-in page, must not be morphed over a half-written decision.
 document.addEventListener("htmx:before:response", (event) => {
   const { sourceElement, response } = event.detail.ctx;

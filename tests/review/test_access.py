@@ -113,3 +113,17 @@ def test_where_one_person_played_several_parts_the_record_says_so(project):
     solo = Api.member("solo", project, "reviewer", "owner")
     run = solo.decide(solo.verdict(solo.start(**example(5)), "PASS"))
     assert solo.events(run, "acceptance.decided")[0]["data"]["other_parts"] == ["author", "reviewer"]
+
+
+def test_lowering_the_risk_does_not_let_its_author_decide(project):
+    solo = Api.member("solo", project, "reviewer", "owner")
+    run = solo.edit(solo.start(HIGH, submission=suite()), HIGH | {"risk": "low"})
+
+    assert run["status"] == "needs_review"
+    solo.verdict(run, "PASS", expect=403)
+
+
+def test_a_reviewer_may_add_a_criterion_but_removing_one_makes_them_an_author(bot, reviewer):
+    run = reviewer.edit(bot.start(HIGH, submission=suite()), goal("high", suite=OUTCOME, docs=OUTCOME))
+    run = reviewer.edit(reviewer.verdict(run, "REOPEN"), HIGH)
+    assert reviewer.verdict(run, "PASS", expect=403)["code"] == "separation_of_duties"

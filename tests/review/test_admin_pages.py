@@ -109,8 +109,10 @@ def test_the_test_button_shows_the_servers_own_complaint_and_saves_nothing(admin
     assert "answered 401: [key] is wrong" in page.text
     assert not ModelEndpoint.objects.exists()
     assert (
-        "Give an http://"
-        in admin.browser().post(MODEL, model_fields(model_server, "test", base_url="x:1")).text
+        "Give a valid http://"
+        in admin.browser()
+        .post(MODEL, model_fields(model_server, "test", base_url="http://127.0.0.256/v1"))
+        .text
     )
 
 

@@ -44,6 +44,8 @@ BUILD = json.dumps({"build": {"ok": True, "jobs": [{"code": 0}], "note": None, "
         (TEST | {"name": "test_billing.test_expiry"}, [bound(junit(test_expiry=None))], "missing"),
         (CONTAINS, [bound("Lint: 0 errors")], "met"),
         (CONTAINS, [bound("Lint: 3 errors")], "unmet"),
+        (CONTAINS, [bound("0 errors so far", outcome="pending")], "unverifiable"),
+        (TEST, [bound(junit(test_expiry=None), outcome="unverifiable")], "unverifiable"),
         (CONTAINS, [{"text": "0 errors", "criteria": ["other"]}], "missing"),
         (json_check("build.ok", True), [bound(BUILD)], "met"),
         (json_check("$.build.jobs[0].code", 0), [bound(BUILD)], "met"),
@@ -88,3 +90,22 @@ def test_what_holdgates_agents_merely_read_passes_no_test_and_has_no_outcome(rev
 
     assert all(criterion["evidence"] for criterion in run["criteria"])
     assert states(run) == {"test_expiry": "missing", "testsuite": "unverifiable"}
+
+
+@pytest.mark.parametrize("first", [{}, {"artifact_version": "a"}])
+def test_checks_turn_stale_even_if_sent_as_a_source_or_before_any_version(bot, first):
+    report = {"name": "report.xml", "text": junit(test_expiry=None)}
+    run = bot.start(goal(it=TEST, suite=OUTCOME), sources=[report], submission=suite(**first))
+
+    assert states(bot.submit(run, artifact_version="b")) == {"it": "stale", "suite": "stale"}
+
+
+def test_a_failed_call_supports_nothing_and_a_second_transcript_keeps_the_first(bot):
+    def transcript(result):
+        return [{"role": "tool", "content": result}, {"role": "assistant", "content": "Done."}]
+
+    wanted = goal(lint=CONTAINS, log=CONTAINS | {"text": "CHANGELOG"})
+    run = bot.start(wanted, submission={"messages": transcript("0 errors")})
+    run = bot.submit(run, messages=transcript("Error: no CHANGELOG"))
+
+    assert (states(run), len(run["evidence"])) == ({"lint": "met", "log": "unmet"}, 2)

@@ -7,6 +7,7 @@ from django.db import connection
 
 from agents.harness.history import chain_is_intact
 from agents.models import Event, Run
+from tests.support.model_server import Raw
 from tests.support.waiting import wait_for
 from tests.support.work import (
     OUTCOME,
@@ -165,7 +166,9 @@ def test_a_persons_verdict_overtakes_a_slow_evaluator(reviewer, model):
     run = reviewer.verdict(reviewer.reload(run), "PASS")
     model.finish()
 
-    assert reviewer.reload(run) == run
+    after = reviewer.reload(run)
+    assert after["usage"]["tokens"] == run["usage"]["tokens"] + 120
+    assert after | {"usage": None} == run | {"usage": None}
     assert (verdict(run), run["machine_verdict"], len(run["conclusion"]["claims"])) == (
         ("PASS", "human"),
         None,
@@ -190,3 +193,25 @@ def test_the_history_is_a_hash_chain(owner, complete):
 
     Event.objects.filter(run=run, type="acceptance.decided").update(actor="someone-else")
     assert not chain_is_intact(run)
+
+
+def test_a_pass_given_before_the_machines_verdict_still_shows_as_an_override(bot, reviewer, monkeypatch):
+    monkeypatch.setattr("agents.harness.hints.enqueue", lambda *_: None)
+    body = {"goal": goal(suite=OUTCOME), "submission": suite(conclusion="The suite ran 15 tests.")}
+
+    run = reviewer.verdict(bot.post("/runs", body, expect=201), "PASS")
+    assert (run["verdict"]["override"], run["machine_verdict"]["decision"]) == (True, "REVISE")
+
+
+def test_an_unrelated_document_is_no_news_to_a_reopened_check(bot, reviewer):
+    wanted = goal(suite={"type": "contains", "text": "12 tests"})
+    run = reviewer.verdict(bot.start(wanted, submission=suite()), "REOPEN", criteria=["suite"])
+
+    assert states(bot.submit(run, evidence=[{"key": "n", "text": "Try again."}])) == {"suite": "missing"}
+    assert states(bot.submit(run, evidence=[{"key": "n", "text": "12 tests, rerun."}])) == {"suite": "met"}
+
+
+def test_editing_the_goal_of_a_run_blocked_while_drafting_repeats_no_tool_call(reviewer, model):
+    model.script("writer", Raw(401, "No."), model.usual)
+    run = reviewer.edit(reviewer.start(laptops(), sources=SOURCES), laptops() | {"title": "Renamed"})
+    assert (run["status"], run["usage"]["tool_calls"]) == ("needs_review", 2)

@@ -65,6 +65,8 @@ def test_a_question_waits_for_a_reviewer_whose_answer_is_attested_evidence(revie
     run = reviewer.start(PRICE)
     assert (run["status"], run["status_reason"]) == ("needs_input", "What does Cedar cost?")
     bot.act(run, "answer", {"text": "Nothing."}, expect=403)
+    late = {"text": "Yes.", "question": "An earlier question?"}
+    assert reviewer.act(run, "answer", late, expect=409)["code"] == "stale_question"
 
     run = reviewer.act(run, "answer", {"text": "Cedar costs $700."})
 

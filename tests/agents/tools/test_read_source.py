@@ -1,4 +1,4 @@
-from agents.tools import TOOLS, Context
+from agents.tools import TOOLS, Context, Excerpt
 
 READ = TOOLS["read_source"]
 LONG = "".join(f"Line {number} of a long file.\n" for number in range(400))
@@ -22,3 +22,8 @@ def test_a_page_past_the_end_fails_and_says_how_many_there_are():
         "long.txt has only 3 pages.",
         (),
     )
+
+
+def test_a_rejected_passage_does_not_come_back_with_its_page():
+    context = Context({"a": "Costs $9. Lasts 14 hours.\nLight."}, [Excerpt("a", "a", "Lasts 14 hours.")])
+    assert READ.run(READ.arguments(name="a"), context).excerpts[0].text == "Costs $9. \nLight."
