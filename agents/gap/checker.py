@@ -10,7 +10,7 @@ from agents.gap.citations import find_citations
 from agents.gap.claims import find_claims
 from agents.gap.numbers import Quantity, follows_from, quantities
 from agents.gap.passages import Index, Passage
-from agents.gap.types import Basis, Claim, Document, Label, Span
+from agents.gap.types import Basis, Claim, Document, Label, Report, Span
 from agents.gap.words import terms
 from agents.wording import listed, quoted
 
@@ -63,6 +63,10 @@ def check(conclusion: str, evidence: Iterable[Document], question: str = "") -> 
     known = _Evidence(evidence, question)
     statements = (_statement(conclusion, span, known.index) for span in find_claims(conclusion))
     return [_label(statement, known) for statement in statements if statement.terms or statement.cited]
+
+
+def examine(conclusion: str, evidence: Iterable[Document], question: str = "") -> Report:
+    return Report(check(conclusion, evidence, question), [])
 
 
 def _statement(conclusion: str, span: Span, index: Index) -> _Statement:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 TABLES = (".csv", ".tsv")
 
@@ -34,6 +34,7 @@ class Document:
     key: str
     text: str
     title: str = ""
+    outcome: str = ""
 
     @property
     def is_table(self) -> bool:
@@ -56,6 +57,7 @@ class Link:
     evidence: str
     start: int
     end: int
+    place: str = ""  # A page, a key path or a table's header: what a reader needs beside the words.
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,18 @@ class Claim:
     risk: float
     reason: str
     links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something about the evidence that a reviewer should know, though no one claim is at fault."""
+
+    kind: Literal["conflict", "namesake", "omitted"]
+    reason: str
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    claims: list[Claim]
+    notes: list[Note]
