@@ -3,8 +3,6 @@
 import codecs
 import re
 
-import charset_normalizer
-
 # UTF-32 first: its little-endian mark begins with UTF-16's.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -15,6 +13,18 @@ _MARKS = {
 }
 _CONTROL = re.compile("[\x01-\x06\x0e-\x19]")
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+_DECLARATION = re.compile(rb"""<(?:\?xml[^>]*?encoding|meta[^>]*?charset)\s*=\s*["']?([\w-]+)""", re.I)
+# Python also has codecs that are no character sets, such as punycode.
+_CHARSET = re.compile("ascii|big5|cp|euc|gb|iso8859|koi8|mac|shift_jis|tis")
+# Programs declare the first and write the second, as browsers know.
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
 
 
 def decode(data: bytes) -> str | None:
@@ -28,14 +38,69 @@ def decode(data: bytes) -> str | None:
 def _decode(data: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
-            return _attempt(data, encoding)
+            return _attempt(data, encoding) or _damaged_utf8(data)
     if b"\x00" in data:
-        return _guess(data, ["utf_16_le", "utf_16_be"])
+        return _unmarked_utf16(data) or _without_stray_zeros(data) or _guess(data, ["utf_16_le", "utf_16_be"])
+    # Valid UTF-8 outranks a declaration, which editors leave as it was when they save a file again.
     if (text := _attempt(data, "utf-8")) is not None:
+        return text
+    if text := _as_declared(data) or _unspaced_utf16(data) or _damaged_utf8(data):
         return text
     if _looks_western(data) and (text := _attempt(data, "cp1252")):
         return text
-    return _common_chinese(data) or _guess(data, None)
+    return _common_chinese(data) or _accented_words(data) or _guess(data, None)
+
+
+def _as_declared(data: bytes) -> str | None:
+    head = data[:4096].lstrip()
+    if not head.startswith(b"<") or not (declared := _DECLARATION.search(head)):
+        return None
+    try:
+        encoding = codecs.lookup(declared[1].decode()).name
+    except LookupError:
+        return None
+    return _attempt(data, _SUPERSETS.get(encoding, encoding)) if _CHARSET.match(encoding) else None
+
+
+def _damaged_utf8(data: bytes) -> str | None:
+    """A log that was cut in mid-character, or holds a stray byte, is still UTF-8."""
+    text = data.decode("utf-8-sig", "replace")
+    lost = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", "ignore")) - lost
+    return text if sound >= 4 * lost else None
+
+
+def _unmarked_utf16(data: bytes) -> str | None:
+    """Both byte orders usually decode, but only one gives characters that people write."""
+    texts = [text for order in ("utf-16-le", "utf-16-be") if (text := _attempt(data, order))]
+    best = max(texts, key=_familiar_share, default=None)
+    return best if best and _familiar_share(best) >= 0.9 else None
+
+
+def _unspaced_utf16(data: bytes) -> str | None:
+    """A line of Chinese has no zero byte to give UTF-16 away, but its punctuation does."""
+    text = _unmarked_utf16(data)
+    return text if text and re.search("[，。]", text) else None
+
+
+def _without_stray_zeros(data: bytes) -> str | None:
+    """Logs and fixed-width exports leave a few, and no database keeps them."""
+    return _attempt(data.replace(b"\x00", b""), "utf-8") if data.count(0) <= len(data) / 20 else None
+
+
+def _familiar_share(text: str) -> float:
+    sample = text[:2000]
+    return sum(c < "\u0250" or bool(c.encode("gb2312", "ignore")) for c in sample) / len(sample)
+
+
+def _accented_words(data: bytes) -> str | None:
+    """Accents also come in pairs, as in “ação”, but then among plain letters."""
+    sample = data[:100_000]
+    runs = _HIGH_BYTES.findall(sample)
+    in_words = len(re.findall(rb"[A-Za-z][\x80-\xff]{1,3}(?![\x80-\xff])", sample))
+    return (
+        _attempt(data, "cp1252") if 2 * in_words >= len(runs) and max(map(len, runs), default=0) < 4 else None
+    )
 
 
 def _looks_western(data: bytes) -> bool:
@@ -53,6 +118,8 @@ def _common_chinese(data: bytes) -> str | None:
 
 
 def _guess(data: bytes, candidates: list[str] | None) -> str | None:
+    import charset_normalizer
+
     best = charset_normalizer.from_bytes(data, cp_isolation=candidates).best()
     return None if best is None else str(best)
 

@@ -1,34 +1,110 @@
-"""A file's bytes as text, or a refusal that names the file and the cause."""
+"""A file's bytes as text, or a refusal that names the file and the cause.
 
+Each format's reader is imported when a file needs it, since their libraries are slow to load.
+"""
+
+import re
+from pathlib import PurePath
+
+from agents.documents import office
 from agents.documents.encodings import decode
+from agents.documents.limits import (
+    MAX_FILE_BYTES,
+    MAX_TEXT_BYTES,
+    MAX_TOTAL_BYTES,
+    OverLimit,
+    Unreadable,
+    require_text_within,
+)
+from agents.documents.syntax import require_well_formed
 from agents.errors import Invalid, TooLarge
 
-MAX_FILE_BYTES = 10_000_000
-
 _NOT_TEXT = {
-    b"%PDF-": "a PDF",
-    b"PK\x03\x04": "an Office document or a ZIP archive",
-    b"\xd0\xcf\x11\xe0": "an Office document",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
+    b"GIF87a": "an image",
+    b"GIF89a": "an image",
+    b"II*\x00": "an image",
+    b"MM\x00*": "an image",
     b"\x1f\x8b": "a compressed archive",
+    b"{\\rtf": "an RTF document",
 }
+_SAVE_AS = "Save it as PDF, DOCX, XLSX or text"
+_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
+_PAGE = re.compile(r"(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+# Markup in these is the author's source, to be read as it was written.
+_SOURCE_SUFFIX = re.compile(
+    r"\.(md|markdown|mdx|php|jsp|erb|ejs|hbs|j2|jinja2?|twig|vue|svelte|[jt]sx|cshtml)"
+)
 
 
 def read_file(name: str, data: bytes) -> str:
-    require_size(name, len(data))
-    kind = next((kind for magic, kind in _NOT_TEXT.items() if data.startswith(magic)), None)
-    text = None if kind else decode(data)
-    if text is None:
-        raise _unreadable(name, f"is {kind or 'not text'}. Save it as text, Markdown, CSV or JSON")
+    require_file_size(name, len(data))
+    try:
+        text = _read(PurePath(name.lower()), data)
+    except OverLimit as cause:
+        raise TooLarge(f"“{name}” {cause}.") from None
+    except Unreadable as cause:
+        raise _unreadable(name, str(cause)) from None
     if not text.strip():
         raise _unreadable(name, "is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    require_size(name, len(text.encode()))
+    return text
+
+
+def require_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise TooLarge(f"“{name}” is {size:,} bytes; the limit for one file is {MAX_FILE_BYTES:,}.")
 
 
 def require_size(name: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TooLarge(f"“{name}” is {size:,} bytes; the limit for one file is {MAX_FILE_BYTES:,}.")
+    """Bound the text of one source or piece of evidence."""
+    if size > MAX_TEXT_BYTES:
+        raise TooLarge(f"“{name}” has {size:,} bytes of text; the limit is {MAX_TEXT_BYTES:,}.")
+
+
+def require_total_size(name: str, total: int) -> None:
+    """Small files can unpack to a lot of text, so the request's own size does not bound it."""
+    if total > MAX_TOTAL_BYTES:
+        raise TooLarge(
+            f"“{name}” brings the text to {total:,} bytes; the limit for one request is {MAX_TOTAL_BYTES:,}."
+        )
+
+
+def _read(path: PurePath, data: bytes) -> str:
+    if _PDF.match(data) or (path.suffix == ".pdf" and b"%PDF-" in data[:1024]):
+        from agents.documents.pdf import read_pdf
+
+        return read_pdf(data)
+    if office.is_container(data):
+        return office.read_office(data)
+    kind = next((kind for magic, kind in _NOT_TEXT.items() if data.startswith(magic)), None)
+    text = None if kind else decode(data)
+    if text is None:
+        raise Unreadable(f"is {kind or 'not text, or is damaged'}. {_SAVE_AS}")
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return _read_text(path, text) if text.strip() else ""
+
+
+def _read_text(path: PurePath, text: str) -> str:
+    if _is_html(path.suffix, text):
+        from agents.documents.html import read_html
+
+        return read_html(text)
+    if path.suffix in (".pdf", ".docx", ".xlsx"):
+        raise Unreadable(f"is not a {path.suffix} file inside. If it is meant to be text, name it .txt")
+    require_text_within(len(text))
+    require_well_formed(path, text)
+    return text
+
+
+def _is_html(suffix: str, text: str) -> bool:
+    if suffix in (".html", ".htm", ".xhtml"):
+        return re.search("<[A-Za-z!]", text) is not None
+    # Many web applications export a bare table under Excel's extension.
+    if suffix == ".xls" and "<table" in text[:10_000].lower() and "<Workbook" not in text[:10_000]:
+        return True
+    return not _SOURCE_SUFFIX.fullmatch(suffix) and _PAGE.match(text[:10_000]) is not None
 
 
 def _unreadable(name: str, cause: str) -> Invalid:

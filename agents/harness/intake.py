@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from django.db import IntegrityError
 
 from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn
-from agents.documents import read_file, require_size
+from agents.documents import read_file, require_size, require_total_size
 from agents.documents.junit import is_report
 from agents.documents.transcripts import Observation, read_transcript
 from agents.errors import Conflict, Invalid
@@ -30,7 +30,7 @@ def create_run(
     if earlier := _already_created(run):
         return earlier
     run.policy = PolicyVersion.current(project)
-    sources = {source.name: _text_of(source) for source in request.sources}
+    sources = _texts_of(request.sources)
     try:
         with writing():
             _start(Change(run, actor.username), request, sources, pasted)
@@ -57,6 +57,15 @@ def _already_created(run: Run) -> Run | None:
         detail = "This Idempotency-Key was already used for a run with other content."
         raise Conflict(detail, code="idempotency_key_reused")
     return earlier
+
+
+def _texts_of(sources: list[SourceIn]) -> dict[str, str]:
+    texts, total = {}, 0
+    for source in sources:
+        texts[source.name] = _text_of(source)
+        total += len(texts[source.name].encode())
+        require_total_size(source.name, total)
+    return texts
 
 
 def _text_of(source: SourceIn) -> str:
@@ -140,8 +149,12 @@ def _made_on(version: str, item: Evidence) -> Evidence:
 
 def _require_valid(items: list[Evidence], run: Run) -> None:
     known, seen = list(criteria.standings(run)), set()
+    total = 0
     for item in items:
-        require_size(item.key, len(item.text.encode()))
+        size = len(item.text.encode())
+        total += size
+        require_size(item.key, size)
+        require_total_size(item.key, total)
         if item.key in seen:
             detail = f"“{item.key}” names two things: sources, messages and evidence share one set of keys."
             raise Invalid("evidence", detail)

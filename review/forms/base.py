@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from pydantic import BaseModel, ValidationError
 
 from agents.contract import field_errors
-from agents.documents import read_file, require_size
+from agents.documents import MAX_TOTAL_BYTES, read_file, require_file_size, require_total_size
 from agents.errors import Invalid, Refusal
 
 T = TypeVar("T", bound=BaseModel)
@@ -49,14 +49,19 @@ class Files(forms.Field):
     widget = _ManyFiles
 
     def to_python(self, value: "list[UploadedFile[bytes]] | None") -> list[dict[str, str]]:
-        read, faults = [], []
+        read, faults, total = [], [], 0
         for file in value or []:
             name = str(file.name)
             try:
-                require_size(name, file.size or 0)
-                read.append({"name": name, "text": read_file(name, file.read())})
+                require_file_size(name, file.size or 0)
+                text = read_file(name, file.read())
+                total += len(text.encode())
+                require_total_size(name, total)
+                read.append({"name": name, "text": text})
             except Refusal as refusal:
                 faults.append(refusal.detail)
+            if total > MAX_TOTAL_BYTES:
+                break
         if faults:
             raise forms.ValidationError(faults)
         return read

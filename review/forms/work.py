@@ -10,7 +10,10 @@ from agents.errors import Invalid
 from agents.models import Outcome, Project, Run
 from review.forms.base import Files, Form, Prose, validated
 
-_FILES = "Text, Markdown, CSV, JSON, XML, code or logs, up to 10 MB each."
+_FILES = (
+    "PDF, Word (.docx), Excel (.xlsx), HTML, text, Markdown, CSV, JSON, XML, code or logs. "
+    "Each may be up to 50 MB, with up to 10 MB of text. Scans are not read."
+)
 PASTED_SOURCE = "pasted-text"
 
 

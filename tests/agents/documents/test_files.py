@@ -1,6 +1,12 @@
+import subprocess
+import sys
+from io import BytesIO
+from zipfile import ZipFile
+
 import pytest
 
-from agents.documents import MAX_FILE_BYTES, read_file
+from agents.documents import MAX_FILE_BYTES, MAX_TEXT_BYTES, read_file
+from agents.documents.junit import read_report
 from agents.errors import Invalid, TooLarge
 
 WESTERN = "The café’s price is €5.\nIt opens at 9.\n"
@@ -14,7 +20,7 @@ CHINESE = "星辰笔记本的电池续航为9小时。\n价格是8999元。\n"
             (WESTERN, encoding)
             for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
         ),
-        *((CHINESE, encoding) for encoding in ("utf-8", "utf-16", "gb18030")),
+        *((CHINESE, encoding) for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030")),
     ],
 )
 def test_text_reads_the_same_however_it_was_saved(text, encoding):
@@ -30,6 +36,108 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(data, cause):
         read_file("report", data)
 
 
-def test_a_file_over_the_limit_is_refused():
-    with pytest.raises(TooLarge, match="10,000,001 bytes"):
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("电池续航为九小时，价格不高。", "utf-16-le"),
+        ("电池续航为九小时，价格不高。", "utf-16-be"),
+        ("A ação e a informação\n", "cp1252"),
+        ("Größe;Preis\ngroß;1,5\n", "cp1252"),
+        ("name,city\nLi,北京\n", "gb18030"),
+    ],
+)
+def test_short_files_that_detectors_misjudge(text, encoding):
+    assert read_file("a.csv", text.encode(encoding)) == text
+
+
+def test_a_log_with_stray_bytes_is_still_read():
+    assert read_file("a.log", CHINESE.encode() + "好".encode()[:2]) == CHINESE + "\ufffd"
+    assert read_file("a.log", WESTERN.encode() + b"\x00") == WESTERN
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "name"),
+    [
+        ("UTF-16", "utf-16", "test_café"),
+        ("ISO-8859-1", "cp1252", "test_café_€"),
+        ("ISO-8859-2", "iso8859-2", "test_łódź"),
+        ("GB2312", "gb18030", "测试登录"),
+        ("Shift_JIS", "cp932", "ログイン"),
+        ("windows-1252", "utf-8", "test_café"),
+    ],
+)
+def test_a_report_that_declares_an_encoding_still_shows_its_tests(declared, encoding, name):
+    report = f'<?xml version="1.0" encoding="{declared}"?>\n<testsuite><testcase name="{name}"/></testsuite>'
+    text = read_file("junit.xml", report.encode(encoding))
+
+    assert text == report
+    assert [(test.name, test.result) for test in read_report(text)] == [(name, "passed")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("prices.csv", "Prices;;\n\nItem;Price\nAster;1.299,00\n"),
+        ("tsconfig.app.json", '{\n  // strict\n  "strict": true,\n}'),
+        ("events.json", '{"a": 1}\n{"a": 2}\n'),
+        ("events.jsonl", '{"a": "x\u2028y"}\n\n[2]\n'),
+        ("long.json", "1" * 5000),
+        ("notes.xml", "<note>not a report"),
+        ("page.jinja", "<!doctype html><p>{{ name }}</p>"),
+        ("notes.md", "A PDF starts with %PDF-1.7."),
+        ("export.xls", "Item\tPrice\nAster\t5\n"),
+    ],
+)
+def test_text_is_not_restructured(name, text):
+    assert read_file(name, text.encode()) == text
+
+
+def archive(name):
+    with ZipFile(data := BytesIO(), "w") as target:
+        target.writestr(name, "x")
+    return data.getvalue()
+
+
+def compound(stream):
+    return b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504) + stream.encode("utf-16-le")
+
+
+REFUSED = [
+    ("a.json", b'{\n"a": 1\n"b": 2}', "is broken JSON at line 3, column 1: expecting ',' delimiter"),
+    ("a.jsonl", b'{"a": 1}\n\n{"a": "x', "is broken JSON Lines at line 3, column 7: unterminated string"),
+    ("a.xml", b"<testsuite>\n<testcase></testsuite>", "is a broken JUnit report: mismatched tag: line 2"),
+    ("a.docx", compound("EncryptedPackage"), "is protected by a password"),
+    ("a.doc", compound("WordDocument"), "is a legacy Word file"),
+    ("a.xls", compound("Workbook"), "is a legacy Excel file"),
+    ("a.pptx", archive("ppt/presentation.xml"), "is a PowerPoint file"),
+    ("a.zip", archive("a.txt"), "is a ZIP archive"),
+    ("b.xlsx", archive("xl/workbook.xml"), "is a damaged or incomplete Office file"),
+    ("b.docx", archive("word/document.xml")[:40], "is a damaged or incomplete Office file"),
+    ("a.pdf", b"Access denied", "is not a .pdf file inside"),
+]
+
+
+@pytest.mark.parametrize(("name", "data", "cause"), REFUSED, ids=[case[0] for case in REFUSED])
+def test_a_broken_or_foreign_file_is_refused(name, data, cause):
+    with pytest.raises(Invalid, match=f"“{name}” {cause}") as refusal:
+        read_file(name, data)
+    assert refusal.value.code == "unreadable_file"
+
+
+def test_a_file_over_a_limit_is_refused():
+    with pytest.raises(TooLarge, match="50,000,001 bytes"):
         read_file("big.txt", b"a" * (MAX_FILE_BYTES + 1))
+    with pytest.raises(TooLarge, match="10,000,000 bytes of text"):
+        read_file("big.txt", b"a" * (MAX_TEXT_BYTES + 1))
+
+
+@pytest.mark.parametrize("depth", [201, 100_000])
+def test_json_that_nests_too_deeply_is_refused(depth):
+    with pytest.raises(TooLarge, match="200 levels of nesting"):
+        read_file("deep.json", b"[" * depth + b"]" * depth)
+
+
+def test_no_reader_library_is_loaded_for_text():
+    script = "import sys, agents.documents as d; d.read_file('a', b'a'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"lxml", "docx", "openpyxl", "pypdfium2"} & set(loaded.stdout.split())

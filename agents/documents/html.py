@@ -1,0 +1,185 @@
+"""A web page as the text that a reader sees. Nothing is fetched or run."""
+
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from agents.documents import markdown
+from agents.documents.limits import (
+    MAX_DEPTH,
+    MAX_ELEMENTS,
+    Unreadable,
+    require_depth_within,
+    require_within,
+)
+from agents.documents.tables import Budget, Table
+
+_UNSEEN = re.compile(
+    "script|style|template|title|noscript|iframe|svg|canvas|audio|video|select|rp|annotation"
+)
+_BLOCK = re.compile(
+    "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure"
+    "|footer|form|header|hr|legend|main|menu|nav|[ou]l|p|section|summary|table|t[dhr]"
+)
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+# Browsers read on after these, and libxml2 does not.
+_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
+_SPACE = re.compile(r"\s+")
+
+
+def read_html(source: str) -> str:
+    root = _parse(source)
+    if root is None:
+        return ""
+    blocks = _blocks(root, Budget())
+    if not blocks:
+        raise Unreadable("is a web page with no text. If scripts draw it, print it to PDF")
+    title = "" if root.find(".//h1") is not None else root.findtext("head/title", "")
+    return markdown.document([markdown.heading(1, title), *blocks])
+
+
+def _parse(source: str) -> Element | None:
+    require_within(source.count("<") - source.count("</"), MAX_ELEMENTS, "HTML elements")
+    # Without huge_tree, one large inline picture would end the page.
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+    root: Element | None = etree.fromstring(_EARLY_END.sub("", source).encode(), parser)
+    depth, level = 0, [] if root is None else [root]
+    while level and depth <= MAX_DEPTH:
+        depth, level = depth + 1, [child for element in level for child in element]
+    require_depth_within(depth)
+    return root
+
+
+def _blocks(element: Element, budget: Budget) -> list[str]:
+    flow = _Flow(budget)
+    flow.read_inside(element)
+    flow.end_paragraph()
+    return flow.blocks
+
+
+class _Flow:
+    """Gathers inline text until a block ends it."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.blocks: list[str] = []
+        self.words: list[str] = []
+
+    def end_paragraph(self) -> None:
+        if self.words and (text := markdown.paragraph("".join(self.words))):
+            self.blocks.append(text)
+        self.words = []
+
+    def read_inside(self, element: Element) -> None:
+        self.words.append(_SPACE.sub(" ", element.text or ""))
+        for child in element:
+            if _is_seen(child):
+                self.read(child)
+            self.words.append(_SPACE.sub(" ", child.tail or ""))
+
+    def read(self, element: Element) -> None:
+        tag = str(element.tag)
+        if tag == "br":
+            self.words.append("\n")
+        elif tag == "img":
+            self.words.append(f" {markdown.one_line(element.get('alt', ''))} ")
+        elif tag in ("sup", "del", "s", "strike"):
+            text = " ".join(_blocks(element, self.budget))
+            self.words.append(markdown.raised(text) if tag == "sup" else markdown.struck(text))
+        elif (blocks := self.structure(element, tag)) is not None:
+            self.end_paragraph()
+            self.blocks += filter(None, blocks)
+        elif _BLOCK.fullmatch(tag):
+            self.end_paragraph()
+            self.read_inside(element)
+            self.end_paragraph()
+        else:
+            self.read_inside(element)
+
+    def structure(self, element: Element, tag: str) -> list[str] | None:
+        if tag in _HEADINGS:
+            return [markdown.heading(int(tag[1]), " ".join(_blocks(element, self.budget)))]
+        if tag == "li":
+            return _item(_blocks(element, self.budget))
+        if tag == "pre":
+            return [_code(element)]
+        if tag == "table" and not _is_layout(element):
+            return _table(element, self.budget)
+        return None
+
+
+def _is_seen(element: Element) -> bool:
+    if not isinstance(element.tag, str) or _UNSEEN.fullmatch(element.tag):
+        return False
+    # A page that hides its whole body shows it again by script.
+    hidden = element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", ""))
+    return element.tag == "body" or not hidden
+
+
+def _item(blocks: list[str]) -> list[str]:
+    """The item's own words on one line, then what is nested in it."""
+    starts = (n for n, block in enumerate(blocks) if block.startswith(("- ", "| ", "```", "#")))
+    end = next(starts, len(blocks))
+    nested = [f"  {block}" if end and block.lstrip().startswith("- ") else block for block in blocks[end:]]
+    return [markdown.item(0, " ".join(blocks[:end])), *nested]
+
+
+def _code(element: Element) -> str:
+    code = "".join(_verbatim(element)).replace("\f", "\n").strip("\n")
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{fence}\n{code}\n{fence}" if code.strip() else ""
+
+
+def _verbatim(element: Element) -> Iterator[str]:
+    yield "\n" if element.tag == "br" else element.text or ""
+    for child in element:
+        if _is_seen(child):
+            yield from _verbatim(child)
+        yield child.tail or ""
+
+
+def _rows(parent: Element) -> Iterator[list[Element]]:
+    if cells := [cell for cell in parent.iterchildren("td", "th") if _is_seen(cell)]:
+        yield cells
+    for child in parent:
+        if child.tag not in ("td", "th", "caption") and _is_seen(child):
+            yield from _rows(child)
+
+
+def _is_layout(table: Element) -> bool:
+    """E-mails and older sites use tables to place whole sections."""
+    cells = [cell for row in _rows(table) for cell in row]
+    if len(cells) <= 1 or table.get("role") == "presentation":
+        return True
+    has_sections = next(table.iterdescendants("table", "h1", "h2"), None) is not None
+    return has_sections and all(cell.tag == "td" for cell in cells)
+
+
+def _table(element: Element, budget: Budget) -> list[str]:
+    table, rows, merges = Table(budget), list(_rows(element)), []
+    taken_until: dict[int, int] = {}
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while taken_until.get(column, 0) > number:
+                column += 1
+            height, width = _span(cell, "rowspan", len(rows) - number), _span(cell, "colspan", 1000)
+            table.put(number, column, " ".join(_blocks(cell, budget)))
+            if height > 1:
+                budget.spend(height * (width - 1) + 1, 0)
+                taken_until |= dict.fromkeys(range(column, column + width), number + height)
+            if height > 1 or width > 1:
+                merges.append((number, column, height, width))
+            column += width
+    for merge in merges:
+        table.merge(*merge)
+    captions = [block for caption in element.iterchildren("caption") for block in _blocks(caption, budget)]
+    return [*captions, *table.blocks()]
+
+
+def _span(cell: Element, name: str, most: int) -> int:
+    digits = re.match(r"\s*(\d{1,6})", cell.get(name, ""))
+    return max(1, min(int(digits[1]), most)) if digits else 1

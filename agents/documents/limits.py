@@ -1,0 +1,35 @@
+"""How much is read, and how a reader refuses. docs/files.md states the same limits."""
+
+MAX_FILE_BYTES = 50_000_000
+MAX_TEXT_BYTES = 10_000_000
+MAX_TOTAL_BYTES = 30_000_000
+MAX_UNPACKED_BYTES = 150_000_000
+MAX_PARTS = 10_000
+MAX_ELEMENTS = 1_500_000
+MAX_SHEET_ELEMENTS = 4_000_000  # Sheets are streamed; pages and documents are held whole.
+MAX_CELLS = 1_000_000
+MAX_DEPTH = 200
+MAX_PAGES = 3_000
+MAX_PDF_MEMORY = 1_000_000_000
+MAX_PDF_SECONDS = 60
+
+
+class Unreadable(Exception):
+    """Its message ends a sentence that begins with the file's name."""
+
+
+class OverLimit(Unreadable):
+    pass
+
+
+def require_within(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise OverLimit(f"has more than {limit:,} {things}, the limit for one file")
+
+
+def require_text_within(size: int) -> None:
+    require_within(size, MAX_TEXT_BYTES, "bytes of text")
+
+
+def require_depth_within(depth: int) -> None:
+    require_within(depth, MAX_DEPTH, "levels of nesting")
