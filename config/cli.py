@@ -8,8 +8,9 @@ def main() -> None:
     if sys.argv[1:2] == ["gap"]:
         # Without loading the settings, which would create a data folder that it has no use for.
         from agents.management.commands.gap import Command
+        from config.environment import evaluator_model
 
-        Command().run_from_argv(sys.argv)
+        Command(evaluator_model).run_from_argv(sys.argv)
         return
     # Not setdefault: a variable left over from another Django project must not redirect this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"

@@ -12,6 +12,8 @@ import dj_database_url
 import dotenv
 import platformdirs
 
+from agents.llm.types import DEFAULT_WINDOW, Endpoint
+
 dotenv.load_dotenv(Path.cwd() / ".env")
 
 
@@ -33,6 +35,19 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     ):
         _refuse(f"{name} must be an address that starts with {schemes[0]}://.")
     return value.rstrip("/")
+
+
+def evaluator_model() -> Endpoint | None:
+    """For a command that runs without the settings."""
+    if not (name := text("HOLDGATE_EVALUATOR_MODEL") or text("HOLDGATE_MODEL")):
+        return None
+    return Endpoint(
+        url("OPENAI_BASE_URL", ("https", "http"), "https://api.openai.com/v1"),
+        name,
+        text("OPENAI_API_KEY"),
+        number("HOLDGATE_MODEL_WINDOW", DEFAULT_WINDOW, least=2048),
+        number("HOLDGATE_MODEL_TIMEOUT", 300),
+    )
 
 
 def data_dir() -> Path:

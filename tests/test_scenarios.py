@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model_server import BATTERIES, PASS, PRICES, Raw, call, conclusion, evaluation
+from tests.support.model_server import BATTERIES, PASS, PRICES, Raw, call, conclusion, evaluation, ruling
 from tests.support.processes import free_port
 from tests.support.waiting import wait_for
 from tests.support.work import SOURCES, example, facts, junit, laptops, states, verdict
@@ -25,7 +25,7 @@ def test_a_green_suite_does_not_cover_an_untested_criterion(bot, reviewer, owner
 
 
 def test_a_model_revises_an_overclaim_without_a_new_tool_call(reviewer, model):
-    fault = {"claim": 3, "label": "overclaim", "quote": "lasts 14 hours", "reason": "Birch lasts longer."}
+    fault = ruling(3, "overclaim", "lasts 14 hours", reason="Birch lasts longer.")
     quotes = {"price": "Birch costs $899", "battery": "lasts 9 hours"}
     model.script("writer", conclusion(PRICES, BATTERIES, SWEEPING), conclusion(PRICES, BATTERIES))
     model.script("evaluator", evaluation("REVISE", [fault], **quotes), PASS)

@@ -8,6 +8,7 @@ from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
 from agents.harness.parts import other_parts, played_by
 from agents.harness.reviews import give_verdict
+from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "create_run",
     "decide_acceptance",
     "give_verdict",
+    "goal_with",
     "obstacle",
     "other_parts",
     "played_by",
@@ -25,5 +27,6 @@ __all__ = [
     "resume",
     "revise_goal",
     "submit",
+    "suggested_criteria",
     "sweep",
 ]

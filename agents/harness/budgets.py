@@ -29,12 +29,17 @@ class Spending:
         self._run = run
         self._calls: list[Usage] = []
         self._started = time.monotonic()
+        # Stored even if the turn fails, so that a stop or a retry does not pay for a batch twice.
+        self.picks: dict[str, list[int]] = dict(run.picks)
 
     def before_tool(self) -> None:
         self._require("steps", self._run.steps_used)
         self._require_time()
 
     def before_call(self, endpoint: Endpoint) -> None:
+        # A turn may make hundreds of calls, and nothing that it commits after a person's decision counts.
+        if self._calls and not Run.objects.filter(id=self._run.id, fence=self._run.fence).exists():
+            raise Stop("overtaken", "The run has moved on.")
         if self._run.rules.money is not None and endpoint.cost(0, 0) is None:
             raise Stop(
                 "price_unknown",
@@ -50,6 +55,7 @@ class Spending:
 
     def store(self, change: Change) -> None:
         run = change.run
+        run.picks = self.picks
         run.tokens_used += self._tokens
         run.known_cost += self._cost
         run.unpriced_calls += sum(call.cost is None for call in self._calls)

@@ -1,14 +1,14 @@
 """Run the claim checker on a conclusion, and store what it found."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import asdict
+from collections.abc import Collection
+from dataclasses import asdict, replace
 
 from agents import gap
 from agents.harness import evidence
-from agents.models import Claim, Conclusion, Run
+from agents.models import Claim, Conclusion, Note, Run
 
 
-def check(run: Run, *, without: Collection[str] = ()) -> list[gap.Claim]:
+def examine(run: Run, *, without: Collection[str] = ()) -> gap.Report:
     """It can take seconds on long evidence, so call it outside a transaction."""
     assert run.conclusion is not None
     goal = run.goal
@@ -16,23 +16,24 @@ def check(run: Run, *, without: Collection[str] = ()) -> list[gap.Claim]:
         [goal.title, goal.description, *(criterion.text for criterion in goal.criteria.all())]
     )
     documents = [
-        gap.Document(item.key, item.text, item.title)
+        gap.Document(item.key, item.text, item.title, item.outcome)
         for item in evidence.counting(run)
         if item.key not in without
     ]
-    return gap.check(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
+    return gap.examine(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
 
 
-def store(conclusion: Conclusion, claims: Iterable[gap.Claim]) -> None:
+def store(conclusion: Conclusion, report: gap.Report) -> None:
     conclusion.claims.all().delete()
-    Claim.objects.bulk_create(Claim(conclusion=conclusion, **asdict(claim)) for claim in claims)
+    conclusion.notes.all().delete()
+    Claim.objects.bulk_create(Claim(conclusion=conclusion, **asdict(claim)) for claim in report.claims)
+    Note.objects.bulk_create(Note(conclusion=conclusion, **asdict(note)) for note in report.notes)
 
 
-def store_keeping_judged(
-    conclusion: Conclusion, claims: Iterable[gap.Claim], rejected: Collection[str]
-) -> None:
-    """Replace the checker's labels. A model's stand, unless they rested on evidence that is now rejected."""
-    judged = conclusion.claims.filter(basis=gap.Basis.JUDGED)
+def store_keeping_judged(conclusion: Conclusion, report: gap.Report, rejected: Collection[str]) -> None:
+    """Replace the checker's labels. A model's stand, unless code proves a fault or their evidence goes."""
+    proved = [claim.start for claim in report.claims if claim.basis == gap.Basis.PROVED]
+    judged = conclusion.claims.filter(basis=gap.Basis.JUDGED).exclude(start__in=proved)
     kept = {c.start: c for c in judged if not any(link["evidence"] in rejected for link in c.links)}
-    store(conclusion, (claim for claim in claims if claim.start not in kept))
+    store(conclusion, replace(report, claims=[claim for claim in report.claims if claim.start not in kept]))
     Claim.objects.bulk_create(kept.values())

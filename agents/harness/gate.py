@@ -1,7 +1,7 @@
 """The machine's verdict. The rules always run, and the first that applies wins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agents import gap
 from agents.harness import claims, criteria, failures, findings, snapshots, transitions
@@ -25,16 +25,17 @@ _LACKS: dict[str, str] = {
 class Evaluation:
     decision: str
     reason: str
-    claims: Sequence[gap.Claim]
+    report: gap.Report
     reopen: Sequence[str] = ()
     model: str = ""
     judged_met: dict[str, str] = field(default_factory=dict)
+    suggestions: Sequence[str] = ()
     evaluator_failed: bool = False
 
 
 def evaluate(run: Run, spending: Spending) -> Evaluation:
     standings = list(criteria.standings(run).values())
-    found = claims.check(run)
+    found = claims.examine(run)
     if faulted := _find_fault(standings, found):
         return faulted
     if run.rules.model_evaluates and (advised := _ask_model(run, found, spending)):
@@ -43,42 +44,46 @@ def evaluate(run: Run, spending: Spending) -> Evaluation:
         return Evaluation(
             NO_VERDICT, f"Code cannot decide {counted(len(undecided), 'criterion', 'criteria')}.", found
         )
-    if flagged := [claim for claim in found if claim.label != gap.Label.SUPPORTED]:
+    if flagged := [claim for claim in found.claims if claim.label != gap.Label.SUPPORTED]:
         return Evaluation(NO_VERDICT, f"A person should check {counted(len(flagged), 'claim')}.", found)
     return Evaluation(Decision.PASS, "Code decided every criterion, and no claim is flagged.", found)
 
 
-def _find_fault(standings: list[Standing], found: Sequence[gap.Claim]) -> Evaluation | None:
+def _find_fault(standings: list[Standing], found: gap.Report) -> Evaluation | None:
     if unverifiable := [s.label for s in standings if s.state == State.UNVERIFIABLE]:
         return Evaluation(NO_VERDICT, f"The check could not run for {listed(unverifiable)}.", found)
     if lacking := [s for s in standings if s.lacks_evidence]:
         reason = " ".join(f"{s.label} {_LACKS[s.state]}." for s in lacking)
         return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
-    if proved := [claim for claim in found if claim.basis == gap.Basis.PROVED]:
+    if proved := [claim for claim in found.claims if claim.basis == gap.Basis.PROVED]:
         return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)
     return None
 
 
-def _ask_model(run: Run, found: list[gap.Claim], spending: Spending) -> Evaluation | None:
+def _ask_model(run: Run, found: gap.Report, spending: Spending) -> Evaluation | None:
     try:
         endpoint = ModelEndpoint.resolve(run.project, ModelEndpoint.Purpose.EVALUATOR)
         if endpoint is None:
             return None
-        advice = evaluator.evaluate(snapshots.take(run), found, Model(endpoint, "evaluator", spending))
+        model = Model(endpoint, "evaluator", spending)
+        advice = evaluator.evaluate(snapshots.take(run), found.claims, model, spending.picks)
     except evaluator.Doubt as doubt:
         return Evaluation(NO_VERDICT, str(doubt), found, evaluator_failed=True)
     except ModelError as error:
         if failures.retry_delay(run, error) is not None:
             raise
         return Evaluation(NO_VERDICT, f"The evaluator failed. {error.message}", found, evaluator_failed=True)
-    return Evaluation(advice.decision, advice.reason, advice.claims, advice.unmet, endpoint.model, advice.met)
+    judged = replace(found, claims=advice.claims)
+    return Evaluation(
+        advice.decision, advice.reason, judged, advice.unmet, endpoint.model, advice.met, advice.suggestions
+    )
 
 
 def apply(change: Change, evaluation: Evaluation) -> None:
     transitions.move_on(change, _record(change, evaluation))
 
 
-def record_faults(change: Change, found: Sequence[gap.Claim]) -> None:
+def record_faults(change: Change, found: gap.Report) -> None:
     """For a reviewer who decides before the machine has: an override must show as one."""
     if faulted := _find_fault(list(criteria.standings(change.run).values()), found):
         _record(change, faulted)
@@ -87,7 +92,8 @@ def record_faults(change: Change, found: Sequence[gap.Claim]) -> None:
 def _record(change: Change, evaluation: Evaluation) -> Verdict:
     conclusion = change.run.conclusion
     assert conclusion is not None
-    claims.store(conclusion, evaluation.claims)
+    claims.store(conclusion, evaluation.report)
+    change.run.picks = {}
     standings = _take_model_answers(change, evaluation)
     doubts = [findings.finding("evaluator_failed", evaluation.reason)] * evaluation.evaluator_failed
     verdict = Verdict(
@@ -96,6 +102,7 @@ def _record(change: Change, evaluation: Evaluation) -> Verdict:
         model=evaluation.model,
         reason=evaluation.reason,
         criteria=list(evaluation.reopen),
+        suggestions=list(evaluation.suggestions),
         independence=_independence(evaluation, conclusion.writer),
         findings=[
             *findings.about_criteria(standings.values()),

@@ -19,7 +19,7 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
     assert run.conclusion is not None
     rejected = {item.key for item in evidence.rejected_with(run, given.reject_evidence)}
     stale_labels = bool(rejected) or run.verdict is None
-    checked = claims.check(run, without=rejected) if stale_labels else None
+    checked = claims.examine(run, without=rejected) if stale_labels else None
     with by_account(run, actor) as change:
         guards.require(change.run, guards.Act.VERDICT, given.digest)
         _require_sensible(change.run, given, rejected)

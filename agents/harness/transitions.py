@@ -12,6 +12,7 @@ _RECORDED = (
     "reason",
     "findings",
     "criteria",
+    "suggestions",
     "confirmed",
     "waived",
     "rejected_evidence",

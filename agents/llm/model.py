@@ -54,7 +54,11 @@ class Model:
         self._lacks = _lacking[endpoint.base_url, endpoint.model]
 
     def fits(self, prompt: Prompt) -> bool:
-        return prompt.tokens + OVERHEAD_TOKENS <= self.endpoint.prompt_tokens
+        return self.room(prompt) >= 0
+
+    def room(self, prompt: Prompt) -> int:
+        """How many more tokens the prompt could hold."""
+        return self.endpoint.prompt_tokens - OVERHEAD_TOKENS - prompt.tokens
 
     def ask(
         self, prompt: Prompt, reply: type[Reply], choices: Mapping[str, Sequence[str]] | None = None

@@ -1,7 +1,7 @@
 """Stored state. Only `agents.harness` writes a run or anything that belongs to one."""
 
 from agents.models.actions import Action
-from agents.models.conclusions import Claim, Conclusion
+from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.endpoints import ModelEndpoint
 from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
@@ -29,6 +29,7 @@ __all__ = [
     "Goal",
     "Membership",
     "ModelEndpoint",
+    "Note",
     "Outcome",
     "Plan",
     "PolicyVersion",

@@ -1,4 +1,4 @@
-"""Conclusions and their claims."""
+"""Conclusions, their claims, and the checker's notes on their evidence."""
 
 from django.db import models
 
@@ -44,3 +44,20 @@ class Claim(models.Model):
     @property
     def is_flagged(self) -> bool:
         return self.label != gap.Label.SUPPORTED
+
+
+class Note(models.Model):
+    """Something about the evidence that a reviewer should know. It changes no verdict."""
+
+    class Kind(models.TextChoices):
+        CONFLICT = "conflict", "Sources that disagree"
+        NAMESAKE = "namesake", "Evidence about a near-namesake"
+        OMITTED = "omitted", "Evidence that the conclusion leaves out"
+
+    conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="notes")
+    kind = models.CharField(max_length=20, choices=Kind)
+    reason = models.TextField()
+    links = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["id"]

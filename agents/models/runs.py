@@ -87,6 +87,7 @@ class Run(models.Model):
     top_ups = models.JSONField(
         default=dict, help_text="For each budget, how many times it was granted again."
     )
+    picks = models.JSONField(default=dict, help_text="What an unfinished evaluation has read, by batch.")
 
     fence = models.PositiveBigIntegerField(default=0, help_text="Only the holder of this number may commit.")
     lease_expires_at = models.DateTimeField(null=True)

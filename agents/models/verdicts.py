@@ -30,6 +30,7 @@ class Verdict(models.Model):
     model = models.CharField(max_length=200, blank=True)
     reason = models.TextField(blank=True)
     findings = models.JSONField(default=list)
+    suggestions = models.JSONField(default=list, help_text="Criteria that the evaluator found lacking.")
     independence = models.JSONField(default=list, help_text="What set it apart from the writer.")
     machine = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     other_parts = models.JSONField(default=list, help_text="Other parts that the reviewer played in the run.")

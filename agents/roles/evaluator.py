@@ -1,15 +1,19 @@
 """The evaluator: a model's advice on a conclusion, believed only as far as code can confirm it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
-from agents.gap import Basis, Claim, Label, Link
+from agents.gap import Claim, Document, Link
 from agents.gap.quotes import locate, says_something
-from agents.llm import Model
+from agents.llm import Model, Prompt
+from agents.roles import judge
+from agents.roles.drafter import new_criteria
+from agents.roles.passages import Library, Passage, within
 from agents.roles.prompting import render
+from agents.roles.reader import Picks, Reader, Unread
 from agents.roles.snapshot import Snapshot
 from agents.wording import quoted, shortened
 
@@ -20,11 +24,8 @@ class Answer(BaseModel):
     met: bool
 
 
-class Fault(BaseModel):
-    claim: int
+class Fault(judge.Ruling):
     label: Literal["unsupported", "contradicted", "overclaim", "underclaim"]
-    quote: str = Field(max_length=600, description="Evidence that shows the fault; may be empty.")
-    reason: str = Field(max_length=1000)
 
 
 class Evaluation(BaseModel):
@@ -32,6 +33,13 @@ class Evaluation(BaseModel):
     faults: list[Fault] = Field(max_length=20)
     reason: str = Field(min_length=1, max_length=1500)
     decision: Literal["PASS", "REVISE", "REOPEN"]
+    suggested_criteria: list[str] = []
+
+    @field_validator("suggested_criteria", mode="before")
+    @classmethod
+    def _only_texts(cls, given: object) -> list[str]:
+        """A malformed suggestion must not cost the verdict."""
+        return [item for item in given if isinstance(item, str)] if isinstance(given, list) else []
 
 
 class Doubt(Exception):
@@ -44,17 +52,18 @@ class Advice:
     reason: str
     met: dict[str, str]  # A criterion's key, and the confirmed quote that meets it.
     unmet: tuple[str, ...]
-    claims: tuple[Claim, ...]
+    claims: list[Claim]
+    suggestions: list[str]
 
 
-def evaluate(snapshot: Snapshot, claims: Sequence[Claim], model: Model) -> Advice:
-    texts = [snapshot.conclusion[claim.start : claim.end] for claim in claims]
-    prompt = render("evaluator", run=snapshot, claims=texts)
-    if not model.fits(prompt):
-        raise Doubt(
-            f"The evaluator could not see all the evidence: about {prompt.tokens:,} tokens do not fit "
-            f"its window of {model.endpoint.window:,} with room for a reply."
-        )
+def evaluate(snapshot: Snapshot, claims: Sequence[Claim], model: Model, picks: Picks) -> Advice:
+    """`picks` gains each batch of long evidence as it is read, and a batch that it has is not read again."""
+    library = Library(Document(e.key, e.text, e.title, e.outcome) for e in snapshot.evidence.values())
+    shown, caveat = library.passages, ""
+    if not model.fits(prompt := _prompt(snapshot, claims, shown)):
+        shown = _read_in_batches(snapshot, claims, library, model, picks)
+        prompt = _prompt(snapshot, claims, shown, picked=True)
+        caveat = "Judged from passages that were picked while reading all the evidence in batches."
     asked = [criterion.key for criterion in snapshot.criteria if criterion.needs_judging]
     reply = model.ask(prompt, Evaluation, {"criterion": asked})
     _require_consistent(reply, asked)
@@ -63,7 +72,34 @@ def evaluate(snapshot: Snapshot, claims: Sequence[Claim], model: Model) -> Advic
     unmet = tuple(dict.fromkeys(answer.criterion for answer in answers if not answer.met))
     for answer in reply.answers:
         _link(answer.quote, snapshot.evidence, snapshot)
-    return Advice(reply.decision, reply.reason, met, unmet, _relabelled(claims, reply.faults, snapshot))
+    labelled = _relabelled(claims, [judge.weigh(fault, shown, library) for fault in reply.faults], caveat)
+    suggestions = new_criteria(reply.suggested_criteria, (criterion.text for criterion in snapshot.criteria))
+    return Advice(reply.decision, f"{reply.reason} {caveat}".strip(), met, unmet, labelled, suggestions)
+
+
+def _prompt(
+    snapshot: Snapshot, claims: Sequence[Claim], shown: Sequence[Passage], *, picked: bool = False
+) -> Prompt:
+    return render("evaluator", run=snapshot, claims=_texts(snapshot, claims), passages=shown, picked=picked)
+
+
+def _texts(snapshot: Snapshot, claims: Sequence[Claim]) -> list[str]:
+    return [snapshot.conclusion[claim.start : claim.end] for claim in claims]
+
+
+def _read_in_batches(
+    snapshot: Snapshot, claims: Sequence[Claim], library: Library, model: Model, picks: Picks
+) -> list[Passage]:
+    room = model.room(_prompt(snapshot, claims, [], picked=True))
+    try:
+        kept = Reader(snapshot, _texts(snapshot, claims), model, picks).sift(library, room)
+    except Unread as cause:
+        window = f"its window of {model.endpoint.window:,} tokens"
+        raise Doubt(f"The evaluator could not see all the evidence in {window}: {cause}.") from None
+    # The checker's links use the room that is left, in case the reader overlooked one.
+    held = set(library.holding(Link(p.document.key, p.start, p.end) for p in kept)) | set(kept)
+    linked = [p for p in library.holding(link for c in claims for link in c.links) if p not in held]
+    return library.in_order(within(room, [*kept, *linked]))
 
 
 def _require_consistent(reply: Evaluation, asked: list[str]) -> None:
@@ -96,18 +132,22 @@ def _link(quote: str, keys: Iterable[str], snapshot: Snapshot) -> Link | None:
     for key in keys:
         if span := locate(quote, snapshot.evidence[key].text):
             return Link(key, *span)
-    raise Doubt(f"The evaluator quoted “{shortened(quote, 200)}”, which its evidence does not say.")
+    raise _invented(quote)
 
 
-def _relabelled(claims: Sequence[Claim], faults: list[Fault], snapshot: Snapshot) -> tuple[Claim, ...]:
+def _invented(quote: str) -> Doubt:
+    return Doubt(f"The evaluator quoted “{shortened(quote, 200)}”, which its evidence does not say.")
+
+
+def _relabelled(claims: Sequence[Claim], faults: list[judge.Weighed], caveat: str) -> list[Claim]:
     labelled = list(claims)
     for fault in faults:
-        if not 1 <= fault.claim <= len(claims):
-            raise Doubt(f"The evaluator faulted claim {fault.claim}, and there is no such claim.")
-        claim = claims[fault.claim - 1]
-        link = _link(fault.quote, snapshot.evidence, snapshot)
-        links = tuple(dict.fromkeys((link, *claim.links))) if link else claim.links
-        labelled[fault.claim - 1] = replace(
-            claim, label=Label(fault.label), basis=Basis.JUDGED, risk=0.9, reason=fault.reason, links=links
-        )
-    return tuple(labelled)
+        number = fault.ruling.claim
+        if not 1 <= number <= len(claims):
+            raise Doubt(f"The evaluator faulted claim {number}, and there is no such claim.")
+        if fault.invented:
+            raise _invented(fault.invented[0])
+        if not fault.is_believed:
+            raise Doubt(f"The evaluator found claim {number} contradicted, but quoted nothing that shows it.")
+        labelled[number - 1] = judge.relabel(claims[number - 1], fault, caveat)
+    return labelled

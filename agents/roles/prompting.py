@@ -11,7 +11,7 @@ from agents.llm import Model, Prompt
 LEAST_EXCERPT = 100
 
 
-def _fenced(text: str, limit: int | None = None) -> str:
+def fenced(text: str, limit: int | None = None) -> str:
     """Inside a fence longer than any that the text holds, so that it cannot close its own block."""
     shown = text if limit is None else text[:limit]
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
@@ -25,7 +25,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["fenced"] = _fenced
+_TEMPLATES.filters["fenced"] = fenced
 _TEMPLATES.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
 
 

@@ -57,6 +57,12 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class NoteView:
+    reason: str
+    quotes: tuple[tuple[str, str], ...]  # The evidence's key, and its words.
+
+
+@dataclass(frozen=True)
 class Snapshot:
     title: str
     description: str
@@ -68,6 +74,7 @@ class Snapshot:
     actions: tuple[ActionView, ...]  # Only the current step's.
     conclusion: str
     feedback: tuple[Feedback, ...]  # Oldest first.
+    notes: tuple[NoteView, ...] = ()  # The checker's, on a conclusion that is being revised.
 
     @property
     def step(self) -> StepView:

@@ -34,6 +34,11 @@ class Request:
     def prompt(self):
         return self.body["messages"][-1]["content"]
 
+    @property
+    def passages(self):
+        found = re.findall(r"^Passage (\d+)\n(`{3,})\n(.*?)\n\2$", self.prompt, re.M | re.S)
+        return {int(number): text for number, _, text in found}
+
 
 def call(tool, **arguments):
     return {"action": {"tool": tool, "arguments": arguments}}
@@ -47,6 +52,18 @@ def evaluation(decision, faults=(), reason="As the evidence shows.", **quotes):
     """A criterion is met if it is given a quote."""
     answers = [{"criterion": key, "quote": quote or "", "met": bool(quote)} for key, quote in quotes.items()]
     return {"answers": answers, "faults": list(faults), "reason": reason, "decision": decision}
+
+
+def ruling(claim, label, *quotes, reason="As the passages show.", passage=1):
+    quoted = [{"passage": passage, "text": text} for text in quotes]
+    return {"claim": claim, "quotes": quoted, "reason": reason, "label": label}
+
+
+def picking(*words):
+    """A reader that picks each passage with one of these words."""
+    return lambda request: {
+        "passages": [n for n, text in request.passages.items() if any(word in text for word in words)]
+    }
 
 
 def completion(message, finish_reason="stop", **extra):
@@ -74,6 +91,7 @@ _USUAL = {
     "planner": _plan,
     "executor": _act,
     "writer": conclusion(PRICES, BATTERIES),
+    "reader": picking("costs", "battery"),
     "evaluator": PASS,
     "test": {"ready": True},
 }

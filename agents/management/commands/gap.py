@@ -1,8 +1,10 @@
 import json
+import time
 from argparse import ArgumentParser
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from django.core.management import BaseCommand, CommandError
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
@@ -10,6 +12,12 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 from agents import gap
 from agents.contract import field_errors
 from agents.documents.encodings import decode
+from agents.llm import Endpoint, Model, ModelError
+from agents.roles.judge import judge
+from agents.wording import counted
+
+RETRY_SECONDS = (1, 3)
+LONGEST_WAIT_SECONDS = 60
 
 
 class Evidence(BaseModel):
@@ -17,6 +25,7 @@ class Evidence(BaseModel):
 
     id: str
     text: str
+    outcome: Literal["succeeded", "failed", "pending", "unverifiable", "unknown"] | None = None
 
 
 class Case(BaseModel):
@@ -25,19 +34,72 @@ class Case(BaseModel):
     evidence: list[Evidence]
     answer: str
 
+    @property
+    def documents(self) -> list[gap.Document]:
+        return [gap.Document(item.id, item.text, outcome=item.outcome or "") for item in self.evidence]
+
+    def examine(self) -> gap.Report:
+        return gap.examine(self.answer, self.documents, self.question or "")
+
 
 class Command(BaseCommand):
-    help = "Check each line of a JSON Lines file of {id, question, evidence: [{id, text}], answer}."
+    help = "Check each line of a JSON Lines file of {id, question, evidence: [{id, text, outcome}], answer}."
     requires_system_checks = ()
+
+    def __init__(self, find_model: Callable[[], Endpoint | None] = lambda: None, **options: Any) -> None:
+        """The `holdgate` command supplies the model, as this one runs without Django's settings."""
+        super().__init__(**options)
+        self._find_model = find_model
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
+        parser.add_argument("--judge", action="store_true", help="Have HOLDGATE_MODEL label the claims.")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        for case in _read(file):
-            documents = [gap.Document(item.id, item.text) for item in case.evidence]
-            claims = gap.check(case.answer, documents, case.question or "")
-            self.stdout.write(json.dumps({"id": case.id, "claims": [asdict(claim) for claim in claims]}))
+        if not options["judge"]:
+            for case in _read(file):
+                self._print(case, case.examine())
+        elif endpoint := self._find_model():
+            self._judge_all(_read(file), Model(endpoint, "judge"))
+        else:
+            raise CommandError(
+                "--judge needs a model: set HOLDGATE_MODEL, and OPENAI_BASE_URL for its server."
+            )
+
+    def _judge_all(self, cases: list[Case], model: Model) -> None:
+        bases: list[gap.Basis] = []
+        failures = 0
+        waits: Sequence[float] = RETRY_SECONDS
+        for case in cases:
+            report, failure = case.examine(), {}
+            try:
+                report = gap.Report(_judged(case, report.claims, model, waits), report.notes)
+            except ModelError as error:
+                failure = {"error": {"code": error.code, "message": error.message}}
+                self.stderr.write(f"Case {json.dumps(case.id, ensure_ascii=False)}: {error.message}")
+            self._print(case, report, **failure)
+            bases += [claim.basis for claim in report.claims if claim.basis != gap.Basis.PROVED]
+            failures += bool(failure)
+            waits = () if failure else RETRY_SECONDS  # A server that is down must not cost each case a wait.
+        share = f"{bases.count(gap.Basis.JUDGED):,} of {counted(len(bases), 'claim')}"
+        self.stderr.write(f"{model.endpoint.model} labelled {share} that code had not decided.", str)
+        if failures:
+            failed = f"{failures:,} of {counted(len(cases), 'case')}"
+            raise CommandError(f"The judge failed on {failed}, which kept the checker's labels.")
+
+    def _print(self, case: Case, report: gap.Report, **more: Any) -> None:
+        self.stdout.write(json.dumps({"id": case.id, **asdict(report), **more}))
+        self.stdout.flush()
+
+
+def _judged(case: Case, claims: list[gap.Claim], model: Model, waits: Sequence[float]) -> list[gap.Claim]:
+    try:
+        return judge(case.answer, claims, case.documents, case.question or "", model)
+    except ModelError as error:
+        if not waits or error.retry_after is None or error.retry_after > LONGEST_WAIT_SECONDS:
+            raise
+        time.sleep(max(error.retry_after, waits[0]))
+    return _judged(case, claims, model, waits[1:])
 
 
 def _read(file: Path) -> list[Case]:

@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.support.model_server import PASS, PRICES, conclusion, evaluation
+from tests.support.model_server import PASS, PRICES, conclusion, evaluation, ruling
 from tests.support.work import OUTCOME, SOURCES, facts, goal, laptops, publish, states, suite, verdict
 
 LOW = goal("low", suite=OUTCOME)
 QUOTES = {"price": "Birch costs $899", "battery": "lasts 9 hours"}
-FAULT = {"claim": 1, "label": "unsupported", "quote": "", "reason": "No."}
+FAULT = ruling(1, "unsupported")
 
 
 def test_low_risk_work_that_code_decided_skips_the_reviewer_but_not_the_owner(reviewer):
@@ -91,7 +91,8 @@ def test_a_models_pass_cannot_tick_a_human_check(reviewer, model):
         (evaluation("PASS", [FAULT], **QUOTES), "said PASS but listed faults"),
         (evaluation("REOPEN", **QUOTES), "said REOPEN but found its criteria met"),
         (evaluation("REVISE", [FAULT | {"claim": 7}], **QUOTES), "no such claim"),
-        (evaluation("REVISE", [FAULT | {"quote": "It costs $5"}], **QUOTES), "quoted “It costs $5”"),
+        (evaluation("REVISE", [ruling(1, "overclaim", "$899", "It is $5")], **QUOTES), "quoted “It is $5”"),
+        (evaluation("REVISE", [ruling(1, "contradicted")], **QUOTES), "contradicted, but quoted nothing"),
         (evaluation("PASS", **QUOTES | {"battery": "4 hours"}), "quoted “4 hours”"),
         (evaluation("PASS", **QUOTES | {"battery": "s"}), "quoted nothing that shows it"),
         (evaluation("PASS", **QUOTES | {"battery": "Birch costs $899"}), "its evidence does not say"),
@@ -105,14 +106,6 @@ def test_an_evaluator_that_invents_or_contradicts_itself_gives_no_verdict(review
     assert (run["status"], run["verdict"]) == ("needs_review", None)
     assert set(states(run).values()) == {"unconfirmed"}
     assert cause in run["status_reason"]
-
-
-def test_evidence_that_the_evaluator_cannot_see_gives_no_verdict(reviewer, model):
-    long = {"name": "long.md", "text": "Aster costs $1,299. " * 3000}
-    run = reviewer.start(laptops("low"), sources=[*SOURCES, long], submission={"conclusion": PRICES})
-
-    assert (run["status"], run["verdict"], model.requests) == ("needs_review", None, [])
-    assert "could not see all the evidence" in run["status_reason"]
 
 
 def test_a_models_reopen_replans_only_the_named_criterion(reviewer, model):

@@ -1,0 +1,142 @@
+"""The judge: a model's labels for claims, believed only as far as code can confirm their quotes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from agents.gap import Basis, Claim, Document, Label, Link
+from agents.gap.quotes import says_something
+from agents.llm import Model, Prompt
+from agents.roles.passages import Library, Passage, within
+from agents.roles.prompting import render
+
+MOST_CLAIMS_A_CALL = 5
+REPLY_TOKENS_A_CLAIM = 400
+MOST_RETRIEVED = 12
+
+
+class Quote(BaseModel):
+    passage: int
+    text: str = Field(max_length=600)
+
+
+# The label comes last, so that a model has written its grounds before it must choose.
+class Ruling(BaseModel):
+    claim: int
+    quotes: list[Quote] = Field(max_length=3)
+    reason: str = Field(max_length=1000)
+    label: Literal["supported", "unsupported", "contradicted", "overclaim", "underclaim"]
+
+
+class Rulings(BaseModel):
+    rulings: list[Ruling] = Field(max_length=20)
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A ruling, once code has looked for its quotes."""
+
+    ruling: Ruling
+    links: tuple[Link, ...]
+    invented: tuple[str, ...]
+
+    @property
+    def is_believed(self) -> bool:
+        return bool(self.links) or self.ruling.label not in (Label.SUPPORTED, Label.CONTRADICTED)
+
+
+def weigh(ruling: Ruling, shown: Sequence[Passage], library: Library) -> Weighed:
+    links, invented = [], []
+    for quote in (quote for quote in ruling.quotes if quote.text.strip()):
+        # The number only tells apart sources with the same words: small models miscount.
+        named = shown[quote.passage - 1 : quote.passage]
+        if (link := library.confirm(quote.text, [*named, *shown])) is None:
+            invented.append(quote.text)
+        elif says_something(quote.text):
+            links.append(link)
+    return Weighed(ruling, tuple(dict.fromkeys(links)), tuple(invented))
+
+
+def relabel(claim: Claim, weighed: Weighed, caveat: str = "") -> Claim:
+    """The one way in which a model's word becomes a label. `caveat` says what the model did not see."""
+    label = Label(weighed.ruling.label)
+    if claim.basis == Basis.PROVED:
+        return claim
+    if not weighed.is_believed:
+        return _unjudged(claim, f"The judge called it {label}, but quoted nothing that the evidence says.")
+    dropped = "A quote that is not in the evidence was dropped." if weighed.invented else ""
+    reason = " ".join(filter(None, [weighed.ruling.reason.strip(), dropped, caveat]))
+    # The checker's estimate still orders the claims that the model puts on the same side.
+    risk = round((0.0 if label == Label.SUPPORTED else 0.7) + 0.2 * claim.risk, 3)
+    links = weighed.links or claim.links
+    return replace(claim, label=label, basis=Basis.JUDGED, risk=risk, reason=reason, links=links)
+
+
+def judge(
+    conclusion: str, claims: Sequence[Claim], evidence: Iterable[Document], question: str, model: Model
+) -> list[Claim]:
+    """Each claim with the model's label, or else with the checker's and the reason why."""
+    hearing = _Hearing(conclusion, question, Library(evidence), model)
+    unproved = [claim for claim in claims if claim.basis != Basis.PROVED]
+    size = max(1, min(MOST_CLAIMS_A_CALL, model.endpoint.reply_tokens // REPLY_TOKENS_A_CLAIM))
+    labelled: dict[Claim, Claim] = {}
+    for at in range(0, len(unproved), size):
+        labelled |= hearing.together(unproved[at : at + size])
+    labelled |= {claim: hearing.alone(claim) for claim in unproved if claim not in labelled}
+    return [labelled.get(claim, claim) for claim in claims]
+
+
+@dataclass(frozen=True)
+class _Hearing:
+    conclusion: str
+    question: str
+    library: Library
+    model: Model
+
+    def together(self, claims: Sequence[Claim]) -> dict[Claim, Claim]:
+        """Against all the evidence. It leaves out what does not fit, and what the model skips."""
+        if len(claims) == 1 or not self._all_fits(claims):
+            return {}
+        return self._ask(claims, self.library.passages)
+
+    def alone(self, claim: Claim) -> Claim:
+        shown, caveat = self.library.passages, ""
+        if not self._all_fits([claim]):
+            if not (shown := self._retrieve(claim)):
+                return _unjudged(claim, "Not judged: no retrieved passage could be shown to the judge.")
+            caveat = f"Judged from {len(shown)} of {len(self.library.passages):,} passages, retrieved for it."
+        labelled = self._ask([claim], shown, caveat)
+        return labelled.get(claim) or _unjudged(claim, "The judge gave it no label.")
+
+    def _all_fits(self, claims: Sequence[Claim]) -> bool:
+        passages = self.library.passages
+        # No token is this long, which spares writing out megabytes for each claim.
+        if sum(passage.end - passage.start for passage in passages) > 10 * self.model.endpoint.window:
+            return False
+        return self.model.fits(self._prompt(claims, passages))
+
+    def _retrieve(self, claim: Claim) -> list[Passage]:
+        nearest = self.library.nearest(self.conclusion[claim.start : claim.end], MOST_RETRIEVED)
+        wanted = dict.fromkeys([*self.library.holding(claim.links), *nearest])
+        return self.library.in_order(within(self.model.room(self._prompt([claim], [])), wanted))
+
+    def _ask(self, claims: Sequence[Claim], shown: Sequence[Passage], caveat: str = "") -> dict[Claim, Claim]:
+        rulings = self.model.ask(self._prompt(claims, shown), Rulings).rulings
+        labelled = {}
+        for number, claim in enumerate(claims, 1):
+            given = [ruling for ruling in rulings if ruling.claim == number]
+            if len({ruling.label for ruling in given}) == 1:  # Two labels for one claim are none.
+                labelled[claim] = relabel(claim, weigh(given[0], shown, self.library), caveat)
+        return labelled
+
+    def _prompt(self, claims: Sequence[Claim], shown: Sequence[Passage]) -> Prompt:
+        texts = [self.conclusion[claim.start : claim.end] for claim in claims]
+        # "It lasts longer" means nothing without the words before it.
+        before = self.conclusion[: claims[0].start][-300:]
+        return render("judge", question=self.question, passages=shown, before=before, claims=texts)
+
+
+def _unjudged(claim: Claim, why: str) -> Claim:
+    return replace(claim, reason=f"{claim.reason} {why}")

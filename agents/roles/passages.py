@@ -1,0 +1,115 @@
+"""The evidence as numbered passages for a model to read, and the way back from a quote to its source."""
+
+import json
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from agents.gap import Document, Link
+from agents.gap.passages import Index
+from agents.gap.quotes import locate
+from agents.gap.words import terms
+from agents.llm import estimate_tokens
+from agents.roles.prompting import fenced
+from agents.wording import shortened
+
+PASSAGE_CHARACTERS = 600
+_BREAKS = ("\n\n", "\n", ". ", "。", ", ", "，", " ", ",")
+_HEADING_TOKENS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    document: Document
+    start: int
+    end: int
+    place: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @property
+    def tokens(self) -> int:
+        """The most that it adds to a prompt."""
+        heading = [self.document.key, self.document.title, self.document.outcome, self.place]
+        shown = fenced(self.text) + json.dumps(heading, ensure_ascii=False)
+        return estimate_tokens(shown) + _HEADING_TOKENS
+
+    def follows(self, other: "Passage") -> bool:
+        return self.document is other.document and self.start == other.end
+
+
+class Library:
+    """Its passages, unlike the checker's sentences and fields, hold every character of the evidence."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._documents = {document.key: document for document in documents}
+        self._index = Index(self._documents.values())
+        self._places: defaultdict[str, list[Link]] = defaultdict(list)
+        for link in sorted((passage.link for passage in self._index.passages), key=lambda link: link.end):
+            self._places[link.evidence].append(link)
+        self._cut = {
+            key: list(self.split(Passage(document, 0, len(document.text)), PASSAGE_CHARACTERS))
+            for key, document in self._documents.items()
+        }
+        self.passages = [passage for passages in self._cut.values() for passage in passages]
+
+    def split(self, passage: Passage, longest: int) -> Iterator[Passage]:
+        document = passage.document
+        for start, end in _pieces(document.text, passage.start, passage.end, longest):
+            yield Passage(document, start, end, shortened(self._place(document.key, start, end), 200))
+
+    def holding(self, links: Iterable[Link]) -> list[Passage]:
+        found = []
+        for link in links:
+            passages = self._cut[link.evidence]
+            first = bisect_right(passages, link.start, key=lambda passage: passage.end)
+            last = bisect_right(passages, link.end - 1, key=lambda passage: passage.start)
+            found += passages[first:last]
+        return list(dict.fromkeys(found))
+
+    def nearest(self, text: str, most: int) -> list[Passage]:
+        """Those that share most of its words, best first."""
+        scores = self._index.scores(terms(text))
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:most]
+        return self.holding(passage.link for passage in best)
+
+    def in_order(self, passages: Iterable[Passage]) -> list[Passage]:
+        numbers = {key: number for number, key in enumerate(self._documents)}
+        return sorted(passages, key=lambda passage: (numbers[passage.document.key], passage.start))
+
+    def confirm(self, quote: str, first: Sequence[Passage] = ()) -> Link | None:
+        """Where the quote stands. Whole documents come last, for a quote that runs over a passage's end."""
+        wholes = (Passage(document, 0, len(document.text)) for document in self._documents.values())
+        for passage in (*first, *wholes):
+            if span := locate(quote, passage.text):
+                key, start, end = passage.document.key, passage.start + span.start, passage.start + span.end
+                return Link(key, start, end, self._place(key, start, end))
+        return None
+
+    def _place(self, key: str, start: int, end: int) -> str:
+        links = self._places[key]
+        at = bisect_right(links, start, key=lambda link: link.end)
+        return links[at].place if at < len(links) and links[at].start < end else ""
+
+
+def within(room: int, passages: Iterable[Passage]) -> list[Passage]:
+    """As many as `room` tokens hold, the earlier ones first."""
+    taken = []
+    for passage in passages:
+        if (tokens := passage.tokens) <= room:
+            taken.append(passage)
+            room -= tokens
+    return taken
+
+
+def _pieces(text: str, start: int, end: int, longest: int) -> Iterator[tuple[int, int]]:
+    """An empty text gives one empty piece, so that its outcome is still seen."""
+    while end - start > longest:
+        low, high = start + longest // 3, start + longest
+        cut = next((at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, low, high)) >= 0), high)
+        yield start, cut
+        start = cut
+    yield start, end
