@@ -7,6 +7,7 @@ from agents.harness import Act
 from agents.models import Account, Project, Run
 from agents.wording import quoted
 from review import access
+from review.forms.base import validated
 
 
 def start(request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False) -> Run:
@@ -33,6 +34,15 @@ def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
 def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
     access.require(actor, run, Act.EDIT_GOAL)
     return harness.revise_goal(run, edit, actor=actor)
+
+
+def adopt_criterion(run: Run, text: str, digest: str, *, actor: Account) -> Run:
+    access.require(actor, run, Act.EDIT_GOAL)
+    # Under an old digest, the revision's own refusal says more: it lists what has changed.
+    if digest == run.digest and text not in harness.suggested_criteria(run):
+        raise Invalid("suggestion", "The evaluator does not suggest that criterion.")
+    edit = validated(GoalEditIn, digest=digest, goal=harness.goal_with(run, text))
+    return revise_goal(run, edit, actor=actor)
 
 
 def answer(run: Run, given: AnswerIn, *, actor: Account) -> Run:

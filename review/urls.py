@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, lists, model, projects, run, work
+from review.views import accounts, drafts, lists, model, projects, run, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
     path("runs/", lists.runs, name="runs"),
     path("runs/new/", work.new_run, name="new-run"),
+    path("runs/new/criteria/", drafts.draft_criteria, name="draft-criteria"),
     path("runs/<uuid:run_id>/", run.run_page, name="run"),
     path("runs/<uuid:run_id>/goal/", work.edit_goal, name="edit-goal"),
     path("runs/<uuid:run_id>/resubmit/", work.resubmit, name="resubmit"),

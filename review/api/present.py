@@ -4,7 +4,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from agents.models import Criterion, Evidence, Run, Step, Verdict
+from agents.harness import suggested_criteria
+from agents.models import Conclusion, Criterion, Evidence, Run, Step, Verdict
 from review import access
 from review.api import schemas
 from review.pages.addresses import absolute
@@ -23,10 +24,10 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "goal": _fields(goal, "revision title description risk")
         | {"criteria": [_criterion(standing.criterion) for standing in standings]},
         "criteria": [_fields(s, "key state reason evidence") | {"text": s.criterion.text} for s in standings],
+        "suggested_criteria": suggested_criteria(run),
         "plan": run.plan and {"version": run.plan.version, "steps": list(Step.in_force(run))},
         "evidence": [evidence(item) for item in held],
-        "conclusion": run.conclusion
-        and _fields(run.conclusion, "revision text author") | {"claims": list(run.conclusion.claims.all())},
+        "conclusion": run.conclusion and _conclusion(run.conclusion),
         "verdict": _verdict(verdict),
         "machine_verdict": _verdict(verdict and verdict.machine_verdict),
         "findings": verdict.findings if verdict else [],
@@ -53,6 +54,11 @@ def evidence(item: Evidence) -> dict[str, Any]:
 
 def _criterion(criterion: Criterion) -> dict[str, Any]:
     return {"key": criterion.key, "text": criterion.text, "check": criterion.check_spec}
+
+
+def _conclusion(conclusion: Conclusion) -> dict[str, Any]:
+    found = {"claims": list(conclusion.claims.all()), "notes": list(conclusion.notes.all())}
+    return _fields(conclusion, "revision text author") | found
 
 
 def _verdict(verdict: Verdict | None) -> dict[str, Any] | None:

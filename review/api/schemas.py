@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.contract import GoalIn
 from agents.gap import Basis, Label
-from agents.models import Decision, Outcome, Provenance, State, Status, Verdict
+from agents.models import Decision, Note, Outcome, Provenance, State, Status, Verdict
 
 
 class Out(BaseModel):
@@ -64,6 +64,7 @@ class SpanOut(Out):
 
 class LinkOut(SpanOut):
     evidence: str
+    place: str = Field("", description="A page, a key path or a table's header; empty if there is none.")
 
 
 class ClaimOut(SpanOut):
@@ -74,11 +75,18 @@ class ClaimOut(SpanOut):
     links: list[LinkOut]
 
 
+class NoteOut(Out):
+    kind: Note.Kind
+    reason: str
+    links: list[LinkOut]
+
+
 class ConclusionOut(Out):
     revision: int
     text: str
     author: str
     claims: list[ClaimOut]
+    notes: list[NoteOut] = Field(description="About the evidence. They change no verdict.")
 
 
 class VerdictOut(Out):
@@ -134,6 +142,7 @@ class RunOut(Out):
     artifact_version: str | None
     goal: GoalOut
     criteria: list[CriterionOut]
+    suggested_criteria: list[str] = Field(description="For parts of the goal that no criterion covers.")
     plan: PlanOut | None
     evidence: list[EvidenceOut]
     conclusion: ConclusionOut | None

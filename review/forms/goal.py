@@ -61,9 +61,14 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-class GoalForm(Form):
+class AimForm(Form):
+    """What is wanted, which is enough to draft criteria from."""
+
     title = forms.CharField(max_length=200, label="Title")
     description = Prose(3, required=False, label="Details")
+
+
+class GoalForm(AimForm):
     risk = forms.ChoiceField(choices=Risk.choices, initial=Risk.NORMAL, label="Risk")
 
     def __init__(self, data: QueryDict | None, goal: Goal | None = None) -> None:

@@ -1,14 +1,15 @@
-"""Each claim beside the evidence's own words."""
+"""Each claim and note beside the evidence's own words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from agents.gap import Basis, Document
+from agents.gap import Basis
 from agents.gap.words import terms, terms_with_spans
-from agents.models import Claim, Evidence, Run
+from agents.models import Claim, Evidence, Note, Run
 
 _BASES: dict[str, str] = {
     Basis.PROVED: "Shown by code",
@@ -23,8 +24,7 @@ class Quotation:
     evidence: Evidence
     start: int
     end: int
-    line: int
-    header: str
+    place: str
     html: SafeString
 
 
@@ -35,32 +35,53 @@ class ClaimCard:
     quotations: list[Quotation]
 
 
+@dataclass(frozen=True)
+class NoteCard:
+    """The notes of one kind, each with its reason."""
+
+    kind: Note.Kind
+    notes: list[tuple[str, list[Quotation]]]
+
+
 def cards(run: Run, claims: Sequence[Claim]) -> list[ClaimCard]:
-    keys = {link["evidence"] for claim in claims for link in claim.links}
-    linked = run.evidence.filter(superseded=False, key__in=keys).select_related("attested_by")
-    evidence = {item.key: item for item in linked}
+    evidence = _linked(run, claims)
     return [_card(claim, evidence) for claim in claims]
+
+
+def note_cards(run: Run, notes: Sequence[Note]) -> list[NoteCard]:
+    evidence = _linked(run, notes)
+    by_kind = {
+        kind: [(note.reason, _quotations(note.links, evidence)) for note in notes if note.kind == kind]
+        for kind in Note.Kind
+    }
+    return [NoteCard(kind, found) for kind, found in by_kind.items() if found]
+
+
+def _linked(run: Run, rows: Sequence[Claim | Note]) -> dict[str, Evidence]:
+    keys = {link["evidence"] for row in rows for link in row.links}
+    linked = run.evidence.filter(superseded=False, key__in=keys).select_related("attested_by")
+    return {item.key: item for item in linked}
 
 
 def _card(claim: Claim, evidence: dict[str, Evidence]) -> ClaimCard:
     said = terms(claim.conclusion.text[claim.start : claim.end])
-    quotations = [
-        _quotation(evidence[link["evidence"]], link["start"], link["end"], said) for link in claim.links
-    ]
-    return ClaimCard(claim, _BASES[claim.basis], quotations)
+    return ClaimCard(claim, _BASES[claim.basis], _quotations(claim.links, evidence, said))
 
 
-def _quotation(item: Evidence, start: int, end: int, said: frozenset[str]) -> Quotation:
-    document = Document(item.key, item.text, item.title)
-    line = item.text.count("\n", 0, start) + 1
-    header = item.text[:300].partition("\n")[0] if document.is_table and line > 1 else ""
-    return Quotation(item, start, end, line, header, _highlighted(document, start, end, said))
+def _quotations(
+    links: list[dict[str, Any]], evidence: dict[str, Evidence], said: frozenset[str] = frozenset()
+) -> list[Quotation]:
+    quotations = []
+    for link in links:
+        item, start, end = evidence[link["evidence"]], link["start"], link["end"]
+        html = _highlighted(item.text[start:end], said)
+        quotations.append(Quotation(item, start, end, link["place"], html))
+    return quotations
 
 
-def _highlighted(document: Document, start: int, end: int, said: frozenset[str]) -> SafeString:
-    text = document.text[start:end]
+def _highlighted(text: str, said: frozenset[str]) -> SafeString:
     html, at = [], 0
-    for term, span in terms_with_spans(document.plain[start:end]):
+    for term, span in terms_with_spans(text):
         if term in said:
             begin = max(at, span.start)  # Pairs of Chinese characters overlap.
             html += [escape(text[at:begin]), f"<mark>{escape(text[begin : span.end])}</mark>"]

@@ -9,7 +9,7 @@ from django.db.models.functions import Left
 from django.utils.safestring import SafeString
 
 from agents.errors import Forbidden
-from agents.harness import Act
+from agents.harness import Act, suggested_criteria
 from agents.harness.history import changes_since, describe
 from agents.models import (
     Acceptance,
@@ -28,7 +28,7 @@ from agents.roles import quoting
 from agents.wording import counted, shortened
 from review import access
 from review.pages import conclusion
-from review.pages.claims import ClaimCard, cards
+from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
 from review.pages.looks import claim_look
 
 HISTORY_SHOWN = 300
@@ -86,6 +86,9 @@ class RunPage:
             seen_in = ", ".join(dict.fromkeys(titles[key] for key in standing.evidence))
             yield standing, shortened(seen_in, 160) if to_judge else standing.reason
 
+    def suggestions(self) -> list[str]:
+        return suggested_criteria(self.run)
+
     def met(self) -> int:
         return sum(standing.state == State.MET for standing in self.standings)
 
@@ -116,6 +119,9 @@ class RunPage:
 
     def claim_cards(self) -> list[ClaimCard]:
         return cards(self.run, self.claims)
+
+    def note_cards(self) -> list[NoteCard]:
+        return note_cards(self.run, list(self.run.conclusion.notes.all())) if self.run.conclusion else []
 
     def claim_summary(self) -> str:
         tones = [claim_look(claim).tone for claim in self.claims]

@@ -56,6 +56,8 @@ def _decide(run: Run, form: QueryDict, me: Account) -> None:
     elif decision == "answer":
         text = form.get("answer", "").replace("\r\n", "\n")
         decisions.answer(run, validated(AnswerIn, text=text, question=form.get("question")), actor=me)
+    elif decision == "adopt":
+        decisions.adopt_criterion(run, form.get("suggestion", ""), said["digest"], actor=me)
     elif decision == "resume":
         decisions.resume(run, actor=me)
     elif decision == "cancel":

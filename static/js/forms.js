@@ -2,12 +2,50 @@
 
 import { refresh } from "./live.js";
 
+const SIGNED_OUT = "You are signed out: sign in again in another tab.";
+
 function addCriterion() {
   const total = document.getElementById("id_criteria-TOTAL_FORMS");
   const rows = document.getElementById("criteria");
   const row = document.getElementById("new-criterion").innerHTML.replaceAll("__prefix__", total.value++);
   rows.insertAdjacentHTML("beforeend", row);
-  rows.lastElementChild.querySelector("input[type=text]").focus();
+  return rows.lastElementChild.querySelector("input[type=text]");
+}
+
+const criterionInputs = () => [...document.querySelectorAll("#criteria input[name$='-text']")];
+
+// A row with a check chosen is in use, even before it has its words.
+function freeCriterion() {
+  const isFree = (input) => !input.value.trim() && !input.closest(".criterion-fields").querySelector("select").value;
+  return criterionInputs().find(isFree) ?? addCriterion();
+}
+
+// Not the whole form: its files would be uploaded for nothing.
+function goalSoFar(form) {
+  const body = new URLSearchParams(criterionInputs().map((input) => ["existing", input.value]));
+  for (const name of ["csrfmiddlewaretoken", "project", "title", "description"]) {
+    body.set(name, form.elements[name].value);
+  }
+  return body;
+}
+
+async function draftCriteria(button) {
+  const result = document.getElementById("drafted");
+  button.disabled = true;
+  result.innerHTML = '<p class="soft"><span class="pulse">●</span> The model is drafting…</p>';
+  try {
+    const request = { method: "POST", body: goalSoFar(button.form), headers: { "HX-Request": "true" } };
+    const response = await fetch(button.dataset.url, request);
+    if (response.redirected) return showFailure(result, SIGNED_OUT);
+    const notice = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("body > .notice");
+    if (!notice) return showFailure(result, "The server failed.");
+    result.replaceChildren(notice);
+    for (const drafted of notice.querySelectorAll("data")) freeCriterion().value = drafted.value;
+  } catch {
+    showFailure(result, "The server could not be reached.");
+  } finally {
+    button.disabled = false;
+  }
 }
 
 function adoptDigest(button) {
@@ -32,7 +70,8 @@ function showFailure(target, words) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (target.id === "add-criterion") addCriterion();
+  if (target.id === "add-criterion") addCriterion().focus();
+  if (target.id === "draft-criteria") draftCriteria(target);
   if (target.dataset.adoptDigest) adoptDigest(target);
 });
 
@@ -53,7 +92,7 @@ document.addEventListener("htmx:before:response", (event) => {
   const { target, response } = event.detail.ctx;
   if (!target?.matches("[data-errors]") || !(response.raw.redirected || response.status >= 500)) return;
   event.preventDefault();
-  showFailure(target, response.raw.redirected ? "You are signed out: sign in again in another tab." : "The server failed.");
+  showFailure(target, response.raw.redirected ? SIGNED_OUT : "The server failed.");
 });
 
 document.addEventListener("htmx:error", ({ detail }) => {
