@@ -9,7 +9,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterator
-from statistics import median
+from statistics import median, mode
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -23,6 +23,7 @@ from agents.documents.limits import (
     require_within,
 )
 from agents.documents.pdf_lines import LINE_END_HYPHEN, Line, rejoin
+from agents.documents.pdf_streams import require_sound_streams
 
 # PDFium puts no line break after a hyphen that ends a line, and gives it a code of its own.
 _LINE = re.compile(f"[^\r\n{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?")
@@ -64,10 +65,11 @@ def _limit_memory() -> None:
 def _pages(data: bytes) -> Iterator[tuple[str, bool]]:
     document, size = _open(data), 0
     require_within(len(document), MAX_PAGES, "pages")
+    if raw.FPDF_GetSecurityHandlerRevision(document) == -1:  # Encrypted streams look damaged.
+        require_sound_streams(data)
     for index in range(len(document)):
         try:
-            page = _page(document, index)
-            characters = page.get_textpage()
+            page, characters = _upright(document, index)
         except pdfium.PdfiumError:
             raise Unreadable(f"is a damaged PDF: page {index + 1} cannot be read") from None
         size += characters.count_chars()
@@ -84,6 +86,22 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise Unreadable("is an encrypted PDF. Save a copy without a password") from None
         raise Unreadable("is a damaged or incomplete PDF. Save or download it again") from None
+
+
+def _upright(document: pdfium.PdfDocument, index: int) -> tuple[pdfium.PdfPage, pdfium.PdfTextPage]:
+    """PDFium orders the words of a turned page badly, and lines are measured across the page."""
+    page = _page(document, index)
+    page.set_rotation(0)
+    characters = page.get_textpage()
+    count = characters.count_chars()
+    angles = (raw.FPDFText_GetCharAngle(characters.raw, n) for n in range(0, count, count // 25 + 1))
+    if not count or not (quarters := mode(round(angle / (math.pi / 2)) % 4 for angle in angles)):
+        return page, characters
+    turn = pdfium.PdfMatrix().rotate(90 * quarters, ccw=True)
+    raw.FPDFPage_TransFormWithClip(page, turn.to_raw(), None)
+    page.close()
+    page = document[index]
+    return page, page.get_textpage()
 
 
 def _page(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import zlib
 
 import pytest
@@ -41,6 +42,28 @@ def test_every_page_ends_with_a_form_feed_whatever_the_name():
 def test_wrapped_lines_are_rejoined_and_meant_breaks_are_kept():
     parts = ["Review", SENTENCE, "Price: $899\nWeight: 1.2 kg", "- light\n- quiet", "red\ngreen"]
     assert read_file("a.pdf", made(parts)) == "\n\n".join(parts) + "\n\f"
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_text_that_is_turned_reads_the_same(angle):
+    document = FPDF()
+    document.set_font("helvetica", size=11)
+    document.add_page()
+    with document.rotation(angle, 105, 105):
+        document.multi_cell(0, 5, SENTENCE)
+    assert read_file("a.pdf", bytes(document.output())) == f"{SENTENCE}\n\f"
+
+
+def test_a_page_that_is_shown_turned_reads_the_same():
+    data = made([SENTENCE]).replace(b"/Type /Page\n", b"/Type /Page /Rotate 90\n")
+    assert read_file("a.pdf", data) == f"{SENTENCE}\n\f"
+
+
+def test_a_corrupt_page_is_not_read_as_an_empty_one():
+    data = bytearray(made([SENTENCE], ["Two"]))
+    data[data.index(b"endstream") - 40] ^= 0xFF
+    with pytest.raises(Invalid, match="part of its text is corrupt"):
+        read_file("a.pdf", bytes(data))
 
 
 def test_a_hyphen_at_a_line_end_stays_only_where_it_belongs():
@@ -113,8 +136,10 @@ def test_a_pdf_that_takes_too_long_is_refused(monkeypatch):
         read_file("a.pdf", made(["One"]))
 
 
-@pytest.mark.skipif("sys.platform != 'linux'", reason="Only Linux enforces the memory limit.")
-def test_a_stream_that_unpacks_to_gigabytes_is_refused():
+@pytest.mark.parametrize("filter_name", [b"FlateDecode", b"Fl"])
+def test_a_stream_that_unpacks_to_gigabytes_is_refused(filter_name):
+    if filter_name == b"Fl" and sys.platform != "linux":
+        pytest.skip("Only the memory limit stops this spelling, and only Linux enforces it.")
     packer = zlib.compressobj()
     first, more = (packer.compress(b" " * 1_000_000) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
     stream = first + more * 2000
@@ -122,7 +147,7 @@ def test_a_stream_that_unpacks_to_gigabytes_is_refused():
         b"%%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n"
         b"2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj\n"
         b"3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>> endobj\n"
-        b"4 0 obj <</Filter/FlateDecode/Length %d>> stream\n%b\nendstream endobj\ntrailer <</Root 1 0 R>>"
-    ) % (len(stream), stream)
+        b"4 0 obj <</Filter/%b/Length %d>> stream\n%b\nendstream endobj\ntrailer <</Root 1 0 R>>"
+    ) % (filter_name, len(stream), stream)
     with pytest.raises(TooLarge, match="bytes to unpack"):
         read_file("a.pdf", data)
