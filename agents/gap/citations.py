@@ -44,3 +44,12 @@ def _meant_as_citation(
     if plain_words and not _CLOSES_CLAUSE.match(match.string, match.end()):
         return False
     return not any(match[0] in document.text for document in documents.values())
+
+
+def mentions_of_keys(documents: Mapping[str, Document]) -> re.Pattern[str]:
+    """References in words, which are no part of what is claimed: "(exhibits 1 and 2)", or a bare "[3]"."""
+    numbered = {found[1] for key in documents if (found := re.fullmatch(r"([^\W\d]+)[ _-]\d+", key))}
+    in_words = [
+        rf"\b{re.escape(word)}s?(?: ?#?\d+(?:(?:,|,? and| &|-) ?\d+)*)?\b" for word in sorted(numbered)
+    ]
+    return re.compile("|".join([r"(?<![A-Za-z])\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]", *in_words]), re.IGNORECASE)

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from agents.gap.sentences import split_sentences, trimmed
+from agents.gap.sentences import pieces, trimmed
 from agents.gap.types import Span
+
+LONGEST_CLAIM = 1000
 
 _BLOCKS = MarkdownIt("js-default").disable("inline")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _MARKERS = re.compile(r"(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]|\[[ xX]\][ \t]))*")
 _LEAD_IN = re.compile(r"[:：][*_]*$")
+_BOLD_HEADING = re.compile(r"\*\*[^*\d]{1,60}(?<![.!?。])\*\*")
+_GOES_ON = re.compile(r"(?:, but|;) |，但是?")
 _ADMISSION = re.compile(
     r"\W*(?:(?:I|we) (?:could not|couldn't|cannot|can't|did not|didn't|(?:was|were) unable to) "
     r"(?:find|confirm|verify|determine)|(?:I|we) found no(?:thing)?\b|我?们?(?:未能?|没有|无法)找到)",
@@ -21,7 +25,14 @@ _ADMISSION = re.compile(
 
 def find_claims(text: str) -> list[Span]:
     """Sentences of paragraphs and lists, and table rows. Not headings, code, lead-ins or admissions."""
-    return [span for span in _statements(text) if _asserts_something(text[span.start : span.end])]
+    spans = (_after_admission(text, span) for span in _statements(text))
+    return [span for span in spans if _asserts_something(text[span.start : span.end])]
+
+
+def _after_admission(text: str, span: Span) -> Span:
+    """What follows "I could not find it, but" is a claim like any other."""
+    turn = _ADMISSION.match(text, *span) and _GOES_ON.search(text, *span)
+    return Span(turn.end(), span.end) if turn else span
 
 
 def _statements(text: str) -> Iterator[Span]:
@@ -35,12 +46,13 @@ def _statements(text: str) -> Iterator[Span]:
         start, end = (line_starts[line] for line in token.map)
         if markers := _MARKERS.match(text, start, end):
             start = markers.end()
-        if token.type == "tr_open":
+        if token.type == "tr_open" and end - start <= LONGEST_CLAIM:
             yield from trimmed(text, start, end, "| \t\r\n")
         else:
-            yield from split_sentences(text, start, end)
+            yield from pieces(text, Span(start, end), LONGEST_CLAIM)
 
 
 def _asserts_something(sentence: str) -> bool:
     has_words = any(character.isalnum() for character in sentence)
-    return has_words and not _LEAD_IN.search(sentence) and not _ADMISSION.match(sentence)
+    is_frame = _LEAD_IN.search(sentence) or _BOLD_HEADING.fullmatch(sentence) or _ADMISSION.match(sentence)
+    return has_words and not is_frame

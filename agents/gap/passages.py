@@ -2,108 +2,85 @@
 
 import heapq
 import math
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from itertools import islice
 
-from agents.gap.sentences import split_sentences, trimmed
-from agents.gap.types import Document, Link, Span
+from agents.gap.reading import Passage, read
+from agents.gap.types import Document
 from agents.gap.words import terms
 
-LONGEST_PASSAGE = 400
+__all__ = ["Index", "Passage"]
 
-_ROW = re.compile(r"[^\r\n]+")
-# A line, with the lines that continue it where prose was wrapped in mid-sentence.
-_LINE = re.compile(r"(?:(?=[^\r\n]{55})(?=(?:[^ \r\n]+ ){7})[^\r\n]*[a-z,]\r?\n(?=[a-z]))*[^\r\n]+")
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    document: Document
-    span: Span
-    terms: frozenset[str]
-
-    @property
-    def text(self) -> str:
-        return self.document.text[self.span.start : self.span.end]
-
-    @property
-    def plain(self) -> str:
-        return self.document.plain[self.span.start : self.span.end]
-
-    @property
-    def link(self) -> Link:
-        return Link(self.document.key, *self.span)
+# The most passages that one word brings into a search, which keeps a claim's cost flat as evidence grows.
+MOST_FOR_A_WORD = 200
 
 
 class Index:
     def __init__(self, documents: Iterable[Document]) -> None:
         self.documents = {document.key: document for document in documents}
-        self.passages = [passage for document in self.documents.values() for passage in _passages(document)]
+        self.passages = [passage for document in self.documents.values() for passage in read(document)]
         self.title_terms = {key: terms(f"{key} {item.title}") for key, item in self.documents.items()}
-        self._postings: defaultdict[str, list[Passage]] = defaultdict(list)
-        for passage in self.passages:
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._sets: dict[str, frozenset[int]] = {}
+        self._under: defaultdict[str, list[int]] = defaultdict(list)
+        self._records: defaultdict[tuple[str, str], list[Passage]] = defaultdict(list)
+        for number, passage in enumerate(self.passages):
+            if passage.cells and passage.topic and not passage.row:
+                self._records[passage.document.key, passage.topic].append(passage)
             for term in passage.terms:
-                self._postings[term].append(passage)
+                self._postings[term].append(number)
+            for term in passage.context - passage.terms:
+                self._under[term].append(number)
+
+    @property
+    def vocabulary(self) -> Collection[str]:
+        return self._postings.keys()
+
+    def knows(self, term: str) -> bool:
+        return term in self._postings or term in self._under
 
     def having(self, term: str) -> list[Passage]:
-        return self._postings.get(term, [])
+        return [self.passages[number] for number in self._postings.get(term, ())]
+
+    def same_record(self, passage: Passage) -> list[Passage]:
+        return self._records.get((passage.document.key, passage.topic), [])[:MOST_FOR_A_WORD]
 
     def weight(self, term: str) -> float:
         """Rare words say more about where a sentence came from."""
-        return math.log(1 + (len(self.passages) + 1) / (len(self.having(term)) + 0.5))
+        return math.log(1 + (len(self.passages) + 1) / (len(self._postings.get(term, ())) + 0.5))
 
     def scores(self, wanted: Collection[str]) -> dict[Passage, float]:
-        """Each passage that shares a word with `wanted`. A word of its document's title counts half."""
-        weights = {term: self.weight(term) for term in sorted(wanted)}
-        scores: defaultdict[Passage, float] = defaultdict(float)
-        for term, weight in weights.items():
-            for passage in self.having(term):
-                scores[passage] += weight
-        in_title = {key: title & weights.keys() for key, title in self.title_terms.items()}
-        for passage in scores:
-            scores[passage] += sum(weights[t] / 2 for t in in_title[passage.document.key] - passage.terms)
-        return scores
+        """The passages that share most with `wanted`. A word of the heading or the title counts half."""
+        weights = {term: self.weight(term) for term in wanted}
+        asked = frozenset(weights)
+        found = (self.passages[number] for number in sorted(self._candidates(asked)))
+        return {
+            passage: math.fsum(map(weights.__getitem__, own))
+            + math.fsum(map(weights.__getitem__, (passage.context & asked) - own)) / 2
+            for passage in found
+            if (own := passage.terms & asked) or len(passage.context & asked) > 1
+        }
 
-    def cover(self, wanted: frozenset[str], *, prefer: Collection[str] = (), most: int = 3) -> list[Passage]:
-        """The few passages that together explain most of `wanted`, best first."""
-        scores = self.scores(wanted)
+    def best(self, wanted: Collection[str], most: int) -> dict[Passage, float]:
+        return dict(heapq.nlargest(most, self.scores(wanted).items(), key=lambda item: item[1]))
 
-        def favour(passage: Passage) -> float:
-            return 1.5 if passage.document.key in prefer else 1.0
+    def _candidates(self, wanted: frozenset[str]) -> set[int]:
+        """Every passage with one of the rare words, and those in which the common words meet."""
+        known = sorted(filter(self.knows, wanted), key=lambda term: (self._count(term), term))
+        common = [term for term in known if self._count(term) > MOST_FOR_A_WORD]
+        found = {number for term in known if term not in common for number in self._with(term)}
+        for start in range(min(2, len(common))):
+            meeting = self._with(common[start])
+            for term in common[start + 1 :]:
+                meeting = (meeting & self._with(term)) or meeting
+            found.update(islice(meeting, MOST_FOR_A_WORD))
+        return found
 
-        def gain(passage: Passage) -> tuple[float, float, int]:
-            fresh = sum(self.weight(term) for term in sorted(passage.terms & wanted))
-            return fresh * favour(passage), scores[passage], -len(passage.terms)
+    def _count(self, term: str) -> int:
+        return len(self._postings.get(term, ())) + len(self._under.get(term, ()))
 
-        candidates = heapq.nlargest(50, scores, key=lambda passage: scores[passage] * favour(passage))
-        chosen: list[Passage] = []
-        while candidates and len(chosen) < most:
-            best = max(candidates, key=gain)
-            if not best.terms & wanted:
-                break
-            chosen.append(best)
-            wanted -= best.terms
-        return chosen
-
-
-def _passages(document: Document) -> Iterator[Passage]:
-    text = document.plain
-    for line in (_ROW if document.is_table else _LINE).finditer(text):
-        cut = trimmed if document.is_table else split_sentences
-        for sentence in cut(text, line.start(), line.end()):
-            for span in _bounded(text, sentence):
-                yield Passage(document, span, terms(text[span.start : span.end]))
-
-
-def _bounded(text: str, span: Span) -> Iterator[Span]:
-    """Cut an overlong sentence, such as a line of minified JSON, at a comma or a space."""
-    start, end = span
-    while end - start > LONGEST_PASSAGE:
-        low, high = start + LONGEST_PASSAGE // 2, start + LONGEST_PASSAGE
-        breaks = (text.rfind(mark, low, high) for mark in (", ", ',"', "，", " "))
-        cut = next((position + 1 for position in breaks if position >= 0), high)
-        yield from trimmed(text, start, cut)
-        start = cut
-    yield from trimmed(text, start, end)
+    def _with(self, term: str) -> frozenset[int]:
+        if term not in self._sets:
+            self._sets[term] = frozenset([*self._postings.get(term, ()), *self._under.get(term, ())])
+        return self._sets[term]

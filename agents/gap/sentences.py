@@ -14,7 +14,7 @@ _ABBREVIATION = re.compile(
 )
 
 
-def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
+def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     for match in _END.finditer(text, start, end):
         before = text[max(start, match.start() - 8) : match.start()]
         if match[0] == "." and _ABBREVIATION.search(before):
@@ -22,6 +22,18 @@ def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
         yield from trimmed(text, start, match.end())
         start = match.end()
     yield from trimmed(text, start, end)
+
+
+def pieces(text: str, span: Span, longest: int) -> Iterator[Span]:
+    """Its sentences. An overlong one, such as a line of minified code, is cut at a comma or a space."""
+    for start, end in _sentences(text, *span):
+        while end - start > longest:
+            low, high = start + longest // 2, start + longest
+            breaks = (text.rfind(mark, low, high) for mark in (", ", ',"', "，", " "))
+            cut = next((position + 1 for position in breaks if position >= 0), high)
+            yield from trimmed(text, start, cut)
+            start = cut
+        yield from trimmed(text, start, end)
 
 
 def trimmed(text: str, start: int, end: int, characters: str | None = None) -> Iterator[Span]:

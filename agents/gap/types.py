@@ -1,12 +1,8 @@
 """What the checker takes and gives. Offsets count code points, and `end` is exclusive."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from typing import Literal, NamedTuple
-
-TABLES = (".csv", ".tsv")
 
 
 class Label(StrEnum):
@@ -35,21 +31,6 @@ class Document:
     text: str
     title: str = ""
     outcome: str = ""
-
-    @property
-    def is_table(self) -> bool:
-        return any(name.lower().partition(", page ")[0].endswith(TABLES) for name in (self.key, self.title))
-
-    @cached_property
-    def delimiter(self) -> str:
-        return max(",;\t", key=self.text[:2000].count)
-
-    @cached_property
-    def plain(self) -> str:
-        """The text, at the same offsets, with cells kept apart: the row `9,212` is not 9212."""
-        if not self.is_table or self.delimiter != ",":
-            return self.text
-        return re.sub(r'"[^"]*"|,', lambda match: "|" if match[0] == "," else match[0], self.text)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The quoting agent's conclusion: for each criterion, the sources' own words."""
 
-import csv
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from agents.gap import Document
 from agents.gap.passages import Index
@@ -38,19 +38,17 @@ def _section(criterion: CriterionView, snapshot: Snapshot) -> Iterator[str]:
 
 
 def _block(evidence: EvidenceView, quoted: set[tuple[str, str]], snapshot: Snapshot) -> str:
-    document = Document(evidence.key, evidence.text, evidence.title)
-    passages = [passage.text for passage in Index([document]).passages]
-    header = passages.pop(0) if document.is_table and passages else ""
-    fresh = [text for text in passages if (evidence.title, text) not in quoted]
-    kept = [text for text in fresh if not _is_unwanted(text, evidence, snapshot)][:MOST_PER_SOURCE]
-    quoted.update((evidence.title, text) for text in kept)
-    if not kept:
-        return ""
-    if header:
-        body = _table(header, kept, document)
-    else:
-        body = "\n".join(f"- “{_escaped(_unmarked(text))}” [{evidence.key}]" for text in kept)
-    return f"From {_escaped(evidence.title)}:\n\n{body}"
+    passages = Index([Document(evidence.key, evidence.text, evidence.title)]).passages
+    fresh = [p for p in passages if not p.is_heading and (evidence.title, p.text) not in quoted]
+    kept = [p for p in fresh if not _is_unwanted(p.text, evidence, snapshot)][:MOST_PER_SOURCE]
+    quoted.update((evidence.title, passage.text) for passage in kept)
+    parts = [f"From {_escaped(evidence.title)}:"] if kept else []
+    for columns, found in groupby(kept, key=lambda passage: passage.row and passage.row.columns):
+        if columns:
+            parts.append(_table(columns, [p.row.cells for p in found if p.row], evidence.key))
+        else:
+            parts.append("\n".join(f"- “{_escaped(_unmarked(p.text))}” [{evidence.key}]" for p in found))
+    return "\n\n".join(parts)
 
 
 def _is_unwanted(passage: str, evidence: EvidenceView, snapshot: Snapshot) -> bool:
@@ -69,15 +67,14 @@ def _is_unwanted(passage: str, evidence: EvidenceView, snapshot: Snapshot) -> bo
     return False
 
 
-def _table(header: str, rows: list[str], document: Document) -> str:
-    head, *body = (next(csv.reader([row], delimiter=document.delimiter)) for row in [header, *rows])
+def _table(head: list[str], body: list[list[str]], key: str) -> str:
     width = max(map(len, [head, *body]))
 
     def line(cells: list[str], last: str) -> str:
         return "| " + " | ".join([*map(_escaped, cells), *[""] * (width - len(cells)), last]) + " |"
 
     lines = [line(head, "Evidence"), "|" + "---|" * (width + 1)]
-    return "\n".join([*lines, *(line(cells, f"[{document.key}]") for cells in body)])
+    return "\n".join([*lines, *(line(cells, f"[{key}]") for cells in body)])
 
 
 def _unmarked(passage: str) -> str:

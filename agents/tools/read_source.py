@@ -14,7 +14,9 @@ class Arguments(BaseModel):
 
 
 def pages(text: str) -> list[str]:
-    """Pages end at a line break where there is one."""
+    """A PDF's own pages. Other text is cut at a line break where there is one."""
+    if text.endswith("\f"):
+        return text.split("\f")[:-1]
     found, start = [], 0
     while len(text) - start > PAGE_CHARACTERS:
         limit = start + PAGE_CHARACTERS

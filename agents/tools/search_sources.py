@@ -9,7 +9,8 @@ from pydantic.json_schema import SkipJsonSchema
 from agents.gap import Document
 from agents.gap.passages import Index, Passage
 from agents.gap.words import terms
-from agents.tools.base import Context, Effect, Excerpt, Result, Tool
+from agents.tools.base import Context, Effect, Result, Tool
+from agents.tools.excerpts import excerpts_of
 from agents.wording import counted, listed
 
 PASSAGES_PER_SOURCE = 3
@@ -35,9 +36,9 @@ def run(arguments: Arguments, context: Context) -> Result:
     hits.sort(key=lambda page: list(context.sources).index(page[0].document.key))
     if not hits:
         return Result("succeeded", "Nothing found.")
-    excerpts = tuple(map(_excerpt, hits))
+    excerpts = tuple(excerpt for passages in hits for excerpt in excerpts_of(passages))
     found = counted(sum(map(len, hits)), "passage")
-    return Result("succeeded", f"Found {found} in {listed(item.source for item in excerpts)}.", excerpts)
+    return Result("succeeded", f"Found {found} in {listed(page[0].document.key for page in hits)}.", excerpts)
 
 
 @lru_cache(maxsize=2)
@@ -63,26 +64,14 @@ def _ranked(index: Index, query: str, context: Context) -> list[Passage]:
 
 
 def _scores(index: Index, wanted: frozenset[str], topic: frozenset[str] | set[str]) -> dict[Passage, float]:
-    """A heading or a table's header says little itself, so it lends its words to what stands under it."""
+    """A heading says little itself, so it lends its words to what stands under it."""
     weights = {term: index.weight(term) for term in sorted(wanted)}
     scores: dict[Passage, float] = {}
-    above: frozenset[str] = frozenset()
-    document = None
     for passage in index.passages:
-        first = passage.document is not document
-        document = passage.document
-        if _is_heading(passage) or (first and document.is_table):
-            above = passage.terms & wanted
-            continue
-        above = frozenset() if first else above
-        own, lent = passage.terms & wanted, above | (index.title_terms[document.key] & wanted)
-        if (own | lent) & topic:
+        own, lent = passage.terms & wanted, passage.context & wanted
+        if (own | lent) & topic and not passage.is_heading:
             scores[passage] = sum(w if t in own else w / 2 for t, w in weights.items() if t in own | lent)
     return scores
-
-
-def _is_heading(passage: Passage) -> bool:
-    return passage.document.key.lower().endswith((".md", ".markdown")) and passage.text.startswith("#")
 
 
 def _names(query: str, index: Index) -> frozenset[str]:
@@ -92,15 +81,6 @@ def _names(query: str, index: Index) -> frozenset[str]:
     return terms(" ".join(later)) | {
         t for t in first if any(t in title for title in index.title_terms.values())
     }
-
-
-def _excerpt(passages: list[Passage]) -> Excerpt:
-    document = passages[0].document
-    texts = [passage.text for passage in sorted(passages, key=lambda passage: passage.span)]
-    if document.is_table:
-        header = document.text.lstrip().partition("\n")[0][:1000]
-        return Excerpt(document.key, document.key, "\n".join([header, *texts]))
-    return Excerpt(document.key, document.key, "\n\n".join(texts))
 
 
 TOOL = Tool("search_sources", "Find passages in the sources by their words.", Effect.READ, Arguments, run)

@@ -3,7 +3,7 @@
 import pytest
 
 from agents.models import Run
-from tests.support.work import SOURCES, laptops
+from tests.support.work import SOURCES, goal, laptops
 
 REASON = "Nothing is said of <b>this</b>."
 
@@ -34,3 +34,20 @@ def test_notes_reach_the_writer_with_a_revise(run, reviewer, model):
     reviewer.verdict(run, "REVISE")
     rewriting = model.asked("writer")[1].prompt
     assert (REASON in rewriting, 'says "Birch costs $899."' in rewriting) == (True, True)
+
+
+def test_the_checker_reads_outcomes_and_writes_notes_for_a_real_submission(bot, reviewer):
+    sources = [
+        {"name": "sheet.md", "text": "Birch costs $899.\nBirch has a warranty of 3 years."},
+        {"name": "shop.csv", "text": "model;price\nBirch;949,00\n"},
+    ]
+    deploy = {"key": "job", "title": "Deploy job", "text": "Accepted.", "outcome": "pending"}
+    submission = {"conclusion": "Birch costs $899. The page was deployed [job].", "evidence": [deploy]}
+    run = bot.start(goal(terms="Price and warranty are stated"), sources=sources, submission=submission)
+
+    assert run["findings"][0]["reason"] == "The claim says “deployed”, but Deploy job is still pending."
+    assert [note["kind"] for note in run["conclusion"]["notes"]][:2] == ["conflict", "omitted"]
+    page = reviewer.browser().get(run["url"]).text
+    assert "sheet.md says $899; shop.csv says 949.00." in page
+    assert "model | price" in page
+    assert "Birch has a warranty of 3 years." in page

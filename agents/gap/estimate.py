@@ -1,0 +1,64 @@
+"""The risk of a claim that no rule has a case against, from word statistics."""
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from importlib import resources
+
+from agents.gap.features import Wording
+from agents.gap.statements import Statement
+from agents.gap.types import Basis, Claim, Label
+from agents.gap.words import terms_with_spans
+from agents.wording import listed, quoted
+
+CEILING = 0.9  # Below anything proved.
+FLAG_FROM = 0.5 * CEILING
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A logistic model. tests/benchmarks/fit_checker.py fits it and writes weights.json."""
+
+    weights: dict[str, float]
+    # For each word, how many unrelated sound answers used it though their evidence did not.
+    freely_added: dict[str, int]
+
+    def surprise(self, term: str) -> float:
+        return 3 / (3 + self.freely_added.get(term, 0))
+
+    def risk(self, wording: Wording) -> float:
+        features = wording.features(self.surprise)
+        score = self.weights["intercept"] + sum(
+            self.weights[name] * value for name, value in features.items()
+        )
+        return round(CEILING / (1 + math.exp(-score)), 3)
+
+    def claim(self, statement: Statement, wording: Wording) -> Claim:
+        risk = self.risk(wording)
+        if any(not getattr(value, "in_words", False) for value in wording.absent_values):
+            risk = max(risk, FLAG_FROM)  # However well the rest matches, nobody should trust that figure.
+        if risk >= FLAG_FROM:
+            return statement.doubted(Label.UNSUPPORTED, risk, self._why(statement, wording))
+        reason = "The evidence has its main words. Their meaning is unchecked."
+        return statement.labelled(
+            Label.SUPPORTED, Basis.ESTIMATED, risk, reason if statement.links else "Too slight to check."
+        )
+
+    def _why(self, statement: Statement, wording: Wording) -> str:
+        if wording.absent_values:
+            return (
+                f"No evidence gives {listed(dict.fromkeys(value.text for value in wording.absent_values))}."
+            )
+        if not statement.links:
+            return "No passage of the evidence shares its wording."
+        marked = [" "] * len(statement.text)
+        for term, (start, end) in terms_with_spans(statement.text):
+            if wording.absent.get(term, 0) * self.surprise(term) > 0.15:
+                marked[start:end] = statement.text[start:end]
+        if absent := list(dict.fromkeys(re.findall(r"\S+", "".join(marked)))):
+            return f"The evidence does not mention {quoted(absent[:4])}."
+        return "Its words are scattered over the evidence, and no passage puts them together."
+
+
+FITTED = Estimator(**json.loads(resources.files("agents.gap").joinpath("weights.json").read_text("utf-8")))

@@ -1,0 +1,70 @@
+"""Like-for-like measurements of different things, and which thing each favours."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from agents.gap.attributes import Attribute
+from agents.gap.facts import Fact
+from agents.gap.names import Name
+from agents.gap.values import Quantity
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The same measure of two things."""
+
+    ours: Fact
+    theirs: Fact
+    sign: int  # 1 if ours is the larger, -1 if theirs is, 0 if they are equal.
+
+    @property
+    def attribute(self) -> Attribute | None:
+        return self.ours.attribute
+
+    @property
+    def dimension(self) -> str:
+        return self.ours.value.unit.dimension if isinstance(self.ours.value, Quantity) else ""
+
+    @property
+    def advantage(self) -> int:
+        """1 if it favours ours, -1 if theirs, 0 if neither or if nobody knows which way is better."""
+        if self.attribute is None:
+            return 0
+        time_as_speed = self.attribute.name == "speed" and self.dimension == "seconds"
+        return self.sign * (-1 if time_as_speed else self.attribute.better)
+
+    def __str__(self) -> str:
+        return " against ".join(
+            f"{f.value.text} for {f.owner.text}" for f in (self.ours, self.theirs) if f.owner
+        )
+
+
+def measurements(facts: Iterable[Fact]) -> list[Fact]:
+    return [f for f in facts if f.owner and isinstance(f.value, Quantity) and _is_definite(f.value)]
+
+
+def _is_definite(quantity: Quantity) -> bool:
+    return quantity.bound in ("exactly", "about") and quantity.up_to is None
+
+
+def pairs(facts: list[Fact], ours: Name, theirs: Name | None = None) -> Iterator[Pair]:
+    own = _of(facts, ours)
+    others = [fact for fact in (_of(facts, theirs) if theirs else facts) if fact not in own]
+    for a, b in product(own[:30], others[:200]):
+        if isinstance(a.value, Quantity) and isinstance(b.value, Quantity) and is_same_measure(a, b):
+            yield Pair(a, b, (a.value.amount > b.value.amount) - (a.value.amount < b.value.amount))
+
+
+def _of(facts: list[Fact], name: Name) -> list[Fact]:
+    """Those of exactly this name if there are any, so that "B" does not take "B Pro"'s."""
+    alike = [fact for fact in facts if fact.owner and fact.owner.is_(name)]
+    return [fact for fact in alike if fact.owner and fact.owner.text.lower() == name.text.lower()] or alike
+
+
+def is_same_measure(a: Fact, b: Fact) -> bool:
+    if not a.value.is_like(b.value) or a.attribute != b.attribute:
+        return False
+    if a.passage.cells and b.passage.cells and a.passage.document is b.passage.document:
+        return a.about == b.about
+    return a.attribute is not None or 2 * len(a.about & b.about) >= max(1, len(a.about | b.about))

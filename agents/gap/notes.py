@@ -1,0 +1,122 @@
+"""What a reviewer should know about the evidence, beyond any one claim."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
+
+from agents.gap.attributes import ATTRIBUTE_TERMS
+from agents.gap.evidence import Evidence
+from agents.gap.facts import Fact
+from agents.gap.measures import is_same_measure
+from agents.gap.polarity import NEGATOR
+from agents.gap.reading import Passage
+from agents.gap.rules.namesakes import find_namesake
+from agents.gap.rules.outcomes import OUTCOMES
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Note
+from agents.gap.words import terms, words_only
+
+MOST_OF_A_KIND = 5
+MOST_COMPARED = 300
+
+_CAVEAT = re.compile(
+    r"\b(?:however|warning|caution|recall(?:ed)?|defects?|fail(?:s|ed|ures?)?|not|never|except|only|risks?|deprecated|discontinued)\b|但是|警告|召回|缺陷|不",
+    re.IGNORECASE,
+)
+
+
+def notes(statements: Sequence[Statement], claims: Sequence[Claim], evidence: Evidence) -> list[Note]:
+    said = frozenset().union(*(statement.terms for statement in statements))
+    closest = [passage for statement in statements for passage in list(statement.nearest)[:6]]
+    relevant = evidence.around([*closest, *evidence.index.best(evidence.question_terms, 30)])[:MOST_COMPARED]
+    found = [
+        _conflicts(relevant, said, evidence),
+        _namesakes(statements),
+        _omissions(relevant, said, claims, evidence),
+    ]
+    return [note for kind in found for note in islice(kind, MOST_OF_A_KIND)]
+
+
+def _title(passage: Passage) -> str:
+    return passage.document.title or passage.document.key
+
+
+def _conflicts(passages: list[Passage], said: frozenset[str], evidence: Evidence) -> Iterator[Note]:
+    if len(evidence.documents) < 2:
+        return
+    wanted = said | evidence.question_terms
+    facts = [fact for fact in evidence.facts(passages) if fact.passage.terms & wanted][:MOST_COMPARED]
+    for a, b in combinations(facts, 2):
+        if a.passage.document is not b.passage.document and _disagree(a, b, evidence):
+            reason = f"{_title(a.passage)} says {a.value.text}; {_title(b.passage)} says {b.value.text}."
+            yield Note("conflict", reason, (a.passage.link, b.passage.link))
+    by_wording: dict[frozenset[str], Passage] = {}
+    for passage in (p for p in passages if len(p.terms) > 2 and not p.cells and p.terms & wanted):
+        twin = by_wording.setdefault(passage.terms - terms("never cannot without"), passage)
+        if (
+            twin.document is not passage.document
+            and twin.topic == passage.topic
+            and _denies(twin) != _denies(passage)
+        ):
+            yield Note(
+                "conflict",
+                f"{_title(twin)} and {_title(passage)} say opposite things.",
+                (twin.link, passage.link),
+            )
+
+
+def _denies(passage: Passage) -> bool:
+    return NEGATOR.search(passage.text) is not None
+
+
+def _disagree(a: Fact, b: Fact, evidence: Evidence) -> bool:
+    if not is_same_measure(a, b) or a.has_other_owner(b) or bool(a.owner) != bool(b.owner):
+        return False
+    if a.owner and b.owner and a.owner.text.lower() != b.owner.text.lower():
+        return False
+    alike = 2 * len(a.about & b.about) >= max(1, len(a.about | b.about))
+    if not (alike or (a.owner and a.attribute)):
+        return False
+    # Either passage may give several values, and one that both give is no disagreement.
+    return not any(
+        x.value.agrees_with(y.value) for x, p in ((a, b), (b, a)) for y in evidence.facts([p.passage])
+    )
+
+
+def _namesakes(statements: Sequence[Statement]) -> Iterator[Note]:
+    found = {namesake.found: namesake for statement in statements if (namesake := find_namesake(statement))}
+    return (Note("namesake", str(namesake), (namesake.passage.link,)) for namesake in found.values())
+
+
+def _omissions(
+    passages: list[Passage], said: frozenset[str], claims: Sequence[Claim], evidence: Evidence
+) -> Iterator[Note]:
+    used = {link for claim in claims for link in claim.links}
+    used_documents = {link.evidence for link in used}
+    first = {passage.document.key: passage for passage in reversed(evidence.index.passages)}
+    for key, document in evidence.documents.items():
+        if document.outcome in OUTCOMES and key not in used_documents and key in first:
+            reason = f"{_title(first[key])} {OUTCOMES[document.outcome]}, and no claim mentions it."
+            yield Note("omitted", reason, (first[key].link,))
+    left_out = [
+        p for p in passages if p.link not in used and not p.is_heading and p.document.outcome not in OUTCOMES
+    ]
+    ranked = sorted(((_importance(p, said, evidence), p) for p in left_out), key=lambda pair: -pair[0])
+    for importance, passage in ranked[:3]:
+        if importance >= 2:
+            yield Note("omitted", "It bears on the goal, and no claim uses it.", (passage.link,))
+
+
+def _importance(passage: Passage, said: frozenset[str], evidence: Evidence) -> int:
+    """Points for being about what was asked or discussed, and for carrying a figure or a caveat."""
+    words = words_only(passage.text)
+    facts = evidence.facts([passage])
+    is_told = len(words - said) < 2 and all(terms(fact.value.text) <= said for fact in facts)
+    if is_told or passage.text.startswith("<"):
+        return 0
+    asked = len((passage.terms & evidence.question_terms) - said) + len(
+        passage.terms & evidence.question_terms & ATTRIBUTE_TERMS
+    )
+    discussed = bool((words | passage.context) & said - evidence.ordinary)
+    weighty = bool(facts or _CAVEAT.search(passage.text))
+    return (min(asked, 2) + discussed + weighty) * bool(asked or discussed)

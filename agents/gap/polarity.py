@@ -1,0 +1,73 @@
+"""Whether a sentence asserts some of its words, denies them, or only entertains them."""
+
+import re
+
+from agents.gap.patterns import any_of
+from agents.gap.types import Span
+
+NEGATOR = any_of(
+    """
+    no|not(?! only| just)|never|neither|nor|none|without|lack(?:s|ed|ing)?|absen(?:t|ce)|cannot|unable|non
+    unavailable|unsupported|disabled|false|except|rather than|instead of|[a-z]+n['’]t
+    """,
+    "[不没未无非]",
+)
+HEDGE = any_of(
+    r"""
+    may(?! \d)|might|could|possibl[ey]|perhaps|probabl[ey]|likely|potential(?:ly)?
+    suggests?|appears?|seems?|expected|reportedly|allegedly|preliminary
+    """,
+    "可能|也许|或许|预计|有望|似乎",
+    match_case=True,
+)
+_UNREAL = any_of(
+    "if|unless|whether|would|should|will|once|until|must|needs? to|wish(?:e[sd])?|hopes?|ensure|to be",
+    "如果|是否|将会?|需要|应该",
+)
+# Where a new assertion begins, so that a negation before it no longer holds. A list does not end one.
+_TURN = any_of(
+    "but|however|although|though|while|whereas|yet|despite|because|which|so",
+    r"""
+    [;:，；但而]
+    (?:,|\band) (?:it|they|there|the|this|he|she|we|is|are|has|have|does|do|with|also)\b
+    (?:,|\band) (?:\w+[^s\W]s (?:an?|the|both)|(?:offer|provide|accept|take|feature|support|include)s?)\b
+    """,
+)
+_DENIED_AFTER = re.compile(
+    r"[^.;]{0,90}?\b(?:is|are|was|were|has|have|do(?:es)?)(?: also| still)?(?: not|n['’]t| never)\b"
+    r"|[^.;]{0,90}?\b(?:unavailable|unsupported|disabled|absent|lacking|missing)\b"
+    r"|[^.;,]{0,25}?(?:[:=(|]|\bis|\bas|\bto) ?\W?(?:no|not|false|none|off|null)\b"
+    r"|[^，。]{0,4}[不没未无]",
+    re.IGNORECASE,
+)
+
+
+def _assertion(text: str, span: Span) -> tuple[str, str]:
+    """What comes before and after these words, within the same assertion."""
+    start = max((turn.end() for turn in _TURN.finditer(text, 0, span.start)), default=0)
+    turn = _TURN.search(text, span.end)
+    end = turn.start() if turn and turn[0] != ":" else len(text)
+    return text[start : span.start], text[span.end : end]
+
+
+def is_denied(text: str, span: Span) -> bool:
+    """In doubt, yes: a claim that may be a denial must not be proved wrong as an assertion."""
+    before, after = _assertion(text, span)
+    return bool(NEGATOR.search(before) or _DENIED_AFTER.match(after))
+
+
+def is_plainly_denied(text: str, span: Span) -> bool:
+    before, after = _assertion(text, span)
+    just_before = re.search(
+        r"(?:\bno|\bwithout|\blacks?|(?:\bnot|n['’]t)(?: \w+)?(?: an?| any)?) $|(?:不支持|没有|不提供|未)$",
+        before,
+    )
+    return bool(
+        just_before
+        or re.match(r" (?:is|are|was|were)(?: not|n['’]t) (?:available|offered|enabled|supported)", after)
+    )
+
+
+def is_unreal(text: str, span: Span) -> bool:
+    before, _ = _assertion(text, span)
+    return bool(_UNREAL.search(before) or HEDGE.search(before))

@@ -1,0 +1,65 @@
+"""The smallest piece of a document that can be read alone."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from agents.gap.types import Document, Link, Span
+from agents.gap.words import terms
+
+LONGEST_PASSAGE = 400
+
+
+_TEST_RUN = re.compile(r"\d+ (?:passed|failed)\b|<testsuite")
+_IMPLIED_BY_OUTCOME = {"succeeded": "passed succeeded completed green", "failed": "failed"}
+
+
+def title_terms(document: Document) -> frozenset[str]:
+    """Words that hold for the whole document, though none of its lines need say them."""
+    kind = "test suite" if _TEST_RUN.search(f"{document.text[:300]} {document.text[-300:]}") else ""
+    return terms(f"{document.key} {document.title} {kind} {_IMPLIED_BY_OUTCOME.get(document.outcome, '')}")
+
+
+class Cell(NamedTuple):
+    """A value with its own name: a table's cell under its header, or a JSON value under its key."""
+
+    name: str
+    text: str
+    owner: str = ""  # What it describes: the row's or the record's name.
+    parent: str = ""  # The key that a nested field stands under.
+
+
+class Row(NamedTuple):
+    """A table's row as it was written, with its header."""
+
+    head: str
+    columns: list[str]
+    cells: list[str]
+
+
+@dataclass(eq=False, slots=True)
+class Passage:
+    document: Document
+    span: Span
+    terms: frozenset[str]
+    # The heading above it, or the name of its record, and the words of that and of the document's title.
+    topic: str = ""
+    context: frozenset[str] = frozenset()
+    place: str = ""
+    cells: tuple[Cell, ...] = ()
+    row: Row | None = None
+    is_heading: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.span.start : self.span.end]
+
+    @property
+    def keys(self) -> frozenset[str]:
+        """The words that tell its row or record from the others."""
+        labels = [cell.text for cell in self.cells if cell.text[:1].isalpha()] if self.row else []
+        return terms(" ".join([*labels, *(cell.owner for cell in self.cells)]))
+
+    @property
+    def link(self) -> Link:
+        return Link(self.document.key, *self.span, self.place)

@@ -1,0 +1,25 @@
+"""The rules. Each looks at one statement and gives a labelled claim, or nothing if it has no case."""
+
+from collections.abc import Callable
+
+from agents.gap.evidence import Evidence
+from agents.gap.rules import comparisons, fields, hours, namesakes, outcomes, sourcing, strength, values
+from agents.gap.statements import Statement
+from agents.gap.types import Claim
+
+Rule = Callable[[Statement, Evidence], Claim | None]
+
+RULES: list[Rule] = [
+    sourcing.absent_citation,
+    hours.wrong_hours,
+    values.conflicting_value,
+    fields.field_told_otherwise,
+    comparisons.reversed_comparison,
+    comparisons.reversed_trend,
+    outcomes.success_over_failure,
+    sourcing.absent_quotation,
+    sourcing.wrong_citation,
+    namesakes.about_a_namesake,
+    strength.overall_judgement,
+    strength.stronger_than_its_source,
+]

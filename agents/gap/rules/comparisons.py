@@ -1,0 +1,179 @@
+"""A comparison, or a rise or fall, that the numbers reverse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from agents.gap.attributes import attribute_of
+from agents.gap.evidence import Evidence
+from agents.gap.facts import Fact, clauses
+from agents.gap.measures import Pair, measurements, pairs
+from agents.gap.names import Name, names_in
+from agents.gap.polarity import is_denied, is_unreal
+from agents.gap.rules.derivation import is_derived, is_worked_out
+from agents.gap.statements import Statement
+from agents.gap.types import Basis, Claim, Label, Span
+from agents.gap.values import Quantity
+from agents.gap.words import IS_HAN, sequence, terms
+
+# Each kind of comparison, with its words for more and for less. Longer phrases come first.
+_WORDS = {
+    "price": (
+        "(?:more|most) (?:expensive|costly)|(?:less|least) affordable|(?:prici|costli)(?:er|est)|贵",
+        "(?:less|least) (?:expensive|costly)|(?:more|most) affordable|cheap(?:er|est)|便宜",
+    ),
+    "weight": ("heavi(?:er|est)|[更较最]重(?![要视])", "light(?:er|est)|[更较最]轻"),
+    "speed": ("(?:fast|quick)(?:er|est)|sooner|[更较最]快", "slow(?:er|est)|[更较最]慢"),
+    "merit": ("better|best|superior|[更较最][好优强]", "worse|worst|inferior|[更较最][差弱]"),
+    "amount": (
+        "(?:long|high|larg|bigg|great)(?:er|est)|more|the most"
+        r"|[更较最][长高大多久]|[长高大多](?:于|(?=[。\d得]|$))",
+        "(?:short|low|small|few)(?:er|est)|less|the least"
+        r"|[更较最][短低小少]|[短低小少](?:于|(?=[。\d得]|$))",
+    ),
+}
+_COMPARATIVE = re.compile(
+    "|".join(
+        f"(?<![a-z])(?:(?P<more_{kind}>{more})|(?P<less_{kind}>{less}))(?![a-z])"
+        for kind, (more, less) in _WORDS.items()
+    ),
+    re.IGNORECASE,
+)
+_THAN = re.compile(r"\b(?:than|compared (?:to|with))\b|[比于]")
+_PHRASE = re.compile(r"(?:\s+(?!(?:than|and|but|with|at|for|in|on|of|to|because|by|thanks)\b)[\w-]+){0,3}")
+_TREND = re.compile(
+    r"\b(?:(?P<up>rose|grew|increased|climbed|went up)|fell|dropped|decreased|declined|shrank|went down)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    kind: str
+    sign: int
+    ours: Name
+    theirs: Name | None
+    about: frozenset[str]
+
+    def holds_for(self, pair: Pair) -> int:
+        """1 if the pair bears it out, -1 if it shows the reverse, 0 if it measures something else."""
+        name = pair.attribute.name if pair.attribute else ""
+        named = attribute_of(self.about)
+        described = (
+            named == pair.attribute if named else bool(self.about & pair.ours.about & pair.theirs.about)
+        )
+        if self.kind == "amount":
+            return pair.sign * self.sign * described
+        if self.kind == "merit":
+            return pair.advantage * self.sign * described
+        if self.kind != "speed":
+            return pair.sign * self.sign * (name == self.kind)
+        is_speed = described if self.about else name in ("speed", "time taken")
+        return (
+            pair.sign
+            * self.sign
+            * (-1 if pair.dimension == "seconds" else 1)
+            * (is_speed and name != "battery life")
+        )
+
+
+def reversed_comparison(statement: Statement, evidence: Evidence) -> Claim | None:
+    borne_out = []
+    for comparison in _comparisons(statement, evidence):
+        facts = _measured(statement, comparison, evidence)
+        results = [
+            (comparison.holds_for(pair), pair) for pair in pairs(facts, comparison.ours, comparison.theirs)
+        ]
+        against = [pair for result, pair in results if result < 0]
+        borne_out += [pair for result, pair in results if result > 0][:1]
+        if against and not any(
+            result > 0 and _same_rival(pair, against[0], statement) for result, pair in results
+        ):
+            reason = f"The numbers show the reverse: {against[0]}."
+            return statement.proved(
+                Label.CONTRADICTED, reason, against[0].ours.passage, against[0].theirs.passage
+            )
+    if len(borne_out) == 1 and (wrong := _wrong_difference(statement, borne_out[0], evidence)):
+        return wrong
+    if borne_out and len(statement.terms) <= 3 + 3 * len(borne_out) and not statement.facts:
+        pair = borne_out[0]
+        reason = f"The numbers agree: {pair}."
+        return statement.labelled(
+            Label.SUPPORTED, Basis.ESTIMATED, 0.05, reason, pair.ours.passage, pair.theirs.passage
+        )
+    return None
+
+
+def _wrong_difference(statement: Statement, pair: Pair, evidence: Evidence) -> Claim | None:
+    for fact in statement.facts:
+        is_its_size = is_worked_out(fact, statement) and fact.value.is_like(pair.ours.value)
+        if is_its_size and not is_derived(fact, statement, evidence):
+            reason = f"The claim puts the difference at {fact.value.text}; the numbers are {pair}."
+            return statement.proved(Label.CONTRADICTED, reason, pair.ours.passage, pair.theirs.passage)
+    return None
+
+
+def _same_rival(pair: Pair, other: Pair, statement: Statement) -> bool:
+    """The cheapest must beat everything. To be cheaper, with no rival named, is to beat something."""
+    superlative = re.search(r"est\b|\b(?:most|least)\b|最", statement.text)
+    return not (superlative and pair.theirs.has_other_owner(other.theirs))
+
+
+def _measured(statement: Statement, comparison: _Comparison, evidence: Evidence) -> list[Fact]:
+    attribute = attribute_of(comparison.about | terms(comparison.kind))
+    more = evidence.index.best(statement.terms | attribute.terms, 40) if attribute else {}
+    return measurements(evidence.facts(evidence.around([*statement.nearest, *more])))
+
+
+def _comparisons(statement: Statement, evidence: Evidence) -> Iterator[_Comparison]:
+    text, subject = statement.text, None
+    for start, end in clauses(text) if _COMPARATIVE.search(text) else ():
+        clause = text[start:end]
+        names = names_in(clause, evidence.ordinary)
+        than = _THAN.search(clause)
+        before = [name for name in names if not than or name.start < than.start()]
+        subject = before[0] if before else subject
+        theirs = next((name for name in names if than and name.start >= than.end()), None)
+        for match in _COMPARATIVE.finditer(clause):
+            span = Span(start + match.start(), start + match.end())
+            # Not "more than 10 hours" or "cheaper than expected"; and a bare 长 compares only after 比.
+            is_bound = not theirs and bool(than or match[0] in "长高大多短低小少")
+            if (
+                subject
+                and len(before) < 2
+                and not (is_bound or is_denied(text, span) or is_unreal(text, span))
+            ):
+                direction, _, kind = str(match.lastgroup).partition("_")
+                about = _about(clause, match) - terms(" ".join(name.text for name in names))
+                yield _Comparison(kind, 1 if direction == "more" else -1, subject, theirs, about)
+
+
+def _about(clause: str, match: re.Match[str]) -> frozenset[str]:
+    """What is compared: the words after, as in "longer battery life", or else before, as in "costs more"."""
+    after = _PHRASE.match(clause, match.end())
+    said = terms(after[0] if after else "") - terms("one option choice model")
+    return said or frozenset(
+        term
+        for term in sequence(clause[: match.start()])[-6 if IS_HAN.search(clause) else -4 :]
+        if not term[0].isdigit()
+    )
+
+
+def reversed_trend(statement: Statement, evidence: Evidence) -> Claim | None:
+    trend = _TREND.search(statement.text)
+    if (
+        not trend
+        or "rank" in statement.terms
+        or statement.passage.cells
+        or is_denied(statement.text, Span(*trend.span()))
+    ):
+        return None
+    for old, new in pairwise(fact.value for fact in statement.facts if isinstance(fact.value, Quantity)):
+        opens = re.fullmatch(r"[^,;]{0,30} from ", statement.text[trend.end() : old.span.start])
+        closes = statement.text[old.span.end : new.span.start].endswith(" to ")
+        goes_up = new.amount > old.amount
+        if opens and closes and old.unit.dimension == new.unit.dimension and goes_up != bool(trend["up"]):
+            reason = f"The claim says “{trend[0]}”, but goes from {old.text} to {new.text}."
+            return statement.proved(Label.CONTRADICTED, reason)
+    return None

@@ -1,0 +1,158 @@
+"""A field that is false or null, told as true; or the reverse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from agents.gap.evidence import Evidence
+from agents.gap.polarity import is_denied, is_plainly_denied, is_unreal
+from agents.gap.reading import Cell, Passage
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Label, Span
+from agents.gap.words import IS_HAN, key_terms, key_words, stem, terms
+
+_TRUTHS: dict[str, bool | None] = {
+    **dict.fromkeys(["true", "yes", "是", "有", "支持"], True),
+    **dict.fromkeys(["false", "no", "否", "无", "不支持"], False),
+    **dict.fromkeys(["null", "none", "n/a"], None),
+}
+_ONLY_GRAMMAR = {
+    "is",
+    "has",
+    "was",
+    "can",
+    "have",
+    "enabled",
+    "available",
+    "flag",
+    "supported",
+    "supports",
+    "at",
+}
+_UNKNOWN = re.compile(
+    r"\b(?:information|details|specif(?:y|ied)|unknown|unclear|not (?:mentioned|listed|stated)|null)\b|未知",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Mention:
+    cell: Cell
+    passage: Passage
+    span: Span
+    truth: bool | None
+    whole: bool  # The claim has the field's whole name, not just its last word.
+
+
+def field_told_otherwise(statement: Statement, evidence: Evidence) -> Claim | None:
+    if statement.passage.cells:
+        return _cell_told_otherwise(statement, evidence)
+    mentions = list(_mentions(statement, evidence))
+    claims = (
+        _judge(mention, statement, evidence) for mention in mentions if _stands_alone(mention, mentions)
+    )
+    return max(filter(None, claims), key=lambda claim: claim.risk, default=None)
+
+
+def _flags(statement: Statement, evidence: Evidence) -> Iterator[tuple[Cell, Passage]]:
+    """The yes-or-no fields of the records that the claim names, or of all if it names none."""
+    cells = [
+        (cell, passage)
+        for passage in evidence.around(statement.nearest)
+        for cell in passage.cells
+        if cell.text.lower() in _TRUTHS
+    ]
+    named = {cell.owner for cell, _ in cells if (owner := terms(cell.owner)) and owner <= statement.terms}
+    return ((cell, passage) for cell, passage in cells if cell.owner in named or not named)
+
+
+def _mentions(statement: Statement, evidence: Evidence) -> Iterator[_Mention]:
+    phrases = None
+    for cell, passage in _flags(statement, evidence):
+        phrases = phrases or _phrases(statement.text)
+        whole, last = _names(cell.name)
+        at = statement.text.find(whole) if IS_HAN.match(whole) else -1
+        span = Span(at, at + len(whole)) if at >= 0 else phrases.get(whole)
+        if found := span or phrases.get(last):
+            just_before = terms(statement.text[max(0, found.start - 20) : found.end])
+            is_whole = span is not None or terms(" ".join(key_words(cell.name))) <= just_before
+            yield _Mention(cell, passage, found, _TRUTHS[cell.text.lower()], is_whole)
+
+
+@lru_cache(maxsize=10_000)
+def _names(key: str) -> tuple[str, str]:
+    words = [word for word in key_words(key.removeprefix("是否")) if word.lower() not in _ONLY_GRAMMAR] or [
+        key
+    ]
+    return stem("".join(words)), stem(words[-1]) if len(words[-1]) > 4 else ""
+
+
+def _phrases(text: str) -> dict[str, Span]:
+    """Each run of up to four words, joined, so that "Wi-Fi", "take out" and `takeOut` all meet their keys."""
+    words = list(re.finditer(r"[A-Za-z\d]+", text))
+    runs = (
+        words[start : start + size] for size in (4, 3, 2, 1) for start in range(len(words) - size, -1, -1)
+    )
+    return {stem("".join(word[0] for word in run)): Span(run[0].start(), run[-1].end()) for run in runs}
+
+
+def _stands_alone(mention: _Mention, mentions: list[_Mention]) -> bool:
+    """Where records disagree, or a longer name fits the same words, this field may not be the one meant."""
+    start, end = mention.span
+    rivals = (other for other in mentions if other.span.start <= start and end <= other.span.end)
+    return all(other.truth == mention.truth for other in rivals if other.whole >= mention.whole)
+
+
+def _judge(mention: _Mention, statement: Statement, evidence: Evidence) -> Claim | None:
+    text, span, cell = statement.text, mention.span, mention.cell
+    field = f"{mention.passage.place if len(mention.passage.cells) == 1 else cell.name} is {cell.text}"
+    words = text[span.start : span.end]
+    if is_unreal(text, span) or _is_another_sense(mention, text) or _UNKNOWN.search(text):
+        return None
+    if mention.truth:
+        if mention.whole and is_plainly_denied(text, span):
+            return statement.proved(
+                Label.CONTRADICTED, f"The claim denies “{words}”, but {field}.", mention.passage
+            )
+        return None
+    if is_denied(text, span):
+        if mention.truth is None and cell.text.lower() == "null":
+            reason = f"The claim denies “{words}”, but {field}, which says nothing either way."
+            return statement.doubted(Label.UNSUPPORTED, 0.85, reason, mention.passage)
+        return None
+    label = Label.UNSUPPORTED if mention.truth is None else Label.CONTRADICTED
+    reason = f"The claim asserts “{words}”, but {field}."
+    if _prose_says_it(words, evidence):
+        return statement.doubted(label, 0.6, reason, mention.passage) if mention.whole else None
+    if mention.whole:
+        return statement.proved(label, reason, mention.passage)
+    return statement.doubted(label, 0.75, reason, mention.passage)
+
+
+def _is_another_sense(mention: _Mention, text: str) -> bool:
+    """A one-word key also turns up inside names and idioms: "State Street", "a lot of"."""
+    start, end = mention.span
+    word = text[start:end]
+    if not word.isalpha() or key_terms(mention.cell.parent) & terms(text[max(0, start - 20) : end + 20]):
+        return False
+    in_a_name = word.istitle() and bool(re.search(r"[A-Z\d]\w*\.? $", text[1:start]))
+    return in_a_name or text.startswith(" of ", end)
+
+
+def _prose_says_it(words: str, evidence: Evidence) -> bool:
+    wanted = terms(words)
+    passages = evidence.index.having(min(wanted))[:200] if wanted else []
+    return any(wanted <= p.terms and not any(c.text.lower() in _TRUTHS for c in p.cells) for p in passages)
+
+
+def _cell_told_otherwise(statement: Statement, evidence: Evidence) -> Claim | None:
+    said = {
+        (_names(c.name)[0], c.owner.lower()): c for c in statement.passage.cells if c.text.lower() in _TRUTHS
+    }
+    for cell, passage in _flags(statement, evidence) if said else ():
+        own = said.get((_names(cell.name)[0], cell.owner.lower()))
+        if own and _TRUTHS[own.text.lower()] not in (None, _TRUTHS[cell.text.lower()]):
+            reason = f"For {cell.name} the claim says {own.text}; the evidence says {cell.text}."
+            return statement.proved(Label.CONTRADICTED, reason, passage)
+    return None

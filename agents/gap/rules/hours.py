@@ -1,0 +1,106 @@
+"""Times of day that differ from a weekly timetable."""
+
+import re
+from collections.abc import Iterator
+
+from agents.gap.evidence import Evidence
+from agents.gap.polarity import is_denied
+from agents.gap.reading import Passage
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Label, Span
+from agents.gap.values import Time, find_values
+from agents.gap.words import stem
+
+WEEK = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+
+_NAMES = {name[:3]: day for day, name in enumerate(WEEK)} | {
+    f"周{c}": day for day, c in enumerate("一二三四五六日")
+}
+_DAY = r"(?:\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:days?)?\b|周[一二三四五六日])"
+_EVERY_DAY = r"(?i:\b(?:daily|every ?day|(?:seven|7) days (?:a|per) week|all week)\b)|每天"
+_RUN = rf"(?:{_DAY}(?: ?(?:to|through|thru|until|[-–至到]) ?{_DAY})?|(?i:\bweek(?:day|end)s?\b))"
+_DAYS = re.compile(rf"{_RUN}(?:(?:,? and |, | & |、|和){_RUN})*|{_EVERY_DAY}")
+_UNTIL = re.compile(r" ?(?:to|until|till|through|and|and clos\w+ at|[-–~至到]) ?")
+_EXCEPTION = re.compile(r"\b(?:except|vary|varies|varying|extended|most|different|closed)\b", re.IGNORECASE)
+
+Hours = tuple[Time, Time]
+Timetable = dict[int, tuple[Hours, Passage]]
+
+
+def wrong_hours(statement: Statement, evidence: Evidence) -> Claim | None:
+    groups = list(_DAYS.finditer(statement.text))
+    if not groups or not (timetable := _timetable(evidence)):
+        return None
+    said = _stated(statement.text, groups)
+    for day, (opens, closes) in said.items():
+        if day in timetable:
+            (first, last), passage = timetable[day]
+            if first.minutes[0] not in opens.minutes or not last.agrees_with(closes):
+                claimed, listed = f"{opens.text} to {closes.text}", f"{first.text} to {last.text}"
+                reason = f"For {WEEK[day]} the claim says {claimed}; the evidence says {listed}."
+                return statement.proved(Label.CONTRADICTED, reason, passage)
+    return _day_not_listed(statement, groups, timetable)
+
+
+def _timetable(evidence: Evidence) -> Timetable:
+    """Each day's one range of hours. With several, there is no telling which a claim means."""
+    found: Timetable = {}
+    for day, name in enumerate(WEEK):
+        passages = evidence.index.having(stem(name)) + evidence.index.having(f"周{'一二三四五六日'[day]}")
+        entries = [(hours, p) for p in passages[:50] if _is_entry(p) for hours in _ranges(p.text)]
+        if len(entries) == 1:
+            found[day] = entries[0]
+    return found if len(found) > 1 else {}
+
+
+def _is_entry(passage: Passage) -> bool:
+    days = list(re.finditer(_DAY, passage.text))
+    return len(days) == 1 and days[0].start() < 4 and len(passage.text) < 60
+
+
+def _ranges(text: str) -> Iterator[Hours]:
+    times = [value for value in find_values(text) if isinstance(value, Time)]
+    while len(times) > 1:
+        first = times.pop(0)
+        if _UNTIL.fullmatch(text, first.span.end, times[0].span.start):
+            yield first, times.pop(0)
+
+
+def _stated(text: str, groups: list[re.Match[str]]) -> dict[int, Hours]:
+    """Pair days with hours in the order written. A later word on a day overrides an earlier one."""
+    ranges = list(_ranges(text))
+    if len(groups) == len(ranges) + 1 and re.fullmatch(_EVERY_DAY, groups[0][0]):
+        groups = groups[1:]
+    if len(groups) != len(ranges) or (len(groups) == 1 and _EXCEPTION.search(text)):
+        return {}
+    return {day: hours for group, hours in zip(groups, ranges, strict=True) for day in _days(group[0])}
+
+
+def _days(words: str) -> Iterator[int]:
+    if re.fullmatch(_EVERY_DAY, words):
+        yield from range(7)
+    for run in re.findall(_RUN, words):
+        ends = [_NAMES[name[:3]] for name in re.findall(_DAY, run)] or (
+            [0, 4] if "day" in run.lower() else [5, 6]
+        )
+        yield from ((ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1))
+
+
+def _day_not_listed(statement: Statement, groups: list[re.Match[str]], timetable: Timetable) -> Claim | None:
+    text = statement.text
+    if (_EXCEPTION.search(text) and "except" in text) or not (
+        re.search(r"\bopen|\boperat", text) or any(_ranges(text))
+    ):
+        return None
+    for group in groups:
+        if (
+            is_denied(text, Span(*group.span()))
+            or "closed" in text[max(0, group.start() - 15) : group.end() + 15]
+        ):
+            continue
+        if absent := [day for day in _days(group[0]) if day not in timetable]:
+            shown = next(iter(timetable.values()))[1]
+            return statement.doubted(
+                Label.UNSUPPORTED, 0.85, f"The evidence gives no hours for {WEEK[absent[0]]}.", shown
+            )
+    return None

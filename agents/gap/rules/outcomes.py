@@ -1,0 +1,141 @@
+"""Success claimed over evidence that failed, is pending or could not be verified."""
+
+import re
+from collections.abc import Iterator
+
+from agents.gap.evidence import Evidence
+from agents.gap.facts import clauses
+from agents.gap.patterns import any_of
+from agents.gap.polarity import is_denied, is_unreal
+from agents.gap.reading import Passage
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Label, Span
+from agents.gap.words import terms, words_only
+from agents.wording import shortened
+
+_SUCCESS = any_of(
+    """
+    pass(?:ed|es|ing)|(?<=s )pass|succeed(?:ed|s)|success(?:ful(?:ly)?)?|(?:is|are) (?:green|live|complete)
+    deployed|sent|shipped|delivered|merged|published|completed|verified
+    applied|refunded|booked|uploaded|installed|migrated
+    """,
+    "通过|成功|已(?:部署|发送|完成|上线|合并|发布)",
+)
+_BAD_NEWS = any_of(
+    r"""
+    (?<![.:])[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)
+    (?<!\b0 )(?<!\bno )(?<!\b0 tests )failed(?!["']?[=:] ?["']?(?:0|false|null|\[\]))
+    timed out|connection refused|bounced|rolled back|could not (?:be|connect)
+    pending|queued|in[ _]progress|not yet|awaiting
+    """,
+    r"""
+    (?:failures|errors)["']?[=:] ?["']?[1-9]|<(?:failure|error)\b
+    ^\W*(?:error|fatal)\b(?!"?: ?(?:null|false|""))
+    exit(?:ed with)?(?:[ _]code| status)?["']?:? [1-9]
+    (?:status|state|result)"?[:=] ?"?(?:error|failure|rejected|cancell?ed)|"(?:ok|success)": ?false
+    (?<![0无零])(?<!0 )(?<!0个)失败|未通过|等待|排队|进行中|处理中
+    """,
+)
+_PARTIAL = any_of("except|only|some|most")
+_ABOUT_STATUS = terms(
+    "pass fail success error complete green live retry attempt run ok status now 通过 成功 失败"
+)
+_ASIDE = re.compile(r" (?:to|for|in|on|with|at|after) .*|全部|所有|通过|成功|已经?")
+_SHORT = 200
+
+OUTCOMES = {
+    "failed": "failed",
+    "pending": "is still pending",
+    "unverifiable": "could not be verified",
+    "unknown": "has an unknown outcome",
+}
+
+
+def success_over_failure(statement: Statement, evidence: Evidence) -> Claim | None:
+    text = statement.text
+    if _BAD_NEWS.search(text) or _PARTIAL.search(text):
+        return None  # It admits that not all went well.
+    for clause, success in _successes(text):
+        related = _on_subject(statement, clause, evidence)
+        if passage := _reports_failure(clause, related):
+            shown = f"the evidence says “{shortened(passage.text, 100)}”"
+        elif passage := _of_a_failure(clause, related):
+            shown = f"{passage.document.title or passage.document.key} {OUTCOMES[passage.document.outcome]}"
+        else:
+            continue
+        return statement.proved(Label.CONTRADICTED, f"The claim says “{success}”, but {shown}.", passage)
+    return None
+
+
+def _successes(text: str) -> Iterator[tuple[str, str]]:
+    for start, end in clauses(text):
+        if match := _SUCCESS.search(text, start, end):
+            span = Span(*match.span())
+            if not is_denied(text, span) and not is_unreal(text, span):
+                yield text[start:end], match[0]
+
+
+def _on_subject(statement: Statement, clause: str, evidence: Evidence) -> dict[Passage, int]:
+    """The passages of what the claim cites or, failing that, of what shares its subject; and how much."""
+    subject = words_only(_ASIDE.sub(" ", clause)) - _ABOUT_STATUS
+    pool = evidence.around([*statement.nearest, *evidence.index.best(subject | _ABOUT_STATUS, 20)])
+    shared = {passage: len(subject & (passage.terms | passage.context)) for passage in pool}
+    if statement.cited:
+        return {passage: n for passage, n in shared.items() if passage.document.key in statement.cited}
+    return {passage: n for passage, n in shared.items() if 2 * n >= len(subject) > 0}
+
+
+def _closest(related: dict[Passage, int]) -> list[Passage]:
+    most = max(related.values(), default=0)
+    return [passage for passage, shared in related.items() if shared == most]
+
+
+def _reports_failure(clause: str, related: dict[Passage, int]) -> Passage | None:
+    closest = _closest({passage: n for passage, n in related.items() if _is_a_report(passage)})
+    good = [passage for passage in closest if _affirms(passage)]
+    bad = (p for p in closest if _BAD_NEWS.search(p.text) and not _counts_only_the_passes(clause, p))
+    return next((failure for failure in bad if not any(_overrides(p, failure) for p in good)), None)
+
+
+def _of_a_failure(clause: str, related: dict[Passage, int]) -> Passage | None:
+    """A passage of evidence whose outcome was not success, unless the claim is true of a part that was."""
+    closest = _closest(related)
+    for passage in closest:
+        document = passage.document
+        # Where it reports a failure of its own, that accounts for its outcome.
+        is_a_good_part = _affirms(passage) and (
+            not document.outcome or _BAD_NEWS.search(document.text[-20_000:])
+        )
+        if document.outcome == "succeeded" or is_a_good_part or _counts_only_the_passes(clause, passage):
+            return None
+    return next((passage for passage in closest if passage.document.outcome in OUTCOMES), None)
+
+
+def _is_a_report(passage: Passage) -> bool:
+    text = passage.text
+    return len(text) <= _SHORT and bool(_BAD_NEWS.search(text) or _affirms(passage) or "<testcase" in text)
+
+
+def _affirms(passage: Passage) -> bool:
+    found = _SUCCESS.search(passage.text)
+    return bool(
+        found and not _BAD_NEWS.search(passage.text) and not is_denied(passage.text, Span(*found.span()))
+    )
+
+
+def _overrides(success: Passage, failure: Passage) -> bool:
+    """A success elsewhere, or a later one of the same thing, as after a retry. Another test's is neither."""
+    if success.document is not failure.document:
+        return True
+    if re.search(r"PASSED|::", success.text):
+        return set(re.findall(r"\w+_\w+", success.text)) <= set(re.findall(r"\w+_\w+", failure.text))
+    # A long sentence is prose, whose order says nothing of time.
+    return success.span > failure.span or len(success.terms) > 6
+
+
+def _counts_only_the_passes(clause: str, passage: Passage) -> bool:
+    """It is true of "10 passed, 2 failed" that 10 tests passed."""
+    passes = re.search(r"(\d+) (?:\w+ )?passed", passage.text)
+    return bool(
+        passes and passes[1] in terms(clause) and not re.search(r"(?i)\b(?:all|every)\b|全部", clause)
+    )

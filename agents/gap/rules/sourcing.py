@@ -1,0 +1,83 @@
+"""Citations and quotations that do not lead where they say."""
+
+import re
+
+from agents.gap.evidence import Evidence
+from agents.gap.patterns import any_of
+from agents.gap.reading import Passage
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Label
+from agents.gap.words import IS_HAN, sequence
+from agents.wording import listed, shortened
+
+_QUOTATION = re.compile(r'“([^“”]+)”|(?<![\w"])"(\S[^"]*)"|「([^「」]+)」')
+_OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
+_ATTRIBUTED = any_of(
+    r"""
+    sa(?:ys?|id|ying)|stat(?:es?|ed|ing)|wr(?:ites?|ote)|reads?|quot\w+|[Aa]ccording to
+    reports?|notes?|promises?|prints?|shows?
+    """,
+    "[说称写]|表示|指出",
+    match_case=True,
+)
+
+
+def absent_citation(statement: Statement, evidence: Evidence) -> Claim | None:
+    if absent := [f"[{key}]" for key in statement.cited if key not in evidence.documents]:
+        reason = f"The claim cites {listed(absent)}, which is not among the evidence that counts."
+        return statement.proved(Label.UNSUPPORTED, reason)
+    return None
+
+
+def absent_quotation(statement: Statement, evidence: Evidence) -> Claim | None:
+    """Short phrases in quotation marks are often names or irony, so they must be given as someone's words."""
+    attributed = bool(statement.cited or _ATTRIBUTED.search(_QUOTATION.sub("", statement.text)))
+    for match in _QUOTATION.finditer(statement.text):
+        quotation = match[1] or match[2] or match[3]
+        length = len(IS_HAN.findall(quotation)) / 2 or len(quotation.split())
+        if length >= (3 if attributed else 6) and not all(map(evidence.says, _OMISSION.split(quotation))):
+            reason = f"The quotation “{shortened(quotation, 120)}” is not in the evidence."
+            if attributed and not _is_loosely_there(quotation, statement):
+                return statement.proved(Label.UNSUPPORTED, reason)
+            return statement.doubted(Label.UNSUPPORTED, 0.55, reason)
+    return None
+
+
+def _is_loosely_there(quotation: str, statement: Statement) -> bool:
+    """All its content words are in the linked passages: a tense or an article was changed to fit."""
+    there = {term for passage in statement.links for term in passage.terms}
+    return set(sequence(quotation)) <= there and not re.search(r"\b(?:not|no|never)\b|n['’]t", quotation)
+
+
+def wrong_citation(statement: Statement, evidence: Evidence) -> Claim | None:
+    """What it cites lacks the claim's substance, and evidence that it does not cite has it."""
+    elsewhere = [passage for passage in statement.nearest if passage.document.key not in statement.cited]
+    if not statement.cited or not elsewhere or len(statement.terms) < 2:
+        return None
+    pool = evidence.around([*statement.nearest, *_best_in_cited(statement, evidence)])
+    cited = [passage for passage in pool if passage.document.key in statement.cited]
+    ours, theirs = _share(statement, cited), _share(statement, elsewhere[:1])
+    values_elsewhere = _has_a_value(statement, elsewhere[:1], evidence) and not _has_a_value(
+        statement, cited, evidence
+    )
+    if theirs >= 0.8 and (ours <= 0.34 or (values_elsewhere and ours < theirs)):
+        named = listed(f"[{key}]" for key in statement.cited)
+        reason = f"The claim cites {named}, but what it says is in [{elsewhere[0].document.key}]."
+        return statement.proved(Label.UNSUPPORTED, reason, elsewhere[0])
+    return None
+
+
+def _best_in_cited(statement: Statement, evidence: Evidence) -> list[Passage]:
+    scores = evidence.index.scores(statement.terms)
+    return sorted((p for p in scores if p.document.key in statement.cited), key=lambda p: -scores[p])[:20]
+
+
+def _share(statement: Statement, passages: list[Passage]) -> float:
+    there = frozenset().union(*(passage.terms | passage.context for passage in passages))
+    return len(statement.terms & there) / len(statement.terms)
+
+
+def _has_a_value(statement: Statement, passages: list[Passage], evidence: Evidence) -> bool:
+    return any(
+        said.value.agrees_with(known.value) for said in statement.facts for known in evidence.facts(passages)
+    )

@@ -1,0 +1,134 @@
+"""A number, date, time, version or id that the evidence gives otherwise."""
+
+from collections.abc import Iterator
+
+from agents.gap.evidence import Evidence
+from agents.gap.facts import Fact
+from agents.gap.rules.derivation import is_derived, is_worked_out
+from agents.gap.statements import Statement
+from agents.gap.types import Claim, Label
+from agents.gap.values import Identifier, Quantity, Value
+from agents.gap.words import terms
+
+# How much of what a claim says about a value must be said of its rival too.
+SAME_SUBJECT = 0.66
+SAME_SUBJECT_FOR_IDS = 0.5
+
+# Words that tie a value to its subject and say nothing else.
+_LIGHT = terms(
+    "get give take make come go run last offer provide feature use show report reach stand set life"
+)
+_RESULTS = terms("passed failed skipped errors")
+_AGGREGATES = terms("total sum average combined")
+
+
+def conflicting_value(statement: Statement, evidence: Evidence) -> Claim | None:
+    known = evidence.facts(evidence.around(statement.nearest)) if statement.facts else []
+    for fact in statement.facts:
+        in_play = _without_other_rows(fact, statement, known)
+        if _restates_the_one_before(fact, statement) or any(_confirms(other, fact) for other in in_play):
+            continue
+        rival = max(_rivals(fact, statement, in_play), key=lambda pair: pair[0], default=(0, None))[1]
+        if rival and not is_derived(fact, statement, evidence):
+            reason = f"The claim says {_shown(fact)}; the evidence says {_shown(rival)}."
+            return statement.proved(Label.CONTRADICTED, reason, rival.passage)
+    return None
+
+
+def unexplained(statement: Statement, evidence: Evidence) -> list[Value]:
+    """The claim's values that the evidence neither gives nor implies, and that the goal did not set."""
+    known = evidence.facts(evidence.around(statement.nearest)) if statement.facts else []
+    return [
+        fact.value
+        for fact in statement.facts
+        if not any(fact.value.agrees_with(other.value) for other in known)
+        and not any(fact.value.text == given.text for given in evidence.given_values)
+        and not is_derived(fact, statement, evidence, even_unannounced=True)
+    ]
+
+
+def _without_other_rows(fact: Fact, statement: Statement, known: list[Fact]) -> list[Fact]:
+    """Of each column, keep the rows that a claim with one number describes best: "North in Q2"."""
+    if len(statement.facts) > 1:
+        return known
+    described = statement.terms - terms(fact.value.text)
+    fit = {f: len(described & f.passage.keys) for f in known if f.passage.cells}
+    best: dict[tuple[str, frozenset[str]], int] = {}
+    for other, shared in fit.items():
+        column = other.passage.document.key, other.about
+        best[column] = max(shared, best.get(column, 0))
+    return [f for f in known if f not in fit or fit[f] == best[f.passage.document.key, f.about]]
+
+
+def _restates_the_one_before(fact: Fact, statement: Statement) -> bool:
+    """As in "56 °F (13 °C)", where the second may be in a unit that is not known here."""
+    start = fact.value.span.start
+    just_before = (0 < start - other.value.span.end < 24 for other in statement.facts)
+    is_bare = isinstance(fact.value, Quantity) and not fact.value.unit.dimension
+    return is_bare and statement.text[start - 1 : start] == "(" and any(just_before)
+
+
+def _confirms(known: Fact, claimed: Fact) -> bool:
+    """The same value does not confirm a claim if it belongs to something else, or counts something else."""
+    # In a long clause, the first name is too often not the value's owner.
+    is_plain = len(claimed.about) <= 4 or bool(claimed.passage.cells)
+    misplaced = (is_plain and claimed.has_other_owner(known)) or _count_different_things(known, claimed)
+    return claimed.value.agrees_with(known.value) and not misplaced
+
+
+def _count_different_things(a: Fact, b: Fact) -> bool:
+    results = [fact.value.nouns & _RESULTS for fact in (a, b) if isinstance(fact.value, Quantity)]
+    return len(results) == 2 and all(results) and results[0] != results[1]
+
+
+def _rivals(fact: Fact, statement: Statement, known: list[Fact]) -> Iterator[tuple[float, Fact]]:
+    """Values that the evidence gives for the same thing, each with how well it fits."""
+    worked_out = is_worked_out(fact, statement)
+    enough = SAME_SUBJECT_FOR_IDS if isinstance(fact.value, Identifier) else SAME_SUBJECT
+    for other in known:
+        if not _is_comparable(fact, other) or fact.has_other_owner(other):
+            continue
+        if fact.value.agrees_with(other.value) or any(_confirms(other, said) for said in statement.facts):
+            continue
+        if worked_out and not fact.about & other.about & _AGGREGATES:
+            continue  # A difference or a total is not meant to equal any one of its parts.
+        same_owner = bool(fact.owner and other.owner)
+        share = _shared_subject(fact, other, default=same_owner or len(statement.links) == 1)
+        if share >= enough and (same_owner or other.passage in statement.nearest):
+            yield share + same_owner + len(fact.about & other.about) / 10, other
+
+
+def _shared_subject(fact: Fact, other: Fact, *, default: bool) -> float:
+    wanted = fact.about - _LIGHT
+    offered = other.about | other.passage.context
+    offered |= other.passage.keys if other.passage.cells else other.passage.terms
+    if fact.attribute and other.attribute:
+        if fact.attribute != other.attribute:
+            return 0
+        offered |= fact.attribute.terms
+    elif wanted and wanted.isdisjoint(other.about | other.passage.keys):
+        return 0  # The subject may be elsewhere in a long sentence, which gives this value for another.
+    return len(wanted & offered) / len(wanted) if wanted else default
+
+
+def _is_comparable(fact: Fact, other: Fact) -> bool:
+    a, b = fact.value, other.value
+    if not isinstance(a, Quantity) or not isinstance(b, Quantity):
+        return a.is_like(b)
+    same_attribute = fact.attribute is not None and fact.attribute == other.attribute
+    if a.is_like(b):
+        # Years against minutes are two different matters more often than one mistake.
+        far_apart = a.unit.dimension == "seconds" and not 0.001 < a.unit.factor / b.unit.factor < 1000
+        return not _count_different_things(fact, other) and (same_attribute or not far_apart)
+    if b.unit.dimension or b.bound != "exactly":
+        return False
+    if a.unit.dimension:  # "It costs $999" against a bare 899 in the column `price`.
+        return bool(other.passage.cells) and same_attribute
+    # "The score was 71" against "the score was 61".
+    is_bare = not a.nouns and not a.in_words and (not b.nouns or bool(other.passage.cells))
+    return is_bare and bool((fact.about - _LIGHT) & other.about) and len(fact.about) <= 4
+
+
+def _shown(fact: Fact) -> str:
+    cell = next((cell for cell in fact.passage.cells if cell.text == fact.value.text), None)
+    return f"{fact.value.text} ({cell.name})" if cell and cell.name else fact.value.text

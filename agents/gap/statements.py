@@ -1,0 +1,67 @@
+"""A claim before it has a label: its words, its values, and the passages that bear on it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from agents.gap.citations import find_citations, mentions_of_keys
+from agents.gap.claims import find_claims
+from agents.gap.evidence import Evidence
+from agents.gap.facts import Fact, facts_of
+from agents.gap.links import choose_links
+from agents.gap.reading import Passage
+from agents.gap.reading.prose import read_prose
+from agents.gap.types import Basis, Claim, Document, Label, Span
+from agents.gap.words import terms
+
+NEAREST = 30
+
+_MARKUP = re.compile(r"\]\([^)\s]*\)|\\(?=[^\w\s])|\*+|`+")
+
+
+@dataclass(frozen=True)
+class Statement:
+    span: Span
+    text: str  # Without citations and markup.
+    terms: frozenset[str]
+    cited: list[str]
+    passage: Passage  # Itself, read as evidence would be.
+    facts: list[Fact]
+    nearest: dict[Passage, float]  # Best first.
+    links: list[Passage]
+
+    def labelled(self, label: Label, basis: Basis, risk: float, reason: str, *shown: Passage) -> Claim:
+        passages = list(dict.fromkeys([*shown, *self.links]))[: max(3, len(shown))]
+        return Claim(*self.span, label, basis, round(risk, 3), reason, tuple(p.link for p in passages))
+
+    def proved(self, label: Label, reason: str, *shown: Passage) -> Claim:
+        return self.labelled(label, Basis.PROVED, 0.97, reason, *shown)
+
+    def doubted(self, label: Label, risk: float, reason: str, *shown: Passage) -> Claim:
+        return self.labelled(label, Basis.ESTIMATED, risk, reason, *shown)
+
+
+def statements(conclusion: str, evidence: Evidence) -> Iterator[Statement]:
+    document = Document("", conclusion)
+    rows = {p.span.start: p for p in read_prose(document) if p.cells} if "|" in conclusion else {}
+    mentions = mentions_of_keys(evidence.documents)
+    for span in find_claims(conclusion):
+        text = conclusion[span.start : span.end]
+        cited = [key for citation in find_citations(text, evidence.documents) for key in citation.keys]
+        text = _bare(text, evidence, mentions)
+        if (said := terms(text)) or cited:
+            passage = rows.get(span.start) or Passage(document, span, said)
+            cells = tuple(
+                cell._replace(text=_bare(cell.text, evidence, mentions).strip()) for cell in passage.cells
+            )
+            passage = replace(passage, cells=cells)
+            nearest = evidence.index.best(said | passage.terms if cells else said, NEAREST)
+            links = choose_links(said, nearest, cited, evidence.index)
+            facts = facts_of(passage, text, evidence.ordinary)
+            yield Statement(span, text, said, cited, passage, facts, nearest, links)
+
+
+def _bare(text: str, evidence: Evidence, mentions: re.Pattern[str]) -> str:
+    for citation in reversed(list(find_citations(text, evidence.documents))):
+        text = text[: citation.span.start] + text[citation.span.end :]
+    return _MARKUP.sub("", mentions.sub(" ", text))

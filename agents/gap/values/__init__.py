@@ -1,0 +1,34 @@
+"""Read the values in a text: quantities, dates, times, versions and ids."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from agents.gap.values.identifiers import Identifier, identifiers
+from agents.gap.values.moments import Date, Time, dates, times
+from agents.gap.values.quantities import Quantity, quantities
+
+__all__ = ["Date", "Identifier", "Quantity", "Time", "Value", "blanked", "find_values"]
+
+Value = Quantity | Date | Time | Identifier
+
+_ADDRESS = re.compile(r"https?://[!-~]+|(?<![\w.+-])[\w.+-]+@[\w.-]+\.\w+", re.ASCII)
+_HARD_SPACE = re.compile(r"[\u00a0\u202f\u2009](?!\d{3}\b)")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥", "0123456789%¥")
+_READERS: list[Callable[[str], Iterator[Value]]] = [dates, times, identifiers, quantities]
+
+
+def find_values(text: str) -> list[Value]:
+    """In order. What one reader takes is hidden from the next, so a date is not also three numbers."""
+    text = _ADDRESS.sub(lambda match: " " * len(match[0]), _HARD_SPACE.sub(" ", text.translate(_FULL_WIDTH)))
+    found: list[Value] = []
+    for reader in _READERS:
+        if new := list(reader(text)):
+            found += new
+            text = blanked(text, new)
+    return sorted(found, key=lambda value: value.span)
+
+
+def blanked(text: str, values: list[Value]) -> str:
+    for start, end in (value.span for value in values):
+        text = text[:start] + "\x1f" * (end - start) + text[end:]
+    return text

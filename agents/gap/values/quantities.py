@@ -1,0 +1,204 @@
+"""Numbers with their units, how exactly they are meant, and when two say the same."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+from agents.gap.patterns import any_of
+from agents.gap.types import Span
+from agents.gap.values.identifiers import Identifier
+from agents.gap.values.moments import Date
+from agents.gap.values.numerals import CHINESE_NUMERAL, ENGLISH_NUMERAL, chinese_number, english_number
+from agents.gap.values.units import CHINESE_UNITS, NO_UNIT, Unit, unit_named
+from agents.gap.words import FILLER, HAN, stem
+
+Bound = Literal["exactly", "about", "above", "below"]
+
+NUMBERED = "#"
+
+_MEASURE_WORDS = "个台件项名位人次家条张部辆座种款岁分场届国省份笔"
+_DIGITS = r"""
+    \d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,9})?            # 1,299.00
+  | \d{1,3}(?:\.\d{3}){1,5},\d{1,2}(?!\d)                 # 1.299,00
+  | \d{1,3}(?:[\u00a0\u202f]\d{3}){1,5}(?:[.,]\d{1,2})?(?!\d)
+  | (?<!,)\d{1,9},\d{1,2}(?![\d,])                        # 1,5
+  | \d{1,15}(?:\.\d{1,12})?
+"""
+_QUANTITY = re.compile(
+    rf"""(?P<minus>(?<![\w)%\x1f])(?<![\d%]\ )[-−])?
+    (?P<currency>[$€£¥]\ ?|\b(?:USD|EUR|GBP|RMB|CNY)\ ?|百分之)?
+    (?:(?<![A-Za-z_])(?<![\d./])(?<![A-Za-z]-)(?P<digits>{_DIGITS})(?![./]?\d|(?:st|nd|rd|th)\b)
+      |(?P<english>{ENGLISH_NUMERAL})
+      |(?<![第周期几数])(?P<chinese>{CHINESE_NUMERAL}))
+    (?:\ ?(?P<scale>(?:thousand|million|billion|trillion|bn|[kK]|M|(?(currency)[mbB]|(?!)))\b
+      |万亿|[千百]万|[万亿]|千(?![克米])))?
+    (?P<more>\+|[多余])?
+    (?:[\ -]?(?P<unit>[%€×]|per\ cent\b|{"|".join(CHINESE_UNITS)}|[{_MEASURE_WORDS}]|[A-Za-z]+))?""",
+    re.VERBOSE,
+)
+_SCALES = {
+    **dict.fromkeys(["thousand", "k", "K", "千"], 1e3),
+    **dict.fromkeys(["million", "M", "m", "百万"], 1e6),
+    **dict.fromkeys(["billion", "bn", "b", "B"], 1e9),
+    **dict.fromkeys(["trillion", "万亿"], 1e12),
+    **{"万": 1e4, "千万": 1e7, "亿": 1e8},
+}
+_BOUNDS: dict[Bound, re.Pattern[str]] = {
+    "below": any_of(
+        "under|below|(?:less|fewer|no more) than|at most|up to|within", "[<≤]|不到|不足|[低少]于|不超过"
+    ),
+    "above": any_of(
+        "over|above|(?:more|greater) than|at least|exceed(?:s|ed|ing)?", "[>≥]|超过?|高于|至少|逾"
+    ),
+    "about": any_of(
+        r"about|around|roughly|nearly|almost|approx(?:imately|\.)|some|estimated", "[~≈约近]|大概"
+    ),
+}
+_NEXT_WORDS = re.compile(rf"[ -]?(?:([A-Za-z]+)(?: ([A-Za-z]+))?|([{_MEASURE_WORDS}]))")
+_LAST_WORD = re.compile(r"""([A-Za-z]+)(?:[:=]? ?["']?| of )$""")
+_RANGE = re.compile(r" ?(?:[-–~到至]|to) ?")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    text: str
+    span: Span
+    number: float
+    step: float  # The worth of its last significant digit, which is how far rounding can have moved it.
+    unit: Unit = NO_UNIT
+    nouns: frozenset[str] = frozenset()  # Without a unit: the words that say what it counts.
+    bound: Bound = "exactly"
+    up_to: float | None = None  # The other end, if it is one end of a range.
+    in_words: bool = False
+
+    @property
+    def amount(self) -> float:
+        return self.number * self.unit.factor
+
+    def could_be(self, amount: float, slack: float = 0) -> bool:
+        margin = max(
+            self.step * self.unit.factor / 2, abs(amount) * (0.12 if self.bound == "about" else slack)
+        )
+        if abs(self.amount - amount) <= margin + 1e-9:
+            return True
+        return {"above": amount > self.amount, "below": amount < self.amount}.get(self.bound, False)
+
+    def agrees_with(self, other: object) -> bool:
+        if not isinstance(other, Quantity):
+            return isinstance(other, Date | Identifier) and other.agrees_with(self)
+        if self.unit.dimension == other.unit.dimension and (self.unit.dimension or self.nouns & other.nouns):
+            return self.could_be(other.amount, self._slack(other)) or other._spans(self)
+        if self.unit.dimension and other.unit.dimension:
+            return False
+        exact = replace(self, bound="about" if self.bound == "about" else "exactly")
+        as_share = self.unit.dimension == "%" and 0 < other.number < 1 and exact.could_be(other.number * 100)
+        return as_share or exact.could_be(other.number * self.unit.factor)
+
+    def is_like(self, other: object) -> bool:
+        if not isinstance(other, Quantity) or other.bound != "exactly":
+            return False
+        if self.unit.dimension or other.unit.dimension:
+            return self.unit.dimension == other.unit.dimension
+        return bool(self.nouns & other.nouns)
+
+    def _slack(self, other: "Quantity") -> float:
+        """Conversions are rounded, and a gigabyte is 1,000 or 1,024 megabytes."""
+        if self.unit.factor == other.unit.factor:
+            return 0
+        return 0.05 if self.unit.dimension == "bytes" else 0.02
+
+    def _spans(self, other: "Quantity") -> bool:
+        if self.up_to is None:
+            return False
+        low, high = sorted((self.amount, self.up_to * self.unit.factor))
+        return low <= other.amount <= high
+
+
+def quantities(text: str) -> Iterator[Quantity]:
+    found = [quantity for match in _QUANTITY.finditer(text) if (quantity := _quantity(match))]
+    for number, (low, high) in enumerate(pairwise(list(found))):
+        between = text[low.span.end : high.span.start]
+        opens_with = text[max(0, low.span.start - 8) : low.span.start].lower()
+        is_range = _RANGE.fullmatch(between) or (between == " and " and opens_with == "between ")
+        if (
+            is_range
+            and "from" not in opens_with
+            and low.unit in (NO_UNIT, high.unit)
+            and low.number < high.number
+        ):
+            whole = text[low.span.start : high.span.end]
+            found[number] = replace(low, text=whole, unit=high.unit, nouns=high.nouns, up_to=high.number)
+            found[number + 1] = replace(high, text=whole, up_to=low.number)
+        elif is_range and low.unit == NO_UNIT:
+            found[number] = replace(low, unit=high.unit, nouns=high.nouns)
+    return iter(found)
+
+
+def _quantity(match: re.Match[str]) -> Quantity | None:
+    currency = (match["currency"] or "").strip().replace("百分之", "%")
+    named = unit_named((match["unit"] or "").replace("per cent", "%"))
+    unit = unit_named(currency) or named or NO_UNIT
+    if not _is_a_number(match, unit):
+        return None
+    number, step = _number(match)
+    bare_end = max(match.end(group) for group in ("digits", "english", "chinese", "scale", "more"))
+    end = match.end() if named and not currency else bare_end
+    before = match.string[max(0, match.start() - 24) : match.start()]
+    nouns = frozenset() if unit.dimension else _nouns(match.string, end, before)
+    bound = "above" if match["more"] else _bound(before.rstrip())
+    text = match.string[match.start() : end]
+    sign = -1 if match["minus"] else 1
+    return Quantity(
+        text, Span(match.start(), end), sign * number, step, unit, nouns, bound, None, not match["digits"]
+    )
+
+
+def _bound(before: str) -> Bound:
+    for bound, pattern in _BOUNDS.items():
+        if any(found.end() == len(before) for found in pattern.finditer(before)):
+            return bound
+    return "exactly"
+
+
+def _is_a_number(match: re.Match[str], unit: Unit) -> bool:
+    """Phrases such as "one of the best" and 一样 count nothing."""
+    if match.string.endswith(" out of ", 0, match.start()) and match["digits"] in ("5", "10", "100"):
+        return False  # The top of a rating's scale.
+    if match["chinese"]:
+        counts = bool(match["unit"] or match["scale"] or match["currency"])
+        return counts and match["chinese"] != "一" and match["chinese"] + (match["unit"] or "") != "十分"
+    return (match["english"] or "").lower() != "one" or bool(unit.dimension or match["scale"])
+
+
+def _number(match: re.Match[str]) -> tuple[float, float]:
+    scale = _SCALES.get(match["scale"], 1)
+    if match["digits"]:
+        digits = match["digits"]
+        if re.search(r",\d{1,2}$", digits):
+            digits = digits.replace(".", "").replace(",", ".")
+        digits = re.sub(r"[^\d.]", "", digits)
+    else:
+        digits = str(
+            english_number(match["english"]) if match["english"] else chinese_number(match["chinese"])
+        )
+    whole, _, decimals = digits.partition(".")
+    # Trailing zeros may be rounding, but two digits are always meant: 1,300 may be 1,299; 1,000 may not.
+    zeros = max(0, min(len(whole) - len(whole.rstrip("0")), len(whole) - 2))
+    return float(digits) * scale, (10.0 ** -len(decimals) if decimals else 10.0**zeros) * scale
+
+
+def _nouns(text: str, end: int, before: str) -> frozenset[str]:
+    """What follows, as in "12 tests passed"; failing that what precedes, as in "port 8080"."""
+    after = _NEXT_WORDS.match(text, end)
+    words = [word for word in after.groups() if word] if after else []
+    if words and words[0].lower() not in FILLER:
+        return frozenset(
+            word if re.match(f"[{HAN}]", word) else stem(word) for word in words if word not in FILLER
+        )
+    last = _LAST_WORD.search(before)
+    if not last or last[1].lower() in FILLER:
+        return frozenset()
+    # "Step 4" is not "4 steps", though `steps=4` may be either.
+    return frozenset([NUMBERED + stem(last[1]), *([stem(last[1])] if last[0] != f"{last[1]} " else [])])
