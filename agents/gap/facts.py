@@ -104,7 +104,7 @@ def _in_cell(cell: Cell, passage: Passage) -> Iterator[Fact]:
 
 
 def _under_header(value: Quantity, unit: Unit, named: frozenset[str], cell: Cell) -> Quantity:
-    if value.text != cell.text:
+    if len(value.text) != len(cell.text):
         return value
     nouns = named | {NUMBERED + term for term in named}
     if named & _HOW_MANY:

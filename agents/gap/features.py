@@ -20,7 +20,8 @@ Surprise = Callable[[str], float]
 _NAME = re.compile(r"(?<=[a-z,;] )[A-Z][A-Za-z]+|(?<=[\u3400-\u9fff])[A-Za-z]{2,}")
 # A conclusion that works something out from the evidence needs these, and its numbers are checked apart.
 _WORKING_OUT = terms(
-    "less fewer longer shorter higher lower sooner faster slower cheaper total difference times"
+    "less fewer longer shorter higher lower sooner faster slower cheaper total difference times points "
+    "rose grew increased fell dropped decreased 增长 增加 减少 下降 总共 相差"
 )
 
 
@@ -60,10 +61,9 @@ class Wording:
 def wording_of(statement: Statement, evidence: Evidence) -> Wording:
     absent_values = unexplained(statement, evidence)
     # The evidence may well write a confirmed value differently.
-    confirmed = terms(
-        " ".join(fact.value.text for fact in statement.facts if fact.value not in absent_values)
-    )
-    granted = confirmed | _WORKING_OUT
+    confirmed = [fact for fact in statement.facts if fact.value not in absent_values]
+    measured = (fact.attribute.terms for fact in confirmed if fact.attribute)
+    granted = _WORKING_OUT.union(terms(" ".join(fact.value.text for fact in confirmed)), *measured)
     order = [term for term in sequence(statement.text) if not term[0].isdigit() and term not in granted]
     absent = {term: _absence(term, evidence) for term in order}
     names = _NAME.findall(statement.text)

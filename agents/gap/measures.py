@@ -8,6 +8,7 @@ from agents.gap.attributes import Attribute
 from agents.gap.facts import Fact
 from agents.gap.names import Name
 from agents.gap.values import Quantity
+from agents.gap.values.units import CURRENCIES
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,14 @@ def _of(facts: list[Fact], name: Name) -> list[Fact]:
 
 
 def is_same_measure(a: Fact, b: Fact) -> bool:
-    if not a.value.is_like(b.value) or a.attribute != b.attribute:
+    if a.attribute != b.attribute or not (a.value.is_like(b.value) or _is_a_bare_price(a, b)):
         return False
     if a.passage.cells and b.passage.cells and a.passage.document is b.passage.document:
         return a.about == b.about
     return a.attribute is not None or 2 * len(a.about & b.about) >= max(1, len(a.about | b.about))
+
+
+def _is_a_bare_price(a: Fact, b: Fact) -> bool:
+    """One is in a currency, and the other a plain number in a column of prices."""
+    units = {fact.value.unit.dimension for fact in (a, b) if isinstance(fact.value, Quantity)}
+    return "" in units and not units.isdisjoint(CURRENCIES) and bool(a.passage.cells or b.passage.cells)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
+from unicodedata import normalize
 
 from agents.gap.attributes import ATTRIBUTE_TERMS
 from agents.gap.words import HAN, IS_HAN, terms
 
-_CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-Z][A-Za-z]*\d*")
+_CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-ZÀ-ÖØ-Þ][A-Za-zÀ-ÖØ-öø-ſ]*\d*")
 # Chinese has no capitals, so take what opens a clause, up to the first word that says something about it.
 _OPENS_CLAUSE = re.compile(
     rf"(?:^|(?<=[，。；：\s而但比]))(?![而但比它其该这])([{HAN}]{{2,8}}?)"
@@ -25,7 +26,9 @@ class Name(NamedTuple):
         if IS_HAN.search(self.text + other.text):
             short, long = sorted((name.text.replace(" ", "") for name in (self, other)), key=len)
             return short in long
-        a, b = (frozenset(re.findall(r"[^\W_]+", name.text.lower())) for name in (self, other))
+        a, b = (
+            frozenset(re.findall(r"[^\W_]+", normalize("NFC", name.text).lower())) for name in (self, other)
+        )
         return a <= b or b <= a
 
 

@@ -45,6 +45,8 @@ def _conflicts(passages: list[Passage], said: frozenset[str], evidence: Evidence
     if len(evidence.documents) < 2:
         return
     wanted = said | evidence.question_terms
+    # Two runs of a command are expected to differ.
+    passages = [passage for passage in passages if not passage.document.outcome]
     facts = [fact for fact in evidence.facts(passages) if fact.passage.terms & wanted][:MOST_COMPARED]
     for a, b in combinations(facts, 2):
         if a.passage.document is not b.passage.document and _disagree(a, b, evidence):

@@ -17,9 +17,10 @@ IS_HAN = re.compile(f"[{HAN}]")
 _ARTICLE = (
     r"A (?!(?:is|has|was|and|or|vs|won|beat|ran|took|had|can|will|[a-z]+[^su ]s|[a-z]+ed)\b)[a-z\d\"“$]"
 )
+_ACCENT = "[\u0300-\u036f]"
 _PARTICLES = "的了是在和与也而及或等这那其之就都还又被把对于比没有不"
 _TOKEN = re.compile(
-    rf"(?:(?![{_PARTICLES}])[{HAN}])+|\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|(?!{_ARTICLE})(?:[A-Za-z]{{1,2}}-(?=[A-Za-z]))?[^\W\d_{HAN}]+"
+    rf"(?:(?![{_PARTICLES}])[{HAN}])+|\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|(?!{_ARTICLE})(?:[A-Za-z]{{1,2}}-(?=[A-Za-z]))?[^\W\d_{HAN}]+(?:{_ACCENT}+[^\W\d_{HAN}]*)*"
 )
 _KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
@@ -65,7 +66,7 @@ _SAME = {_root(word): _root(group.split()[0]) for group in re.split(r"[|\n]", _K
 def stem(word: str) -> str:
     word = word.lower()
     if not word.isascii():
-        word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
+        word = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", word))
     root = _root(word)
     return _SAME.get(root, root)
 

@@ -24,6 +24,10 @@ LAPTOPS = {
         "lab.csv": "Lab results;;;\r\n\r\nmodel;price ($);battery (h);weight (kg)\r\n"
         "Aster;1.299,00;9;1,46\r\n;;;\r\nBirch;899,00;14;1,8\r\n"
     },
+    "reordered csv": {
+        "t": "touch,price,released,battery hours,kg,laptop\nno,1.299E+03,2024-03-15,9,1.46,Aster\n"
+        "yes,８９９．００,2023-11-20,14,1.8,Birch\n"
+    },
     "tsv": {"t": "model\tprice\tbattery\tweight\nAster\t1,299\t9 h\t1.46 kg\nBirch\t899\t14 h\t1.8 kg\n"},
     "turned table": {
         "t": "| | Aster | Birch |\n|---|---|---|\n| Price | $1,299 | $899 |\n"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agents.gap.reading.passage import LONGEST_PASSAGE, Cell, Passage, title_terms
+from agents.gap.reading.passage import LONGEST_PASSAGE, NAMING_KEYS, Cell, Passage, title_terms
 from agents.gap.sentences import pieces
 from agents.gap.types import Document, Span
 from agents.gap.words import key_terms, key_words, terms
@@ -15,7 +15,6 @@ LONGEST_FIELD = 120  # A longer string is prose, and is read sentence by sentenc
 
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s"{}\[\],:]+')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
-_NAMING_KEYS = ("name", "title", "model", "product", "label", "id", "名称", "型号")
 
 
 @dataclass
@@ -118,7 +117,7 @@ def _unescaped(text: str) -> str:
 def _name_of(container: _Container) -> str:
     """A record is named by one of its fields or, among like records in an object, by its key."""
     named = {scalar.key.lower().rpartition("_")[2]: scalar.raw for scalar in reversed(container.scalars)}
-    if not container.is_list and (key := next((key for key in _NAMING_KEYS if key in named), None)):
+    if not container.is_list and (key := next((key for key in NAMING_KEYS if key in named), None)):
         return _plain(named[key])[:LONGEST_FIELD]
     parent = container.parent
     among_records = parent and not parent.is_list and not parent.scalars and len(parent.keys) > 1

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from agents.gap.attributes import attribute_of
-from agents.gap.reading.passage import Cell, Passage, Row, title_terms
+from agents.gap.reading.passage import NAMING_KEYS, TRUTHS, Cell, Passage, Row, title_terms
 from agents.gap.sentences import trimmed
 from agents.gap.types import Document, Span
 from agents.gap.words import key_terms, terms
@@ -100,18 +100,31 @@ def _passages(
         _CANNOT_BE_THOUSANDS.search(cell) for _, row in rows[:500] for cell in row if len(cell) < 30
     )
     header = [name.strip("*_ ") for name in header]
+    names = _naming_column(header, rows)
     by_column = _columns_are_the_things(header, rows)
     for span, row in rows:
         texts = [(_with_points(cell) if decimal_commas else cell).strip("*_ ") for cell in row]
         if by_column:
             cells = [Cell(texts[0], text, name) for name, text in zip(header[1:], texts[1:], strict=False)]
         else:
-            owner = next((text for text in texts if text[:1].isalpha()), "")
+            owner = "".join(texts[names : names + 1]) if names is not None else ""
             cells = [Cell(name, text, owner) for name, text in zip(header, texts, strict=False)]
         own = terms(" | ".join(texts))
         yield Passage(
             document, span, own | header_terms, topic, context, place, tuple(cells), Row(written, header, row)
         )
+
+
+def _naming_column(header: list[str], rows: list[Line]) -> int | None:
+    """The one with a header such as "name", or else the first that holds words other than yes and no."""
+    sample = [row for _, row in rows[:_SAMPLE_ROWS]]
+    columns = [[row[n].strip("*_ ") for row in sample if n < len(row) and row[n]] for n in range(len(header))]
+    worded = [
+        n
+        for n, cells in enumerate(columns)
+        if sum(cell[:1].isalpha() and cell.lower() not in TRUTHS for cell in cells) > len(cells) / 2
+    ]
+    return min(worded, key=lambda n: header[n].lower() not in NAMING_KEYS, default=None)
 
 
 def _columns_are_the_things(header: list[str], rows: list[Line]) -> bool:

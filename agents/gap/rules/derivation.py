@@ -15,11 +15,14 @@ MOST_OPERANDS = 30
 # Among more values than this, almost any number is the sum or difference of some two.
 FEW = 6
 
+_COMPARATIVE = (
+    "(?:long|short|high|low|larg|small|bigg|great|cheap|prici|heavi|light|fast|slow|soon|earli|lat)er"
+)
 _MAY_BE_DERIVED = any_of(
-    r"""
+    rf"""
     than|more|less|fewer|extra|total(?:s|led)?|together|combined|both|sum|all|difference|gap|by|average|mean
     each|per|sav(?:es?|ings?)|(?:in|de)creased?|r[io]se|gr[eo]w(?:th)?|fell|drop(?:ped)?|up|down|rate
-    remain\w*|left|after|times|\w{3,}er
+    remain\w*|left|after|times|{_COMPARATIVE}
     """,
     "[共比差均总计多少省增降涨倍]",
 )
@@ -28,9 +31,7 @@ _BEFORE_A_RESULT = re.compile(
     r"|\bby (?:about |roughly )?|(?:(?<!增)[共差省贵长短多少高低]|便宜|合计|平均)了?)$",
     re.IGNORECASE,
 )
-_AFTER_A_RESULT = re.compile(
-    r" (?:more|less|fewer|extra|apart|in total|combined|together|(?!after|under|over)\w{3,}er)\b"
-)
+_AFTER_A_RESULT = re.compile(rf" (?:more|less|fewer|extra|apart|in total|combined|together|{_COMPARATIVE})\b")
 
 
 def is_worked_out(fact: Fact, statement: Statement) -> bool:
@@ -47,7 +48,11 @@ def is_derived(
     claimed = fact.value
     if not isinstance(claimed, Quantity):
         return False
-    announced = _MAY_BE_DERIVED.search(statement.text) or (fact.passage.cells and "total" in statement.terms)
+    # "Five seats cost $100" multiplies by a count of its own.
+    has_a_count = any(
+        other is not fact and getattr(other.value, "in_words", False) for other in statement.facts
+    )
+    announced = has_a_count or _MAY_BE_DERIVED.search(statement.text)
     if not announced and not (even_unannounced and claimed.number >= 10 * claimed.step):
         return False
     for facts in _operands(fact, statement, evidence):
@@ -59,9 +64,12 @@ def is_derived(
 
 def _operands(fact: Fact, statement: Statement, evidence: Evidence) -> Iterator[list[Fact]]:
     """The groups of values that a writer might have combined."""
-    yield [other for other in statement.facts if other is not fact]
-    yield evidence.facts(list(statement.nearest)[:CLOSEST_PASSAGES])
+    own = [other for other in statement.facts if other is not fact]
+    yield own
+    yield own + evidence.facts(list(statement.nearest)[:CLOSEST_PASSAGES])
     known = evidence.facts(evidence.around(statement.nearest))
+    if len(known) <= FEW:
+        yield known
     column = [other for other in known if other.passage.cells and other.about & fact.about]
     yield column
     yield [other for other in column if not fact.has_other_owner(other)]

@@ -8,15 +8,11 @@ from functools import lru_cache
 from agents.gap.evidence import Evidence
 from agents.gap.polarity import is_denied, is_plainly_denied, is_unreal
 from agents.gap.reading import Cell, Passage
+from agents.gap.reading.passage import TRUTHS
 from agents.gap.statements import Statement
 from agents.gap.types import Claim, Label, Span
 from agents.gap.words import IS_HAN, key_terms, key_words, stem, terms
 
-_TRUTHS: dict[str, bool | None] = {
-    **dict.fromkeys(["true", "yes", "是", "有", "支持"], True),
-    **dict.fromkeys(["false", "no", "否", "无", "不支持"], False),
-    **dict.fromkeys(["null", "none", "n/a"], None),
-}
 _ONLY_GRAMMAR = {
     "is",
     "has",
@@ -49,6 +45,8 @@ def field_told_otherwise(statement: Statement, evidence: Evidence) -> Claim | No
     if statement.passage.cells:
         return _cell_told_otherwise(statement, evidence)
     mentions = list(_mentions(statement, evidence))
+    if re.match(r"(?i)(?:all|every|both)\b|所有|全部", statement.text):  # One false record refutes these.
+        mentions = [mention for mention in mentions if not mention.truth] or mentions
     claims = (
         _judge(mention, statement, evidence) for mention in mentions if _stands_alone(mention, mentions)
     )
@@ -61,7 +59,7 @@ def _flags(statement: Statement, evidence: Evidence) -> Iterator[tuple[Cell, Pas
         (cell, passage)
         for passage in evidence.around(statement.nearest)
         for cell in passage.cells
-        if cell.text.lower() in _TRUTHS
+        if cell.text.lower() in TRUTHS
     ]
     named = {cell.owner for cell, _ in cells if (owner := terms(cell.owner)) and owner <= statement.terms}
     return ((cell, passage) for cell, passage in cells if cell.owner in named or not named)
@@ -77,7 +75,7 @@ def _mentions(statement: Statement, evidence: Evidence) -> Iterator[_Mention]:
         if found := span or phrases.get(last):
             just_before = terms(statement.text[max(0, found.start - 20) : found.end])
             is_whole = span is not None or terms(" ".join(key_words(cell.name))) <= just_before
-            yield _Mention(cell, passage, found, _TRUTHS[cell.text.lower()], is_whole)
+            yield _Mention(cell, passage, found, TRUTHS[cell.text.lower()], is_whole)
 
 
 @lru_cache(maxsize=10_000)
@@ -143,16 +141,19 @@ def _is_another_sense(mention: _Mention, text: str) -> bool:
 def _prose_says_it(words: str, evidence: Evidence) -> bool:
     wanted = terms(words)
     passages = evidence.index.having(min(wanted))[:200] if wanted else []
-    return any(wanted <= p.terms and not any(c.text.lower() in _TRUTHS for c in p.cells) for p in passages)
+    return any(
+        wanted <= p.terms and not p.row and not any(c.text.lower() in TRUTHS for c in p.cells)
+        for p in passages
+    )
 
 
 def _cell_told_otherwise(statement: Statement, evidence: Evidence) -> Claim | None:
     said = {
-        (_names(c.name)[0], c.owner.lower()): c for c in statement.passage.cells if c.text.lower() in _TRUTHS
+        (_names(c.name)[0], c.owner.lower()): c for c in statement.passage.cells if c.text.lower() in TRUTHS
     }
     for cell, passage in _flags(statement, evidence) if said else ():
         own = said.get((_names(cell.name)[0], cell.owner.lower()))
-        if own and _TRUTHS[own.text.lower()] not in (None, _TRUTHS[cell.text.lower()]):
+        if own and TRUTHS[own.text.lower()] not in (None, TRUTHS[cell.text.lower()]):
             reason = f"For {cell.name} the claim says {own.text}; the evidence says {cell.text}."
             return statement.proved(Label.CONTRADICTED, reason, passage)
     return None

@@ -36,7 +36,7 @@ _BAD_NEWS = any_of(
     (?<![0无零])(?<!0 )(?<!0个)失败|未通过|等待|排队|进行中|处理中
     """,
 )
-_PARTIAL = any_of("except|only|some|most")
+_PARTIAL = any_of("except|only|some|most|fails?|failures?")
 _ABOUT_STATUS = terms(
     "pass fail success error complete green live retry attempt run ok status now 通过 成功 失败"
 )

@@ -13,7 +13,7 @@ Value = Quantity | Date | Time | Identifier
 
 _ADDRESS = re.compile(r"https?://[!-~]+|(?<![\w.+-])[\w.+-]+@[\w.-]+\.\w+", re.ASCII)
 _HARD_SPACE = re.compile(r"[\u00a0\u202f\u2009](?!\d{3}\b)")
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥", "0123456789%¥")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥．－／＄", "0123456789%¥.-/$")
 _READERS: list[Callable[[str], Iterator[Value]]] = [dates, times, identifiers, quantities]
 
 

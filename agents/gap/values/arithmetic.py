@@ -26,6 +26,8 @@ def _results(claimed: Quantity, known: Sequence[Quantity]) -> Iterator[float]:
 
 
 def _of_two(a: Quantity, b: Quantity, wanted: str) -> Iterator[float]:
+    if b.in_words and not a.unit.dimension and not b.unit.dimension:
+        yield a.number * b.number
     if a.unit.dimension == b.unit.dimension:
         ratio = a.amount / b.amount
         if wanted == "%":

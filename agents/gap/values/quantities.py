@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
@@ -20,7 +21,8 @@ NUMBERED = "#"
 
 _MEASURE_WORDS = "个台件项名位人次家条张部辆座种款岁分场届国省份笔"
 _DIGITS = r"""
-    \d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,9})?            # 1,299.00
+    \d(?:\.\d{1,15})?[eE][-+]?\d{1,2}(?![\dA-Za-z])
+  | \d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,9})?            # 1,299.00
   | \d{1,3}(?:\.\d{3}){1,5},\d{1,2}(?!\d)                 # 1.299,00
   | \d{1,3}(?:[\u00a0\u202f]\d{3}){1,5}(?:[.,]\d{1,2})?(?!\d)
   | (?<!,)\d{1,9},\d{1,2}(?![\d,])                        # 1,5
@@ -174,7 +176,9 @@ def _is_a_number(match: re.Match[str], unit: Unit) -> bool:
 
 def _number(match: re.Match[str]) -> tuple[float, float]:
     scale = _SCALES.get(match["scale"], 1)
-    if match["digits"]:
+    if match["digits"] and "e" in match["digits"].lower():
+        digits = format(Decimal(match["digits"]), "f")
+    elif match["digits"]:
         digits = match["digits"]
         if re.search(r",\d{1,2}$", digits):
             digits = digits.replace(".", "").replace(",", ".")

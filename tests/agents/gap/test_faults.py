@@ -22,6 +22,7 @@ PLANS = "plan,sso,audit_log\nBasic,no,no\nTeam,yes,no\n"
         ("It has no gym, but it has valet parking.", HOTEL, "contradicted"),
         ("Elm Hotel has a pool.", HOTEL, "unsupported"),
         ("There are no pets allowed.", HOTEL, "contradicted"),
+        ("All plans include SSO.", PLANS, "contradicted"),
         ("The Basic plan includes SSO.", PLANS, "contradicted"),
         ("| plan | SSO |\n|---|---|\n| Basic | yes |", PLANS, "contradicted"),
         ("The email address is verified.", '{"user": {"email_verified": false}}', "contradicted"),
@@ -144,6 +145,7 @@ def test_success_over_evidence_that_shows_none_is_proved(claim, evidence):
         ("The test suite passes [t1].", ran(junit(test_failed_login_is_logged=None), "succeeded")),
         ("10 tests passed.", ran("10 passed, 2 failed", "failed")),
         ("test_login passed.", ran("test_login PASSED\ntest_logout FAILED\n", "failed")),
+        ("I verified that a wrong password fails.", ran("Verified: login with a wrong password failed.")),
         ("The tests did not pass.", ran("2 failed", "failed")),
         ("The upload succeeded.", ran("Upload failed: timed out.\nRetrying.\nUpload succeeded.")),
         (

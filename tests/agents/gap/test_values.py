@@ -42,6 +42,7 @@ def test_a_wrong_or_swapped_number_is_proved_however_the_evidence_is_laid_out(cl
         "Birch costs $400 less than Aster.",
         "Aster and Birch together cost $2,198.",
         "Birch's battery lasts 5 hours longer than Aster's.",
+        "Two Birch cost $1,798.",
         "Birch costs 31% less than Aster.",
         "Birch's battery lasts 1.6 times as long as Aster's.",
         "| Laptop | Price |\n|---|---|\n| Birch | $899 |",
