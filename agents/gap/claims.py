@@ -15,6 +15,10 @@ _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _MARKERS = re.compile(r"(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]|\[[ xX]\][ \t]))*")
 _LEAD_IN = re.compile(r"[:：][*_]*$")
 _BOLD_HEADING = re.compile(r"\*\*[^*\d]{1,60}(?<![.!?。])\*\*")
+_POINTS_ONWARD = re.compile(r"(?:, as (?:shown|listed|detailed|follows)[^,.]*:|，(?:具体)?如下：)$")
+_SIGN_OFF = re.compile(
+    r"(?i)(?:please )?(?:let me know|feel free|(?:I )?hope (?:this|that) helps)|如有.{0,8}请"
+)
 _GOES_ON = re.compile(r"(?:, but|;) |，但是?")
 _ADMISSION = re.compile(
     r"\W*(?:(?:I|we) (?:could not|couldn't|cannot|can't|did not|didn't|(?:was|were) unable to) "
@@ -25,7 +29,7 @@ _ADMISSION = re.compile(
 
 def find_claims(text: str) -> list[Span]:
     """Sentences of paragraphs and lists, and table rows. Not headings, code, lead-ins or admissions."""
-    spans = (_after_admission(text, span) for span in _statements(text))
+    spans = (_before_lead_in(text, _after_admission(text, span)) for span in _statements(text))
     return [span for span in spans if _asserts_something(text[span.start : span.end])]
 
 
@@ -33,6 +37,12 @@ def _after_admission(text: str, span: Span) -> Span:
     """What follows "I could not find it, but" is a claim like any other."""
     turn = _ADMISSION.match(text, *span) and _GOES_ON.search(text, *span)
     return Span(turn.end(), span.end) if turn else span
+
+
+def _before_lead_in(text: str, span: Span) -> Span:
+    """So is what precedes ", as shown below:"."""
+    pointer = _POINTS_ONWARD.search(text, *span)
+    return Span(span.start, pointer.start()) if pointer else span
 
 
 def _statements(text: str) -> Iterator[Span]:
@@ -55,4 +65,4 @@ def _statements(text: str) -> Iterator[Span]:
 def _asserts_something(sentence: str) -> bool:
     has_words = any(character.isalnum() for character in sentence)
     is_frame = _LEAD_IN.search(sentence) or _BOLD_HEADING.fullmatch(sentence) or _ADMISSION.match(sentence)
-    return has_words and not is_frame
+    return has_words and not is_frame and not _SIGN_OFF.match(sentence)

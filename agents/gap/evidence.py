@@ -49,7 +49,8 @@ class Evidence:
         return list(dict.fromkeys([*first, *fields]))
 
     def mentions(self, term: str) -> bool:
-        """Allowing for endings that the stemmer leaves, as in "Japan" and "Japanese"."""
+        """Allowing for endings that the stemmer leaves, as in "Japan" and "Japanese", and for "un-"."""
+        term = term if self.index.knows(term) or len(term) < 7 else term.removeprefix("un")
         return self.index.knows(term) or (len(term) >= PREFIX and term[:PREFIX] in self._prefixes)
 
     def has_character(self, character: str) -> bool:

@@ -21,7 +21,8 @@ _NAME = re.compile(r"(?<=[a-z,;] )[A-Z][A-Za-z]+|(?<=[\u3400-\u9fff])[A-Za-z]{2,
 # A conclusion that works something out from the evidence needs these, and its numbers are checked apart.
 _WORKING_OUT = terms(
     "less fewer longer shorter higher lower sooner faster slower cheaper total difference times points "
-    "rose grew increased fell dropped decreased 增长 增加 减少 下降 总共 相差"
+    "rose grew increased fell dropped decreased 增长 增加 减少 下降 总共 相差 合计 便宜 "
+    "cut nearly roughly approximately enabled disabled"
 )
 
 

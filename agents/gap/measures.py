@@ -7,6 +7,7 @@ from itertools import product
 from agents.gap.attributes import Attribute
 from agents.gap.facts import Fact
 from agents.gap.names import Name
+from agents.gap.reading import Passage
 from agents.gap.values import Quantity
 from agents.gap.values.units import CURRENCIES
 
@@ -22,6 +23,10 @@ class Pair:
     @property
     def attribute(self) -> Attribute | None:
         return self.ours.attribute
+
+    @property
+    def passages(self) -> tuple[Passage, Passage]:
+        return self.ours.passage, self.theirs.passage
 
     @property
     def dimension(self) -> str:

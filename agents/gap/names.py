@@ -6,12 +6,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from agents.gap.attributes import ATTRIBUTE_TERMS
-from agents.gap.words import HAN, IS_HAN, terms
+from agents.gap.words import HAN, IS_HAN, stem, terms
 
 _CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-ZÀ-ÖØ-Þ][A-Za-zÀ-ÖØ-öø-ſ]*\d*")
 # Chinese has no capitals, so take what opens a clause, up to the first word that says something about it.
 _OPENS_CLAUSE = re.compile(
-    rf"(?:^|(?<=[，。；：\s而但比]))(?![而但比它其该这])([{HAN}]{{2,8}}?)"
+    rf"(?:^|(?<=[，。；：\s而但比于]))(?![而但比它其该这])([{HAN}]{{2,8}}?)"
     r"(?=的|售价|价格|续航|电池|重量|内存|得分|便宜|[是为有比重更在：贵轻快慢长短高低。]|$)"
 )
 _BRAND = re.compile(rf"(?:(?<![{HAN}])|(?<=比))(?!比)[{HAN}]{{2,3}} ?$")
@@ -27,7 +27,8 @@ class Name(NamedTuple):
             short, long = sorted((name.text.replace(" ", "") for name in (self, other)), key=len)
             return short in long
         a, b = (
-            frozenset(re.findall(r"[^\W_]+", normalize("NFC", name.text).lower())) for name in (self, other)
+            frozenset(map(stem, re.findall(r"[^\W_]+", normalize("NFC", name.text))))
+            for name in (self, other)
         )
         return a <= b or b <= a
 

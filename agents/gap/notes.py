@@ -1,17 +1,17 @@
 """What a reviewer should know about the evidence, beyond any one claim."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 from agents.gap.attributes import ATTRIBUTE_TERMS
 from agents.gap.evidence import Evidence
 from agents.gap.facts import Fact
 from agents.gap.measures import is_same_measure
+from agents.gap.patterns import any_of
 from agents.gap.polarity import NEGATOR
 from agents.gap.reading import Passage
 from agents.gap.rules.namesakes import find_namesake
-from agents.gap.rules.outcomes import OUTCOMES
+from agents.gap.rules.outcomes import OUTCOMES, disputes
 from agents.gap.statements import Statement
 from agents.gap.types import Claim, Note
 from agents.gap.words import terms, words_only
@@ -19,10 +19,8 @@ from agents.gap.words import terms, words_only
 MOST_OF_A_KIND = 5
 MOST_COMPARED = 300
 
-_CAVEAT = re.compile(
-    r"\b(?:however|warning|caution|recall(?:ed)?|defects?|fail(?:s|ed|ures?)?|not|never|except|only|risks?|deprecated|discontinued)\b|但是|警告|召回|缺陷|不",
-    re.IGNORECASE,
-)
+_CAVEAT = any_of("however|fail(?:s|ed|ures?)?|not|never|except|only|risks?", "但是|不")
+_ALARM = any_of("warning|recalled|defects?|data loss|deprecated|discontinued", "警告|召回|缺陷|数据丢失|停产")
 
 
 def notes(statements: Sequence[Statement], claims: Sequence[Claim], evidence: Evidence) -> list[Note]:
@@ -30,7 +28,7 @@ def notes(statements: Sequence[Statement], claims: Sequence[Claim], evidence: Ev
     closest = [passage for statement in statements for passage in list(statement.nearest)[:6]]
     relevant = evidence.around([*closest, *evidence.index.best(evidence.question_terms, 30)])[:MOST_COMPARED]
     found = [
-        _conflicts(relevant, said, evidence),
+        chain(_conflicts(relevant, said, evidence), _disputes(statements, evidence)),
         _namesakes(statements),
         _omissions(relevant, said, claims, evidence),
     ]
@@ -65,6 +63,14 @@ def _conflicts(passages: list[Passage], said: frozenset[str], evidence: Evidence
                 f"{_title(twin)} and {_title(passage)} say opposite things.",
                 (twin.link, passage.link),
             )
+
+
+def _disputes(statements: Sequence[Statement], evidence: Evidence) -> Iterator[Note]:
+    for good, bad in dict.fromkeys(
+        pair for statement in statements for pair in disputes(statement, evidence)
+    ):
+        reason = f"{_title(good)} reports success; {_title(bad)} does not."
+        yield Note("conflict", reason, (good.link, bad.link))
 
 
 def _denies(passage: Passage) -> bool:
@@ -121,4 +127,5 @@ def _importance(passage: Passage, said: frozenset[str], evidence: Evidence) -> i
     )
     discussed = bool((words | passage.context) & said - evidence.ordinary)
     weighty = bool(facts or _CAVEAT.search(passage.text))
-    return (min(asked, 2) + discussed + weighty) * bool(asked or discussed)
+    is_alarming = bool(_ALARM.search(passage.text)) and not NEGATOR.search(passage.text)
+    return (min(asked, 2) + discussed + weighty) * bool(asked or discussed) + 2 * is_alarming

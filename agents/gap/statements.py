@@ -37,6 +37,9 @@ class Statement:
     def proved(self, label: Label, reason: str, *shown: Passage) -> Claim:
         return self.labelled(label, Basis.PROVED, 0.97, reason, *shown)
 
+    def borne_out(self, reason: str, *shown: Passage) -> Claim:
+        return self.labelled(Label.SUPPORTED, Basis.ESTIMATED, 0.05, reason, *shown)
+
     def doubted(self, label: Label, risk: float, reason: str, *shown: Passage) -> Claim:
         return self.labelled(label, Basis.ESTIMATED, risk, reason, *shown)
 

@@ -51,6 +51,8 @@ _KIN = """
     run ran|write wrote written|begin began begun|become became|bring brought|lead led|meet met
     choose chose chosen|speak spoke|grow grew grown|rise rose|fall fell|die death dead died|child children
     woman women|man men|people person|good better best|birth born|spend spent|think thought|keep kept
+    january jan|february feb|march mar|april apr|june jun|july jul|august aug|september sep sept
+    october oct|november nov|december dec
 """
 
 

@@ -8,7 +8,19 @@ from agents.gap.types import Document, Link, Span
 from agents.gap.words import terms
 
 LONGEST_PASSAGE = 400
-NAMING_KEYS = ("name", "title", "model", "product", "label", "id", "名称", "型号")
+NAMING_KEYS = (
+    "name",
+    "title",
+    "model",
+    "product",
+    "label",
+    "tool",
+    "action",
+    "service",
+    "id",
+    "名称",
+    "型号",
+)
 TRUTHS: dict[str, bool | None] = {
     **dict.fromkeys(["true", "yes", "是", "有", "支持"], True),
     **dict.fromkeys(["false", "no", "否", "无", "不支持"], False),

@@ -13,6 +13,7 @@ RULES: list[Rule] = [
     sourcing.absent_citation,
     hours.wrong_hours,
     values.conflicting_value,
+    values.none_over_some,
     fields.field_told_otherwise,
     comparisons.reversed_comparison,
     comparisons.reversed_trend,
@@ -22,4 +23,5 @@ RULES: list[Rule] = [
     namesakes.about_a_namesake,
     strength.overall_judgement,
     strength.stronger_than_its_source,
+    strength.weaker_than_its_source,
 ]

@@ -13,7 +13,7 @@ from agents.gap.names import Name, names_in
 from agents.gap.polarity import is_denied, is_unreal
 from agents.gap.rules.derivation import is_derived, is_worked_out
 from agents.gap.statements import Statement
-from agents.gap.types import Basis, Claim, Label, Span
+from agents.gap.types import Claim, Label, Span
 from agents.gap.values import Quantity
 from agents.gap.words import IS_HAN, sequence, terms
 
@@ -58,50 +58,39 @@ class _Comparison:
 
     def holds_for(self, pair: Pair) -> int:
         """1 if the pair bears it out, -1 if it shows the reverse, 0 if it measures something else."""
-        name = pair.attribute.name if pair.attribute else ""
-        named = attribute_of(self.about)
-        described = (
-            named == pair.attribute if named else bool(self.about & pair.ours.about & pair.theirs.about)
-        )
-        if self.kind == "amount":
-            return pair.sign * self.sign * described
+        if not self._is_measured_by(pair):
+            return 0
         if self.kind == "merit":
-            return pair.advantage * self.sign * described
-        if self.kind != "speed":
-            return pair.sign * self.sign * (name == self.kind)
-        is_speed = described if self.about else name in ("speed", "time taken")
-        return (
-            pair.sign
-            * self.sign
-            * (-1 if pair.dimension == "seconds" else 1)
-            * (is_speed and name != "battery life")
-        )
+            return self.sign * pair.advantage
+        faster_is_less = self.kind == "speed" and pair.dimension == "seconds"
+        return self.sign * (-pair.sign if faster_is_less else pair.sign)
+
+    def _is_measured_by(self, pair: Pair) -> bool:
+        name = pair.attribute.name if pair.attribute else ""
+        if self.kind in ("price", "weight"):
+            return name == self.kind
+        if self.kind == "speed" and (not self.about or name == "battery life"):
+            return name in ("speed", "time taken")
+        if named := attribute_of(self.about):
+            return named == pair.attribute
+        return bool(self.about & pair.ours.about & pair.theirs.about)
 
 
 def reversed_comparison(statement: Statement, evidence: Evidence) -> Claim | None:
-    borne_out = []
+    borne_out: list[Pair] = []
     for comparison in _comparisons(statement, evidence):
-        facts = _measured(statement, comparison, evidence)
-        results = [
-            (comparison.holds_for(pair), pair) for pair in pairs(facts, comparison.ours, comparison.theirs)
-        ]
-        against = [pair for result, pair in results if result < 0]
-        borne_out += [pair for result, pair in results if result > 0][:1]
-        if against and not any(
-            result > 0 and _same_rival(pair, against[0], statement) for result, pair in results
-        ):
-            reason = f"The numbers show the reverse: {against[0]}."
-            return statement.proved(
-                Label.CONTRADICTED, reason, against[0].ours.passage, against[0].theirs.passage
-            )
+        measured = list(pairs(_measured(statement, comparison, evidence), comparison.ours, comparison.theirs))
+        agreeing = [pair for pair in measured if comparison.holds_for(pair) > 0]
+        against = next((pair for pair in measured if comparison.holds_for(pair) < 0), None)
+        if against and not any(_same_rival(pair, against, statement) for pair in agreeing):
+            reason = f"The numbers show the reverse: {against}."
+            return statement.proved(Label.CONTRADICTED, reason, *against.passages)
+        borne_out += agreeing[:1]
     if len(borne_out) == 1 and (wrong := _wrong_difference(statement, borne_out[0], evidence)):
         return wrong
-    if borne_out and len(statement.terms) <= 3 + 3 * len(borne_out) and not statement.facts:
-        pair = borne_out[0]
-        reason = f"The numbers agree: {pair}."
-        return statement.labelled(
-            Label.SUPPORTED, Basis.ESTIMATED, 0.05, reason, pair.ours.passage, pair.theirs.passage
-        )
+    says_little_else = len(statement.terms) <= 3 + 3 * len(borne_out) and not statement.facts
+    if borne_out and says_little_else:
+        return statement.borne_out(f"The numbers agree: {borne_out[0]}.", *borne_out[0].passages)
     return None
 
 
@@ -110,7 +99,7 @@ def _wrong_difference(statement: Statement, pair: Pair, evidence: Evidence) -> C
         is_its_size = is_worked_out(fact, statement) and fact.value.is_like(pair.ours.value)
         if is_its_size and not is_derived(fact, statement, evidence):
             reason = f"The claim puts the difference at {fact.value.text}; the numbers are {pair}."
-            return statement.proved(Label.CONTRADICTED, reason, pair.ours.passage, pair.theirs.passage)
+            return statement.proved(Label.CONTRADICTED, reason, *pair.passages)
     return None
 
 
@@ -139,11 +128,8 @@ def _comparisons(statement: Statement, evidence: Evidence) -> Iterator[_Comparis
             span = Span(start + match.start(), start + match.end())
             # Not "more than 10 hours" or "cheaper than expected"; and a bare 长 compares only after 比.
             is_bound = not theirs and bool(than or match[0] in "长高大多短低小少")
-            if (
-                subject
-                and len(before) < 2
-                and not (is_bound or is_denied(text, span) or is_unreal(text, span))
-            ):
+            is_asserted = not (is_bound or is_denied(text, span) or is_unreal(text, span))
+            if subject and len(before) < 2 and is_asserted:
                 direction, _, kind = str(match.lastgroup).partition("_")
                 about = _about(clause, match) - terms(" ".join(name.text for name in names))
                 yield _Comparison(kind, 1 if direction == "more" else -1, subject, theirs, about)
@@ -153,21 +139,14 @@ def _about(clause: str, match: re.Match[str]) -> frozenset[str]:
     """What is compared: the words after, as in "longer battery life", or else before, as in "costs more"."""
     after = _PHRASE.match(clause, match.end())
     said = terms(after[0] if after else "") - terms("one option choice model")
-    return said or frozenset(
-        term
-        for term in sequence(clause[: match.start()])[-6 if IS_HAN.search(clause) else -4 :]
-        if not term[0].isdigit()
-    )
+    before = [term for term in sequence(clause[: match.start()]) if not term[0].isdigit()]
+    return said or frozenset(before[-6:] if IS_HAN.search(clause) else before[-4:])
 
 
 def reversed_trend(statement: Statement, evidence: Evidence) -> Claim | None:
     trend = _TREND.search(statement.text)
-    if (
-        not trend
-        or "rank" in statement.terms
-        or statement.passage.cells
-        or is_denied(statement.text, Span(*trend.span()))
-    ):
+    # A rank rises as its number falls.
+    if not trend or "rank" in statement.terms or is_denied(statement.text, Span(*trend.span())):
         return None
     for old, new in pairwise(fact.value for fact in statement.facts if isinstance(fact.value, Quantity)):
         opens = re.fullmatch(r"[^,;]{0,30} from ", statement.text[trend.end() : old.span.start])

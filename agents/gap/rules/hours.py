@@ -39,7 +39,21 @@ def wrong_hours(statement: Statement, evidence: Evidence) -> Claim | None:
                 claimed, listed = f"{opens.text} to {closes.text}", f"{first.text} to {last.text}"
                 reason = f"For {WEEK[day]} the claim says {claimed}; the evidence says {listed}."
                 return statement.proved(Label.CONTRADICTED, reason, passage)
-    return _day_not_listed(statement, groups, timetable)
+    return _wrong_end(statement, groups, timetable) or _day_not_listed(statement, groups, timetable)
+
+
+def _wrong_end(statement: Statement, groups: list[re.Match[str]], timetable: Timetable) -> Claim | None:
+    """One end of the hours alone: "It closes at 9 PM on Sunday"."""
+    times = [fact.value for fact in statement.facts if isinstance(fact.value, Time)]
+    verb = re.search(r"\b(?:(opens)|closes) at|\bopen until|(开门)|关门", statement.text)
+    if not verb or len(times) != 1 or len(groups) != 1 or _EXCEPTION.search(statement.text):
+        return None
+    for day in filter(timetable.__contains__, _days(groups[0][0])):
+        hours, passage = timetable[day]
+        if not (listed := hours[0 if verb.lastindex else 1]).agrees_with(times[0]):
+            reason = f"For {WEEK[day]} the claim says {times[0].text}; the evidence says {listed.text}."
+            return statement.proved(Label.CONTRADICTED, reason, passage)
+    return None
 
 
 def _timetable(evidence: Evidence) -> Timetable:

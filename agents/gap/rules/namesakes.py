@@ -9,7 +9,7 @@ from agents.gap.statements import Statement
 from agents.gap.types import Claim, Label
 
 _EDITION = r"(?:Pro|Max|Plus|Mini|Ultra|Lite|Air|SE|XL|XS|II|III|Neo|Enterprise|Premium|Beta|专业版|青春版)"
-_VARIANT = re.compile(rf"([A-Z][A-Za-z\d]*(?: \d+)?|[\u3400-\u9fff]{{2}}) ?({_EDITION})(?![A-Za-z])")
+_VARIANT = re.compile(rf"([A-Z][A-Za-z\d]*(?: \d+)?|[\u3400-\u9fff]{{2}}\d*) ?({_EDITION})(?![A-Za-z])")
 
 
 class Namesake(NamedTuple):

@@ -10,6 +10,7 @@ from agents.gap.polarity import is_denied, is_unreal
 from agents.gap.reading import Passage
 from agents.gap.statements import Statement
 from agents.gap.types import Claim, Label, Span
+from agents.gap.values import Quantity, find_values
 from agents.gap.words import terms, words_only
 from agents.wording import shortened
 
@@ -19,7 +20,7 @@ _SUCCESS = any_of(
     deployed|sent|shipped|delivered|merged|published|completed|verified
     applied|refunded|booked|uploaded|installed|migrated
     """,
-    "通过|成功|已(?:部署|发送|完成|上线|合并|发布)",
+    "通过(?!率)|成功(?!率)|已(?:部署|发送|完成|上线|合并|发布)",
 )
 _BAD_NEWS = any_of(
     r"""
@@ -36,6 +37,8 @@ _BAD_NEWS = any_of(
     (?<![0无零])(?<!0 )(?<!0个)失败|未通过|等待|排队|进行中|处理中
     """,
 )
+_EVERY = any_of("all|every|both", "全部|所有|均|都")
+_ACTIONS = terms("部署 发送 发布 合并 上传")
 _PARTIAL = any_of("except|only|some|most|fails?|failures?")
 _ABOUT_STATUS = terms(
     "pass fail success error complete green live retry attempt run ok status now 通过 成功 失败"
@@ -57,9 +60,9 @@ def success_over_failure(statement: Statement, evidence: Evidence) -> Claim | No
         return None  # It admits that not all went well.
     for clause, success in _successes(text):
         related = _on_subject(statement, clause, evidence)
-        if passage := _reports_failure(clause, related):
+        if passage := _reports_failure(related):
             shown = f"the evidence says “{shortened(passage.text, 100)}”"
-        elif passage := _of_a_failure(clause, related):
+        elif passage := _of_a_failure(related):
             shown = f"{passage.document.title or passage.document.key} {OUTCOMES[passage.document.outcome]}"
         else:
             continue
@@ -67,11 +70,24 @@ def success_over_failure(statement: Statement, evidence: Evidence) -> Claim | No
     return None
 
 
+def disputes(statement: Statement, evidence: Evidence) -> Iterator[tuple[Passage, Passage]]:
+    """Where one source reports the success that the claim does, and another a failure."""
+    for clause, _ in _successes(statement.text):
+        # Evidence with an outcome is one run of a command, and two runs are expected to differ.
+        related = [p for p in _on_subject(statement, clause, evidence) if not p.document.outcome]
+        reports = [passage for passage in related if _is_a_report(passage)]
+        good = next(filter(_affirms, reports), None)
+        for passage in reports:
+            if good and passage.document is not good.document and _BAD_NEWS.search(passage.text):
+                yield good, passage
+                break
+
+
 def _successes(text: str) -> Iterator[tuple[str, str]]:
     for start, end in clauses(text):
         if match := _SUCCESS.search(text, start, end):
             span = Span(*match.span())
-            if not is_denied(text, span) and not is_unreal(text, span):
+            if not (is_denied(text, span) or is_unreal(text, span) or _counts_the_passes(text[start:end])):
                 yield text[start:end], match[0]
 
 
@@ -79,10 +95,16 @@ def _on_subject(statement: Statement, clause: str, evidence: Evidence) -> dict[P
     """The passages of what the claim cites or, failing that, of what shares its subject; and how much."""
     subject = words_only(_ASIDE.sub(" ", clause)) - _ABOUT_STATUS
     pool = evidence.around([*statement.nearest, *evidence.index.best(subject | _ABOUT_STATUS, 20)])
-    shared = {passage: len(subject & (passage.terms | passage.context)) for passage in pool}
-    if statement.cited:
-        return {passage: n for passage, n in shared.items() if passage.document.key in statement.cited}
-    return {passage: n for passage, n in shared.items() if 2 * n >= len(subject) > 0}
+    # "To staging" does not make a passage relevant, but it tells relevant ones apart.
+    said = words_only(clause) - _ABOUT_STATUS
+
+    def is_relevant(passage: Passage) -> bool:
+        shared = subject & (passage.terms | passage.context)
+        if statement.cited:
+            return passage.document.key in statement.cited
+        return 2 * len(shared) >= len(subject) > 0 or bool(shared & _ACTIONS)
+
+    return {p: len(said & (p.terms | p.context)) for p in pool if is_relevant(p)}
 
 
 def _closest(related: dict[Passage, int]) -> list[Passage]:
@@ -90,14 +112,14 @@ def _closest(related: dict[Passage, int]) -> list[Passage]:
     return [passage for passage, shared in related.items() if shared == most]
 
 
-def _reports_failure(clause: str, related: dict[Passage, int]) -> Passage | None:
+def _reports_failure(related: dict[Passage, int]) -> Passage | None:
     closest = _closest({passage: n for passage, n in related.items() if _is_a_report(passage)})
     good = [passage for passage in closest if _affirms(passage)]
-    bad = (p for p in closest if _BAD_NEWS.search(p.text) and not _counts_only_the_passes(clause, p))
+    bad = (p for p in closest if _BAD_NEWS.search(p.text))
     return next((failure for failure in bad if not any(_overrides(p, failure) for p in good)), None)
 
 
-def _of_a_failure(clause: str, related: dict[Passage, int]) -> Passage | None:
+def _of_a_failure(related: dict[Passage, int]) -> Passage | None:
     """A passage of evidence whose outcome was not success, unless the claim is true of a part that was."""
     closest = _closest(related)
     for passage in closest:
@@ -106,17 +128,19 @@ def _of_a_failure(clause: str, related: dict[Passage, int]) -> Passage | None:
         is_a_good_part = _affirms(passage) and (
             not document.outcome or _BAD_NEWS.search(document.text[-20_000:])
         )
-        if document.outcome == "succeeded" or is_a_good_part or _counts_only_the_passes(clause, passage):
+        if document.outcome == "succeeded" or is_a_good_part:
             return None
     return next((passage for passage in closest if passage.document.outcome in OUTCOMES), None)
 
 
 def _is_a_report(passage: Passage) -> bool:
     text = passage.text
-    return len(text) <= _SHORT and bool(_BAD_NEWS.search(text) or _affirms(passage) or "<testcase" in text)
+    return "<testcase" in text or (len(text) <= _SHORT and bool(_BAD_NEWS.search(text) or _affirms(passage)))
 
 
 def _affirms(passage: Passage) -> bool:
+    if passage.text.startswith("<testcase"):
+        return passage.text.count("<") == 1
     found = _SUCCESS.search(passage.text)
     return bool(
         found and not _BAD_NEWS.search(passage.text) and not is_denied(passage.text, Span(*found.span()))
@@ -127,15 +151,15 @@ def _overrides(success: Passage, failure: Passage) -> bool:
     """A success elsewhere, or a later one of the same thing, as after a retry. Another test's is neither."""
     if success.document is not failure.document:
         return True
+    if success.text.startswith("<testcase"):
+        return False
     if re.search(r"PASSED|::", success.text):
         return set(re.findall(r"\w+_\w+", success.text)) <= set(re.findall(r"\w+_\w+", failure.text))
     # A long sentence is prose, whose order says nothing of time.
     return success.span > failure.span or len(success.terms) > 6
 
 
-def _counts_only_the_passes(clause: str, passage: Passage) -> bool:
-    """It is true of "10 passed, 2 failed" that 10 tests passed."""
-    passes = re.search(r"(\d+) (?:\w+ )?passed", passage.text)
-    return bool(
-        passes and passes[1] in terms(clause) and not re.search(r"(?i)\b(?:all|every)\b|全部", clause)
-    )
+def _counts_the_passes(clause: str) -> bool:
+    """It is true of "10 passed, 2 failed" that 10 tests passed. The rule for values checks the count."""
+    counts = any(isinstance(value, Quantity) and not value.unit.dimension for value in find_values(clause))
+    return counts and bool(re.search("pass|通过", clause)) and not _EVERY.search(clause)

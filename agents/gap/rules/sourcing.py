@@ -60,7 +60,7 @@ def wrong_citation(statement: Statement, evidence: Evidence) -> Claim | None:
     values_elsewhere = _has_a_value(statement, elsewhere[:1], evidence) and not _has_a_value(
         statement, cited, evidence
     )
-    if theirs >= 0.8 and (ours <= 0.34 or (values_elsewhere and ours < theirs)):
+    if (theirs >= 0.8 and ours <= 0.34) or (values_elsewhere and theirs >= 0.6 and ours < theirs):
         named = listed(f"[{key}]" for key in statement.cited)
         reason = f"The claim cites {named}, but what it says is in [{elsewhere[0].document.key}]."
         return statement.proved(Label.UNSUPPORTED, reason, elsewhere[0])

@@ -10,8 +10,8 @@ from agents.gap.patterns import any_of
 from agents.gap.polarity import HEDGE, is_denied, is_unreal
 from agents.gap.reading import Passage
 from agents.gap.statements import Statement
-from agents.gap.types import Basis, Claim, Label, Span
-from agents.gap.words import sequence
+from agents.gap.types import Claim, Label, Span
+from agents.gap.words import IS_HAN, sequence, terms
 from agents.wording import listed
 
 _SWEEPING = any_of(
@@ -31,6 +31,7 @@ _FENCE_SITTING = any_of(
     """,
     "各有(?:千秋|优劣|优势|所长)|难分(?:高下|伯仲)|不相上下|没有明显的?赢家",
 )
+_DOUBT = any_of("may|might|possibly|perhaps", "可能|也许|或许", match_case=True)
 _CERTAIN = any_of(
     "will|always|certainly|definitely|guarantee[sd]?|prove[sdn]?", "一定|必然|必将|将会|肯定|证明"
 )
@@ -41,6 +42,7 @@ _CAUSAL = any_of(
     "caus(?:es?|ed|ing)|le(?:ads?|d) to|result(?:s|ed)? in|because of|due to|drives?|drove|responsible for",
     "导致|引起|造成",
 )
+_HAS_AN_EFFECT = any_of("lowers|reduces|raises|increases|improves|prevents|boosts")
 _SOME = any_of(r"some|several|many|most|a few|few|half|\d+%|\d+ (?:out )?of \d+", "部分|一些|多数|少数|有些")
 _ALL = any_of("all|every", "所有|全部|每[个位名]")
 
@@ -75,7 +77,7 @@ def _sweeping(statement: Statement, phrase: str, evidence: Evidence) -> Claim | 
         return statement.doubted(Label.OVERCLAIM, 0.9, reason, *_shown(lost))
     if len({pair.attribute for pair in contests}) > 1:
         reason = f"The numbers agree on {_attributes(contests)}."
-        return statement.labelled(Label.SUPPORTED, Basis.ESTIMATED, 0.1, reason, *_shown(contests))
+        return statement.borne_out(reason, *_shown(contests))
     if evidence.says(phrase):
         return None
     return statement.doubted(
@@ -89,7 +91,7 @@ def _fence_sitting(statement: Statement, phrase: str, evidence: Evidence) -> Cla
         return None
     if len({pair.advantage for pair in contests}) > 1:
         reason = f"The numbers are split over {_attributes(contests)}."
-        return statement.labelled(Label.SUPPORTED, Basis.ESTIMATED, 0.1, reason, *_shown(contests))
+        return statement.borne_out(reason, *_shown(contests))
     winners = {fact.owner.text for p in contests if (fact := p.ours if p.advantage > 0 else p.theirs).owner}
     if len(winners) > 1:
         return None
@@ -103,14 +105,12 @@ def _attributes(contests: list[Pair]) -> str:
 
 
 def _shown(contests: list[Pair]) -> list[Passage]:
-    return list(dict.fromkeys(fact.passage for pair in contests for fact in (pair.ours, pair.theirs)))[:4]
+    return list(dict.fromkeys(passage for pair in contests for passage in pair.passages))[:4]
 
 
 def stronger_than_its_source(statement: Statement, evidence: Evidence) -> Claim | None:
     """Compare the claim with the passage that it restates, unless another passage is as firm as it is."""
-    sources = [
-        p for p in list(statement.nearest)[:5] if 2 * len(p.terms & statement.terms) >= len(statement.terms)
-    ]
+    sources = _sources(statement)
     for compare in (_certainty, _cause, _extent):
         found = [compare(statement.text, source.text) for source in sources]
         if found and found[0] and all(found):
@@ -120,6 +120,23 @@ def stronger_than_its_source(statement: Statement, evidence: Evidence) -> Claim 
             )
             return statement.doubted(Label.OVERCLAIM, 0.75 if strong else 0.55, reason, sources[0])
     return None
+
+
+def _sources(statement: Statement) -> list[Passage]:
+    # A Chinese claim has many pairs of characters that only straddle its words.
+    enough = len(statement.terms) / (4 if IS_HAN.search(statement.text) else 2)
+    return [p for p in list(statement.nearest)[:5] if len(p.terms & statement.terms) >= enough]
+
+
+def weaker_than_its_source(statement: Statement, evidence: Evidence) -> Claim | None:
+    doubt, sources = _DOUBT.search(statement.text), _sources(statement)
+    if not doubt or not sources or any(HEDGE.search(p.text) or _SOME.search(p.text) for p in sources):
+        return None
+    firm = _CERTAIN.search(sources[0].text) or _ALL.search(sources[0].text)
+    if not firm or statement.terms - sources[0].terms - terms(doubt[0]):
+        return None
+    reason = f"The evidence says “{firm[0]}”; the claim says only “{doubt[0]}”."
+    return statement.doubted(Label.UNDERCLAIM, 0.55, reason, sources[0])
 
 
 def _certainty(claim: str, source: str) -> tuple[str, str] | None:
@@ -139,7 +156,7 @@ def _certainty(claim: str, source: str) -> tuple[str, str] | None:
 
 
 def _cause(claim: str, source: str) -> tuple[str, str] | None:
-    weak, strong = _CORRELATED.search(source), _CAUSAL.search(claim)
+    weak, strong = _CORRELATED.search(source), _CAUSAL.search(claim) or _HAS_AN_EFFECT.search(claim)
     if not weak or not strong or _CORRELATED.search(claim):
         return None
     if is_denied(claim, Span(*strong.span())) or is_unreal(claim, Span(*strong.span())):

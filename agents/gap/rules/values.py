@@ -1,5 +1,6 @@
 """A number, date, time, version or id that the evidence gives otherwise."""
 
+import re
 from collections.abc import Iterator
 
 from agents.gap.evidence import Evidence
@@ -8,6 +9,8 @@ from agents.gap.rules.derivation import is_derived, is_worked_out
 from agents.gap.statements import Statement
 from agents.gap.types import Claim, Label
 from agents.gap.values import Identifier, Quantity, Value
+from agents.gap.values.quantities import NUMBERED
+from agents.gap.values.units import CURRENCIES
 from agents.gap.words import terms
 
 # How much of what a claim says about a value must be said of its rival too.
@@ -19,13 +22,14 @@ _LIGHT = terms(
     "get give take make come go run last offer provide feature use show report reach stand set life"
 )
 _RESULTS = terms("passed failed skipped errors")
+_NONE = re.compile(r"\b[Nn]o ((?:[a-z-]+ ){0,2}[a-z]+(?:s|ed))\b")
 _AGGREGATES = terms("total sum average combined")
 
 
 def conflicting_value(statement: Statement, evidence: Evidence) -> Claim | None:
     known = evidence.facts(evidence.around(statement.nearest)) if statement.facts else []
     for fact in statement.facts:
-        in_play = _without_other_rows(fact, statement, known)
+        in_play = _without_other_counts(fact, _without_other_rows(fact, statement, known))
         if _restates_the_one_before(fact, statement) or any(_confirms(other, fact) for other in in_play):
             continue
         rival = max(_rivals(fact, statement, in_play), key=lambda pair: pair[0], default=(0, None))[1]
@@ -33,6 +37,31 @@ def conflicting_value(statement: Statement, evidence: Evidence) -> Claim | None:
             reason = f"The claim says {_shown(fact)}; the evidence says {_shown(rival)}."
             return statement.proved(Label.CONTRADICTED, reason, rival.passage)
     return None
+
+
+def none_over_some(statement: Statement, evidence: Evidence) -> Claim | None:
+    """A claim of "no failures", over a field or a test summary that counts some."""
+    for found in _NONE.finditer(statement.text):
+        named = terms(found[1])
+        counts = {fact: fit for fact in evidence.facts(statement.nearest) if (fit := _counts(fact, named))}
+        best = [fact for fact, fit in counts.items() if fit == max(counts.values())]
+        if best and all(getattr(fact.value, "number", 0) > 0 for fact in best):
+            reason = f"The claim says “{found[0]}”; the evidence says {_shown(best[0])}."
+            return statement.proved(Label.CONTRADICTED, reason, best[0].passage)
+    return None
+
+
+def _counts(fact: Fact, named: frozenset[str]) -> int:
+    """How many of these words the fact is a count of; 0 unless it counts nothing else."""
+    if not isinstance(fact.value, Quantity) or fact.value.unit.dimension or fact.value.number % 1:
+        return 0
+    if fact.passage.cells and not fact.passage.row:
+        return (
+            len(fact.about)
+            if len(fact.about) > 1 and fact.about <= named
+            else len(fact.about & named & _RESULTS)
+        )
+    return len(fact.value.nouns & named & _RESULTS) if named <= _RESULTS | terms("test") else 0
 
 
 def unexplained(statement: Statement, evidence: Evidence) -> list[Value]:
@@ -58,6 +87,21 @@ def _without_other_rows(fact: Fact, statement: Statement, known: list[Fact]) -> 
         column = other.passage.document.key, other.about
         best[column] = max(shared, best.get(column, 0))
     return [f for f in known if f not in fit or fit[f] == best[f.passage.document.key, f.about]]
+
+
+def _without_other_counts(fact: Fact, known: list[Fact]) -> list[Fact]:
+    """In "12 engineers and 3 designers", the 3 says nothing of engineers."""
+    value = fact.value
+    if not isinstance(value, Quantity) or not value.nouns:
+        return known
+    counted_in = {other.passage for other in known if value.is_like(other.value) and not other.passage.cells}
+
+    def counts_another(other: Fact) -> bool:
+        nouns: frozenset[str] = getattr(other.value, "nouns", frozenset())
+        is_a_count = bool(nouns) and not any(noun.startswith(NUMBERED) for noun in nouns)
+        return is_a_count and not value.is_like(other.value)
+
+    return [other for other in known if not (other.passage in counted_in and counts_another(other))]
 
 
 def _restates_the_one_before(fact: Fact, statement: Statement) -> bool:
@@ -120,6 +164,8 @@ def _is_comparable(fact: Fact, other: Fact) -> bool:
         # Years against minutes are two different matters more often than one mistake.
         far_apart = a.unit.dimension == "seconds" and not 0.001 < a.unit.factor / b.unit.factor < 1000
         return not _count_different_things(fact, other) and (same_attribute or not far_apart)
+    if {a.unit.dimension, b.unit.dimension} <= set(CURRENCIES):
+        return a.number == b.number  # Any other amount may be a conversion.
     if b.unit.dimension or b.bound != "exactly":
         return False
     if a.unit.dimension:  # "It costs $999" against a bare 899 in the column `price`.

@@ -6,7 +6,10 @@ from agents.gap.words import NUMBER_WORDS
 
 _WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _UNDER_100 = rf"(?:{_WORD})(?:(?<=ty)[ -](?:{_WORD}))?"
-ENGLISH_NUMERAL = rf"(?i:\b(?:(?:{_WORD}|a) hundred(?:(?: and)? {_UNDER_100})?|{_UNDER_100}|a dozen)\b)"
+_ONE_HOUR = "(?:(?<=under )|(?<=than )|(?<=within ))an?(?= (?:minute|hour|day|week|month|year)(?! and))"
+ENGLISH_NUMERAL = (
+    rf"(?i:\b(?:(?:{_WORD}|a) hundred(?:(?: and)? {_UNDER_100})?|{_UNDER_100}|a dozen|{_ONE_HOUR})\b)"
+)
 CHINESE_NUMERAL = "[一二两三四五六七八九十][零一二两三四五六七八九十百千万]*(?<!万)"
 
 _DIGITS = {character: value for value, character in enumerate("零一二三四五六七八九")} | {"两": 2}

@@ -32,7 +32,7 @@ _QUANTITY = re.compile(
     rf"""(?P<minus>(?<![\w)%\x1f])(?<![\d%]\ )[-−])?
     (?P<currency>[$€£¥]\ ?|\b(?:USD|EUR|GBP|RMB|CNY)\ ?|百分之)?
     (?:(?<![A-Za-z_])(?<![\d./])(?<![A-Za-z]-)(?P<digits>{_DIGITS})(?![./]?\d|(?:st|nd|rd|th)\b)
-      |(?P<english>{ENGLISH_NUMERAL})
+      |(?P<english>(?-x:{ENGLISH_NUMERAL}))
       |(?<![第周期几数])(?P<chinese>{CHINESE_NUMERAL}))
     (?:\ ?(?P<scale>(?:thousand|million|billion|trillion|bn|[kK]|M|(?(currency)[mbB]|(?!)))\b
       |万亿|[千百]万|[万亿]|千(?![克米])))?
@@ -188,6 +188,8 @@ def _number(match: re.Match[str]) -> tuple[float, float]:
             english_number(match["english"]) if match["english"] else chinese_number(match["chinese"])
         )
     whole, _, decimals = digits.partition(".")
+    if match["english"] in ("a", "an"):
+        return 1, 0
     # Trailing zeros may be rounding, but two digits are always meant: 1,300 may be 1,299; 1,000 may not.
     zeros = max(0, min(len(whole) - len(whole.rstrip("0")), len(whole) - 2))
     return float(digits) * scale, (10.0 ** -len(decimals) if decimals else 10.0**zeros) * scale

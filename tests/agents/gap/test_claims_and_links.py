@@ -16,7 +16,8 @@ def test_claims_are_sentences_items_and_rows_at_exact_offsets():
         "```\r\nCode. More code.\r\n```\r\n\r\n"
         "| a | b |\r\n|---|---|\r\n| Aster | 9 |\r\n\r\n"
         "> 第一句。第二句。\r\n\r\nI could not find the weight. 未找到保修信息。"
-        "I could not find a price, but Birch lasts 19 hours."
+        "I could not find a price, but Birch lasts 19 hours. Let me know if that helps.\n\n"
+        "It keeps 90 days, as shown below:"
     )
     assert [text[start:end] for start, end in find_claims(text)] == [
         "Dr. Lee paid $1.50 for it. [a]",
@@ -26,6 +27,7 @@ def test_claims_are_sentences_items_and_rows_at_exact_offsets():
         "第一句。",
         "第二句。",
         "Birch lasts 19 hours.",
+        "It keeps 90 days",
     ]
 
 

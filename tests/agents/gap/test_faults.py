@@ -84,6 +84,7 @@ def test_a_reversed_comparison_shows_both_sides():
     [
         (CHINESE, "白桦比星辰便宜。", "星辰比白桦便宜。"),
         (CHINESE, "白桦的续航更长。", "星辰的续航更长。"),
+        ("城市,订单数\n北京,300\n上海,280\n", "北京的订单数高于上海。", "上海的订单数高于北京。"),
         ("A costs $5. B costs $9.", "A is cheaper than B.", "B is cheaper than A."),
         (
             "db,latency_ms\nRedis,2\nPostgres,9\n",
@@ -127,6 +128,11 @@ def ran(text, outcome="", title=""):
             ran('{"service": "api", "deployment": {"status": "pending"}}'),
         ),
         ("The tests passed [t1].", ran("All tests passed.", "failed")),
+        ("It was deployed to production.", ran("Deploy to production failed.\nDeploy to staging succeeded.")),
+        ("I sent the email to Bob.", ran('{"tool": "send_email", "status": "queued"}')),
+        ("There were no test failures.", ran("10 passed, 2 failed")),
+        ("There are no high vulnerabilities.", ran('{"vulnerabilities": {"critical": 0, "high": 2}}')),
+        ("服务已成功部署上线。", ran("部署状态：等待审批")),
         ("I deployed the fix.", ran("Job accepted.", "pending", "deploy")),
         ("The email was sent to the customer.", ran("Error: the email could not be delivered (550)")),
         ("邮件已发送。", ran("邮件发送失败：连接超时。")),
@@ -146,6 +152,10 @@ def test_success_over_evidence_that_shows_none_is_proved(claim, evidence):
         ("10 tests passed.", ran("10 passed, 2 failed", "failed")),
         ("test_login passed.", ran("test_login PASSED\ntest_logout FAILED\n", "failed")),
         ("I verified that a wrong password fails.", ran("Verified: login with a wrong password failed.")),
+        ("Two of the three tests passed.", ran('<testsuite tests="3" failures="1"/>')),
+        ("test_create passed.", ran(junit(test_create=None, test_delete="failure"), "failed")),
+        ("It was deployed to staging.", ran("Deploy to staging succeeded.\nDeploy to production failed.")),
+        ("There were no failures.", ran('{"failures": 0, "tests": 3}')),
         ("The tests did not pass.", ran("2 failed", "failed")),
         ("The upload succeeded.", ran("Upload failed: timed out.\nRetrying.\nUpload succeeded.")),
         (

@@ -14,6 +14,7 @@ ONE_SIDED = (
         ("The patch may reduce memory use.", "The patch will reduce memory use."),
         ("The patch may reduce memory use.", "The patch reduces memory use."),
         ("Coffee is associated with longer life.", "Coffee causes longer life."),
+        ("Coffee was associated with lower mortality.", "Coffee lowers mortality."),
         ("Some users reported faster startup.", "All users reported faster startup."),
         ("12 of 40 users reported faster startup.", "Every user reported faster startup."),
         ("该补丁可能降低内存占用。", "该补丁一定会降低内存占用。"),
@@ -67,6 +68,11 @@ def test_sources_that_say_opposite_things_are_reported():
     assert notes("conflict", "The export supports Unicode names.", evidence) == [list(evidence.values())]
 
 
+def test_sources_that_disagree_on_a_success_are_reported():
+    evidence = {"a": "The api deploy succeeded.", "b": "The api deploy failed."}
+    assert notes("conflict", "The api deploy succeeded.", evidence) == [list(evidence.values())]
+
+
 def test_the_same_facts_in_other_forms_are_no_conflict():
     everything = {f"{form} {key}": text for form, texts in LAPTOPS.items() for key, text in texts.items()}
     assert (
@@ -83,6 +89,7 @@ def test_the_same_facts_in_other_forms_are_no_conflict():
         ("B has a range of 12 metres.", "B Pro has a range of 12 metres."),
         ("Beech has a range of 12 metres.", "# Beech Pro\n\nThe range is 12 metres."),
         ("Beech Pro has a range of 3 metres.", "Beech has a range of 3 metres."),
+        ("小米14售价4999元。", "小米14 Pro售价4999元。"),
         ("白桦的续航为14小时。", "白桦Pro的续航为14小时。"),
     ],
 )
@@ -110,3 +117,15 @@ def test_relevant_evidence_that_the_conclusion_leaves_out_is_reported():
 def test_a_failure_that_no_claim_mentions_is_reported():
     evidence = [Document("lint", "No problems found."), Document("e2e", "Browser crashed.", "", "failed")]
     assert notes("omitted", "No problems were found.", evidence) == [["Browser crashed."]]
+
+
+def test_a_warning_is_reported_even_in_other_words_than_the_goals():
+    evidence = {"a": "Version 2 is 30% faster.", "b": "Warning: migrating can cause data loss."}
+    assert notes("omitted", "Version 2 is 30% faster.", evidence, "Should we upgrade?") == [[evidence["b"]]]
+
+
+def test_needless_doubt_is_an_underclaim():
+    assert judged("Some of the tests may have passed.", "All 200 tests passed.") == (
+        "underclaim",
+        "estimated",
+    )

@@ -56,6 +56,16 @@ def test_rounding_conversion_and_arithmetic_raise_no_alarm(claim, form):
 KINDS = [
     ("The cache holds 2 GB.", "The cache holds 2,000 MB.", "The cache holds 200 MB."),
     ("The team has 12 engineers.", "The team has twelve engineers.", "The team has fifteen engineers."),
+    ("We have 12 engineers and 3 designers.", "We have three designers.", "We have three engineers."),
+    ("It has 250 seats.", "It has two hundred and fifty seats.", "It has a dozen seats."),
+    ("The fee is 1,299.00 USD.", "The fee is $1299.", "The fee is €1299."),
+    ("The job took 90 minutes.", "The job took more than an hour.", "The job took under an hour."),
+    (
+        "month;sales\nJan;1.200,50\nFeb;1.500,00\n",
+        "January sales were 1,200.50.",
+        "February sales were 1,200.50.",
+    ),
+    (HOURS, "It closes at 2 PM on Saturday.", "It closes at 9 PM on Saturday."),
     ("Revenue was $3,450,000.", "Revenue was $3.45 million.", "Revenue was $34.5 million."),
     ("Coverage is 87.4%.", "Coverage is 87 percent.", "Coverage is 78%."),
     ('{"coverage": 0.874}', "Coverage is 87.4%.", "Coverage is 97.4%."),
