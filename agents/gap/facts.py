@@ -35,6 +35,11 @@ class Fact:
             terms(self.passage.topic.rpartition("\n")[2])
         )
 
+    def __str__(self) -> str:
+        """A bare cell means nothing without its header."""
+        cell = next((cell for cell in self.passage.cells if cell.text == self.value.text), None)
+        return f"{self.value.text} ({cell.name})" if cell and cell.name else self.value.text
+
     def has_other_owner(self, other: "Fact") -> bool:
         return bool(self.owner and other.owner and not self.owner.is_(other.owner))
 

@@ -41,9 +41,7 @@ class Pair:
         return self.sign * (-1 if time_as_speed else self.attribute.better)
 
     def __str__(self) -> str:
-        return " against ".join(
-            f"{f.value.text} for {f.owner.text}" for f in (self.ours, self.theirs) if f.owner
-        )
+        return " against ".join(f"{f} for {f.owner.text}" for f in (self.ours, self.theirs) if f.owner)
 
 
 def measurements(facts: Iterable[Fact]) -> list[Fact]:

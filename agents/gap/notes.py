@@ -13,7 +13,7 @@ from agents.gap.reading import Passage
 from agents.gap.rules.namesakes import find_namesake
 from agents.gap.rules.outcomes import OUTCOMES, disputes
 from agents.gap.statements import Statement
-from agents.gap.types import Claim, Note
+from agents.gap.types import Claim, Label, Note
 from agents.gap.words import terms, words_only
 
 MOST_OF_A_KIND = 5
@@ -99,8 +99,8 @@ def _namesakes(statements: Sequence[Statement]) -> Iterator[Note]:
 def _omissions(
     passages: list[Passage], said: frozenset[str], claims: Sequence[Claim], evidence: Evidence
 ) -> Iterator[Note]:
-    used = {link for claim in claims for link in claim.links}
-    used_documents = {link.evidence for link in used}
+    used = {link for claim in claims if claim.label != Label.UNSUPPORTED for link in claim.links}
+    used_documents = {link.evidence for claim in claims for link in claim.links}
     first = {passage.document.key: passage for passage in reversed(evidence.index.passages)}
     for key, document in evidence.documents.items():
         if document.outcome in OUTCOMES and key not in used_documents and key in first:
@@ -120,7 +120,13 @@ def _importance(passage: Passage, said: frozenset[str], evidence: Evidence) -> i
     words = words_only(passage.text)
     facts = evidence.facts([passage])
     is_told = len(words - said) < 2 and all(terms(fact.value.text) <= said for fact in facts)
-    if is_told or passage.text.startswith("<"):
+    is_a_title = (
+        len(passage.terms) < 6
+        and passage.text[-1].isalpha()
+        and not passage.cells
+        and ":" not in passage.text
+    )
+    if is_told or is_a_title or passage.text.startswith("<"):
         return 0
     asked = len((passage.terms & evidence.question_terms) - said) + len(
         passage.terms & evidence.question_terms & ATTRIBUTE_TERMS

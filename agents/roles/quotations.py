@@ -42,8 +42,10 @@ def _block(evidence: EvidenceView, quoted: set[tuple[str, str]], snapshot: Snaps
     fresh = [p for p in passages if not p.is_heading and (evidence.title, p.text) not in quoted]
     kept = [p for p in fresh if not _is_unwanted(p.text, evidence, snapshot)][:MOST_PER_SOURCE]
     quoted.update((evidence.title, passage.text) for passage in kept)
-    parts = [f"From {_escaped(evidence.title)}:"] if kept else []
-    for columns, found in groupby(kept, key=lambda passage: passage.row and passage.row.columns):
+    parts = []
+    for (topic, columns), found in groupby(kept, key=lambda p: (p.topic, p.row and p.row.columns)):
+        under = ", under " + " › ".join(topic.split("\n")) if topic else ""
+        parts.append(f"From {_escaped(evidence.title + under)}:")
         if columns:
             parts.append(_table(columns, [p.row.cells for p in found if p.row], evidence.key))
         else:

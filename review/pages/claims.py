@@ -1,6 +1,8 @@
 """Each claim and note beside the evidence's own words."""
 
+import csv
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +66,9 @@ def _linked(run: Run, rows: Sequence[Claim | Note]) -> dict[str, Evidence]:
 
 
 def _card(claim: Claim, evidence: dict[str, Evidence]) -> ClaimCard:
-    said = terms(claim.conclusion.text[claim.start : claim.end])
+    # The numbers that a reason gives are the ones that decide the claim.
+    deciding = {term for term in terms(claim.reason) if term[0].isdigit()}
+    said = terms(claim.conclusion.text[claim.start : claim.end]) | deciding
     return ClaimCard(claim, _BASES[claim.basis], _quotations(claim.links, evidence, said))
 
 
@@ -74,9 +78,23 @@ def _quotations(
     quotations = []
     for link in links:
         item, start, end = evidence[link["evidence"]], link["start"], link["end"]
-        html = _highlighted(item.text[start:end], said)
-        quotations.append(Quotation(item, start, end, link["place"], html))
+        text, place = item.text[start:end], link["place"]
+        if row := _under_its_header(text, place):
+            text, place = row, ""
+        quotations.append(Quotation(item, start, end, place, _highlighted(text, said)))
     return quotations
+
+
+def _under_its_header(text: str, place: str) -> str:
+    """A whole row of a table, with each cell named; nothing for any other quotation."""
+    columns = place.split(" | ")
+    for delimiter in "|\t;," if len(columns) > 1 else "":
+        with suppress(csv.Error):
+            cells = next(csv.reader([text], delimiter=delimiter))
+            if len(cells) == len(columns):
+                named = zip(columns, map(str.strip, cells), strict=True)
+                return " · ".join(f"{column}: {cell}" if column else cell for column, cell in named if cell)
+    return ""
 
 
 def _highlighted(text: str, said: frozenset[str]) -> SafeString:

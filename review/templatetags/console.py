@@ -27,3 +27,9 @@ def age(moment: datetime) -> str:
     if minutes < 60:
         return f"{minutes} min" if minutes > 0 else "under a minute"
     return f"{minutes // 60} h" if minutes < 48 * 60 else counted(minutes // (24 * 60), "day")
+
+
+@register.filter
+def page_breaks_as(text: str, mark: str) -> str:
+    """A PDF's pages end in a form feed, which browsers draw as a box."""
+    return text.replace("\f", f"\n{mark}\n")

@@ -34,7 +34,7 @@ def conflicting_value(statement: Statement, evidence: Evidence) -> Claim | None:
             continue
         rival = max(_rivals(fact, statement, in_play), key=lambda pair: pair[0], default=(0, None))[1]
         if rival and not is_derived(fact, statement, evidence):
-            reason = f"The claim says {_shown(fact)}; the evidence says {_shown(rival)}."
+            reason = f"The claim says {fact}; the evidence says {rival}."
             return statement.proved(Label.CONTRADICTED, reason, rival.passage)
     return None
 
@@ -46,7 +46,7 @@ def none_over_some(statement: Statement, evidence: Evidence) -> Claim | None:
         counts = {fact: fit for fact in evidence.facts(statement.nearest) if (fit := _counts(fact, named))}
         best = [fact for fact, fit in counts.items() if fit == max(counts.values())]
         if best and all(getattr(fact.value, "number", 0) > 0 for fact in best):
-            reason = f"The claim says “{found[0]}”; the evidence says {_shown(best[0])}."
+            reason = f"The claim says “{found[0]}”; the evidence says {best[0]}."
             return statement.proved(Label.CONTRADICTED, reason, best[0].passage)
     return None
 
@@ -173,8 +173,3 @@ def _is_comparable(fact: Fact, other: Fact) -> bool:
     # "The score was 71" against "the score was 61".
     is_bare = not a.nouns and not a.in_words and (not b.nouns or bool(other.passage.cells))
     return is_bare and bool((fact.about - _LIGHT) & other.about) and len(fact.about) <= 4
-
-
-def _shown(fact: Fact) -> str:
-    cell = next((cell for cell in fact.passage.cells if cell.text == fact.value.text), None)
-    return f"{fact.value.text} ({cell.name})" if cell and cell.name else fact.value.text

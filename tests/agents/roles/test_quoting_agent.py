@@ -88,3 +88,13 @@ def test_it_searches_chinese(reviewer):
     run = reviewer.start(goal(battery="说明电池续航"), sources=[source])
     assert "“电池续航为9小时。” [e1]" in run["conclusion"]["text"]
     assert "8999" not in run["conclusion"]["text"]
+
+
+def test_a_quotation_names_its_page_or_its_record(reviewer):
+    pdf = {"name": "sheet.pdf", "text": "Cover.\n\fThe warranty is 3 years.\n\f"}
+    records = {"name": "all.json", "text": '[{"name": "Aster", "warranty_years": 1}]'}
+    run = reviewer.start(goal(warranty="The warranty is stated"), sources=[pdf, records])
+
+    assert "From sheet.pdf, page 2:\n\n- “The warranty is 3 years.” [e1]" in run["conclusion"]["text"]
+    assert "From all.json, under Aster:" in run["conclusion"]["text"]
+    assert run["findings"] == []
