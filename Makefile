@@ -8,7 +8,7 @@ run: .venv/.synced
 	$(BIN)/python manage.py serve --demo $(ARGS)
 
 test: check
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch the user's own data.
 check: .venv/.synced

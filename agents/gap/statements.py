@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from agents.gap.citations import find_citations, mentions_of_keys
 from agents.gap.claims import find_claims
-from agents.gap.evidence import Evidence
+from agents.gap.evidence import Evidence, squeezed
 from agents.gap.facts import Fact, facts_of
 from agents.gap.links import choose_links
 from agents.gap.reading import Passage
@@ -29,6 +29,11 @@ class Statement:
     facts: list[Fact]
     nearest: dict[Passage, float]  # Best first.
     links: list[Passage]
+
+    @property
+    def is_verbatim(self) -> bool:
+        """It repeats a sentence of the evidence. If another disagrees, that is a conflict of sources."""
+        return any(not p.cells and squeezed(p.text) == squeezed(self.text) for p in self.links)
 
     def labelled(self, label: Label, basis: Basis, risk: float, reason: str, *shown: Passage) -> Claim:
         passages = list(dict.fromkeys([*shown, *self.links]))[: max(3, len(shown))]

@@ -77,6 +77,8 @@ class _Comparison:
 
 
 def reversed_comparison(statement: Statement, evidence: Evidence) -> Claim | None:
+    if statement.is_verbatim:
+        return None
     borne_out: list[Pair] = []
     for comparison in _comparisons(statement, evidence):
         measured = list(pairs(_measured(statement, comparison, evidence), comparison.ours, comparison.theirs))

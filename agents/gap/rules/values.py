@@ -27,7 +27,9 @@ _AGGREGATES = terms("total sum average combined")
 
 
 def conflicting_value(statement: Statement, evidence: Evidence) -> Claim | None:
-    known = evidence.facts(evidence.around(statement.nearest)) if statement.facts else []
+    if not statement.facts or (statement.is_verbatim and not unexplained(statement, evidence)):
+        return None
+    known = evidence.facts(evidence.around(statement.nearest))
     for fact in statement.facts:
         in_play = _without_other_counts(fact, _without_other_rows(fact, statement, known))
         if _restates_the_one_before(fact, statement) or any(_confirms(other, fact) for other in in_play):

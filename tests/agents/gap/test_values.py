@@ -169,3 +169,8 @@ def test_a_value_is_checked_against_the_row_or_the_pair_that_it_describes(eviden
 def test_a_total_is_added_up_and_never_compared_with_one_of_its_parts():
     assert only("The total is 113 units.", SALES).label == "supported"
     assert judged("The total is 130 units.", SALES) == ("unsupported", "estimated")
+
+
+def test_a_sentence_of_the_evidence_is_never_proved_wrong_by_its_neighbour():
+    log = "Posted by Sam O'Donnell 10:08 am\nPosted by Sam 12:16 pm"
+    assert {only(line, log).label for line in log.splitlines()} == {"supported"}
