@@ -5,6 +5,8 @@ import os
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+# Django's checks belong to the test suite. Since 6.1 they also query the database as a worker starts.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("holdgate", include=["agents.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
