@@ -7,6 +7,9 @@ from agents.models import AGENTS_TURN, Account
 from review import tokens
 from tests.support.waiting import wait_for
 
+# One client, since making one costs more than a request. Tests restart servers, so it keeps no connection.
+_HTTP = httpx2.Client(timeout=60, limits=httpx2.Limits(max_keepalive_connections=0))
+
 
 class Api:
     def __init__(self, token, address=None, name=""):
@@ -30,13 +33,13 @@ class Api:
 
     def get(self, path, expect=200):
         if self._address:
-            return _checked(httpx2.get(f"{self._address}/api/v1{path}", headers=self._headers), expect)
+            return _checked(_HTTP.get(f"{self._address}/api/v1{path}", headers=self._headers), expect)
         return _checked(Client().get(f"/api/v1{path}", headers=self._headers), expect)
 
     def send(self, path, body=None, headers=None):
         headers = self._headers | (headers or {})
         if self._address:
-            return httpx2.post(f"{self._address}/api/v1{path}", json=body, headers=headers, timeout=60)
+            return _HTTP.post(f"{self._address}/api/v1{path}", json=body, headers=headers)
         return Client().post(
             f"/api/v1{path}", "" if body is None else body, "application/json", headers=headers
         )

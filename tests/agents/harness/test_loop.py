@@ -179,6 +179,13 @@ def test_an_expired_lease_is_taken_over_and_the_late_worker_commits_nothing(stuc
     assert (run["status"], reviewer.events(run)) == ("needs_review", events)
 
 
+def test_start_up_in_one_process_resumes_a_run_without_waiting_for_its_lease(stuck, reviewer):
+    Run.objects.update(lease_expires_at=timezone.now() + timedelta(hours=1))
+    harness.release_all_leases()
+    harness.sweep()
+    assert reviewer.settled(stuck)["status"] == "needs_review"
+
+
 def test_the_heartbeat_renews_the_lease_during_a_long_call(project, settings, request):
     settings.LEASE_SECONDS = 0.3
     request.getfixturevalue("stuck")
