@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
-from agents.harness import evidence, plans
+from agents.harness import criteria, evidence, plans
 from agents.harness.change import HARNESS, Change
 from agents.models import Action, Evidence, Outcome, Provenance, Run, Status
 from agents.policy import rule_on
@@ -78,6 +78,8 @@ def finish(
     action.save()
     named = {"number": action.number, "outcome": outcome, "summary": summary}
     change.record("action.finished", actor=HARNESS, evidence=action.evidence_keys, **named)
+    if action.evidence_keys:
+        criteria.refresh(change)
 
 
 def abandon_open(change: Change) -> None:

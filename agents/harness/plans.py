@@ -1,6 +1,5 @@
 """Store a proposed plan, and move its cursor."""
 
-from agents.harness import criteria
 from agents.harness.change import Change
 from agents.models import Plan, Run, Status, Step
 from agents.roles.proposals import ProposedPlan
@@ -41,6 +40,5 @@ def finish_step(change: Change, summary: str) -> None:
     plan.cursor += 1
     plan.save()
     change.record("step.finished", plan=plan.version, position=step.position, title=step.title)
-    criteria.refresh(change)
     if plan.current_step() is None:
         change.move(Status.DRAFTING)

@@ -204,3 +204,9 @@ def test_cancelling_stops_a_working_run(stuck, reviewer, model):
     run = reviewer.act(stuck, "cancel")
     model.finish()
     assert (reviewer.reload(run)["status"], run["plan"], len(model.requests)) == ("cancelled", None, 1)
+
+
+def test_a_run_that_stops_inside_a_step_counts_the_evidence_that_it_has(reviewer, model):
+    model.script("executor", model.usual, Raw(401, "No."))
+    run = reviewer.start(laptops(), sources=SOURCES)
+    assert (run["status"], states(run)) == ("blocked", {"price": "unconfirmed", "battery": "missing"})
