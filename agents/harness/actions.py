@@ -49,7 +49,7 @@ def perform(action: Action) -> Result | Question:
     assert tool.effect is Effect.READ
     rejected = [Excerpt(item.source, item.title, item.text) for item in run.evidence.filter(rejected=True)]
     context = Context(dict(run.sources.values_list("name", "text")), rejected)
-    return tool.run(tool.arguments.model_validate(action.arguments), context)
+    return tool.call(action.arguments, context)
 
 
 def observe(change: Change, action: Action, result: Result | Question) -> None:

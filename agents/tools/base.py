@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
+
+from agents.tools import arguments as checking
 
 
 class Effect(StrEnum):
@@ -15,20 +18,39 @@ class Effect(StrEnum):
     WRITE = "write"
 
 
+class Reach(StrEnum):
+    """Where a tool acts. Only what happens outside cannot be taken back."""
+
+    RUN = "run"
+    WORKSPACE = "workspace"
+    OUTSIDE = "outside"
+
+
 @dataclass(frozen=True)
 class Excerpt:
-    """A source's own words. Each becomes one piece of evidence, so that it can be rejected alone."""
+    """What was observed, never the agent's words. Each is one piece of evidence, and can be rejected alone."""
 
     source: str
     title: str
     text: str
+    # A document has none: that it could be read must not meet an `outcome` check.
+    outcome: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Result:
-    outcome: Literal["succeeded", "failed"]
+    outcome: Literal["succeeded", "failed", "pending", "unverifiable", "unknown"]
     summary: str
     excerpts: tuple[Excerpt, ...] = ()
+    # For the agent to read, such as a list of files. It supports nothing.
+    output: str = ""
+    # With `failed`: nothing happened, and the same call may work after this many seconds.
+    retry_after: float | None = None
+    # With `pending`: what the tool's `follow_up` needs, as JSON. None if it cannot be followed up.
+    job: Mapping[str, Any] | None = None
+    # The workspace's new version, if the call changed it.
+    version: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,9 +61,44 @@ class Question:
 
 
 @dataclass(frozen=True)
+class WorkspaceView:
+    """Versions are immutable. A tool stores a new one, and it counts only once the harness records it."""
+
+    folder: Path
+    base: str
+    version: str
+
+
+@dataclass(frozen=True)
+class SandboxLimits:
+    seconds: int = 120
+    memory_megabytes: int = 2048
+    output_kilobytes: int = 200
+
+
+def _nothing(subject: str) -> str:
+    return ""
+
+
+@dataclass(frozen=True)
 class Context:
-    sources: Mapping[str, str]
+    sources: Mapping[str, str] = field(default_factory=dict)
     rejected: Sequence[Excerpt] = ()
+    workspace: WorkspaceView | None = None
+    limits: SandboxLimits = SandboxLimits()
+    # Folders of the server that the sandbox also sees, read-only, and those that it must never see.
+    toolchains: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
+    # Names, addresses and networks that may be fetched although they are private.
+    private_hosts: Sequence[str] = ()
+    # The same for every try of one action.
+    idempotency_key: str = ""
+    # Policy's word on what a call touches beyond its arguments: the reason against, or "" if there is none.
+    bars_reading: Callable[[str], str] = _nothing
+    bars_writing: Callable[[str], str] = _nothing
+    bars_fetching: Callable[[str], str] = _nothing
+    # True once the result is no longer wanted. It costs a query, so ask about once a second.
+    is_interrupted: Callable[[], bool] = bool
 
     def has_rejected(self, source: str, passage: str = "") -> bool:
         return any(item.source == source and passage in item.text for item in self.rejected)
@@ -58,5 +115,21 @@ class Tool:
     name: str
     description: str
     effect: Effect
-    arguments: type[BaseModel]
+    # `run` is given an instance of the model or, for a JSON Schema, the checked dictionary.
+    arguments: type[BaseModel] | Mapping[str, Any]
     run: Callable[[Any, Context], Result | Question]
+    reach: Reach = Reach.RUN
+    follow_up: Callable[[Mapping[str, Any], Context], Result] | None = None
+
+    @property
+    def writes_outside(self) -> bool:
+        return self.reach is Reach.OUTSIDE and self.effect is not Effect.READ
+
+    def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments as they will be stored, ruled on and run. Raises `ValueError` with the fault."""
+        return checking.checked(self.arguments, arguments)
+
+    def call(self, arguments: Mapping[str, Any], context: Context) -> Result | Question:
+        if isinstance(self.arguments, Mapping):
+            return self.run(dict(arguments), context)
+        return self.run(self.arguments.model_validate(arguments), context)
