@@ -15,7 +15,7 @@ _CONTROL = re.compile("[\x01-\x06\x0e-\x19]")
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 _DECLARATION = re.compile(rb"""<(?:\?xml[^>]*?encoding|meta[^>]*?charset)\s*=\s*["']?([\w-]+)""", re.I)
 # Python also has codecs that are no character sets, such as punycode.
-_CHARSET = re.compile("ascii|big5|cp|euc|gb|iso8859|koi8|mac|shift_jis|tis")
+_CHARSET = re.compile("ascii|big5|cp|euc|gb|iso2022|iso8859|koi8|mac|shift_jis|tis|utf-16")
 # Programs declare the first and write the second, as browsers know.
 _SUPERSETS = {
     "ascii": "cp1252",
@@ -33,6 +33,17 @@ def decode(data: bytes) -> str | None:
     if text is None or "\x00" in text or len(_CONTROL.findall(text)) > len(text) / 50:
         return None
     return text
+
+
+def in_charset(data: bytes, charset: str) -> str | None:
+    """The text in `data`, or None if the name or the bytes show that it is in some other character set."""
+    if data.startswith(tuple(_MARKS)):
+        return None
+    try:
+        encoding = codecs.lookup(charset).name
+    except (LookupError, ValueError):
+        return None
+    return _attempt(data, _SUPERSETS.get(encoding, encoding)) if _CHARSET.match(encoding) else None
 
 
 def _decode(data: bytes) -> str | None:
@@ -55,11 +66,8 @@ def _as_declared(data: bytes) -> str | None:
     head = data[:4096].lstrip()
     if not head.startswith(b"<") or not (declared := _DECLARATION.search(head)):
         return None
-    try:
-        encoding = codecs.lookup(declared[1].decode()).name
-    except LookupError:
-        return None
-    return _attempt(data, _SUPERSETS.get(encoding, encoding)) if _CHARSET.match(encoding) else None
+    # A declaration that reads as ASCII is not in UTF-16, whatever it says.
+    return None if declared[1].lower().startswith(b"utf") else in_charset(data, declared[1].decode())
 
 
 def _damaged_utf8(data: bytes) -> str | None:

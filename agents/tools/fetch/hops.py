@@ -1,0 +1,102 @@
+"""One GET, sent to an address that was checked."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+import anyio.to_thread
+import httpx2
+
+from agents.tools.fetch import addresses
+from agents.tools.network import lasting_fault
+
+CONNECT_SECONDS = 8.0
+MAX_BYTES = 20_000_000
+
+_HEADERS = {
+    "User-Agent": "Holdgate",
+    "Accept": "text/html, application/json, text/*;q=0.9, application/pdf;q=0.9, */*;q=0.5",
+    "Accept-Encoding": "gzip",
+}
+
+
+class NotFetched(Exception):
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    headers: httpx2.Headers
+    charset: str
+    body: bytes
+
+
+async def get(url: str, private_hosts: Sequence[str]) -> Reply:
+    host = httpx2.URL(url).raw_host.decode()
+    try:
+        return await _from_first_to_connect(url, await _checked_addresses(host, private_hosts))
+    except httpx2.DecodingError:
+        raise NotFetched(f"{url} sent compressed data that is damaged.") from None
+    except (httpx2.TransportError, OSError) as error:
+        if fault := lasting_fault(error):
+            raise NotFetched(f"{host} {fault}.") from None
+        is_connected = isinstance(error, httpx2.ReadError | httpx2.WriteError | httpx2.ProtocolError)
+        fault = "did not send a whole reply" if is_connected else "could not be reached"
+        raise NotFetched(f"{host} {fault}.", retry_after=0) from None
+
+
+async def _checked_addresses(host: str, private_hosts: Sequence[str]) -> list[str]:
+    try:
+        found = [str(ip_address(host))]
+    except ValueError:
+        found = await anyio.to_thread.run_sync(addresses.resolve, host, abandon_on_cancel=True)
+    if not found:
+        raise NotFetched(f"{host} has a name that is not known.")
+    if not addresses.may_reach(host, found, private_hosts):
+        raise NotFetched(f"{host} has a private address, and no admin has listed it as one to fetch from.")
+    return found
+
+
+async def _from_first_to_connect(url: str, checked: list[str]) -> Reply:
+    for address in checked[:-1]:
+        try:
+            return await _from(url, address)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            if lasting_fault(error):
+                raise
+    return await _from(url, checked[-1])
+
+
+async def _from(url: str, address: str) -> Reply:
+    """A bare transport, unlike a client, has no cookies, proxies or redirects of its own."""
+    named = httpx2.URL(url)
+    request = httpx2.Request(
+        "GET",
+        named.copy_with(host=address),  # A second lookup could give another answer.
+        headers={"Host": named.netloc.decode(), **_HEADERS},
+        extensions={"sni_hostname": named.raw_host.decode(), "timeout": {"connect": CONNECT_SECONDS}},
+    )
+    async with (
+        httpx2.AsyncHTTPTransport() as transport,
+        aclosing(await transport.handle_async_request(request)) as response,
+    ):
+        body = await _body(url, response) if response.is_success and response.status_code != 202 else b""
+        return Reply(url, response.status_code, response.headers, response.charset_encoding or "", body)
+
+
+async def _body(url: str, response: httpx2.Response) -> bytes:
+    # Layers of compression can unpack for a long time without giving a byte to count.
+    if "," in response.headers.get("content-encoding", ""):
+        raise NotFetched(f"{url} is compressed more than once.")
+    body = bytearray()
+    async with aclosing(response.aiter_bytes()) as chunks:
+        async for chunk in chunks:
+            body += chunk
+            if len(body) > MAX_BYTES:
+                raise NotFetched(f"{url} is larger than {MAX_BYTES:,} bytes, the limit for one fetch.")
+    return bytes(body)

@@ -1,0 +1,90 @@
+"""Follow a URL to its page, and turn the reply into a result."""
+
+import re
+import time
+from functools import partial
+
+from agents.documents import read_file
+from agents.documents.encodings import in_charset
+from agents.errors import Refusal
+from agents.tools.base import Context, Excerpt, Result
+from agents.tools.fetch.hops import NotFetched, Reply, get
+from agents.tools.fetch.urls import normalised
+from agents.tools.network import may_pass, seconds_asked, status_in_words
+from agents.tools.waiting import Interrupted, run_within
+
+MAX_REDIRECTS = 5
+MAX_SECONDS = 30.0
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_TEXTUAL = re.compile(r"text/.*|application/(.*\+)?(json|xml|javascript|yaml)")
+# The readers go by a file's name. As Markdown, plain text that shows HTML stays as it was written.
+_FILE_NAMES = {
+    "text/html": "page.html",
+    "application/xhtml+xml": "page.html",
+    "application/pdf": "page.pdf",
+    "text/plain": "page.md",
+    "text/markdown": "page.md",
+}
+
+
+def fetch(url: str, context: Context) -> Result:
+    try:
+        return _result(_last_reply(url, context), context)
+    except NotFetched as error:
+        return Result("failed", str(error), retry_after=error.retry_after)
+    except TimeoutError:
+        return Result("failed", f"{url} did not arrive within {MAX_SECONDS:g} seconds.", retry_after=0)
+    except Interrupted:
+        return Result("failed", f"Fetching {url} was interrupted.", retry_after=0)
+
+
+def _last_reply(first: str, context: Context) -> Reply:
+    url, deadline = first, time.monotonic() + MAX_SECONDS
+    for _ in range(MAX_REDIRECTS + 1):
+        if reason := context.bars_fetching(url):
+            raise NotFetched(reason if url == first else f"{first} redirects to {url}. {reason}")
+        hop = partial(get, url, context.private_hosts)
+        reply = run_within(deadline - time.monotonic(), hop, context.is_interrupted)
+        if reply.status not in _REDIRECTS or not reply.headers.get("location"):
+            return reply
+        url = _location(reply)
+    raise NotFetched(f"{first} redirects more than {MAX_REDIRECTS} times.")
+
+
+def _location(reply: Reply) -> str:
+    try:
+        return normalised(reply.headers.get("location", ""), base=reply.url)
+    except ValueError as fault:
+        raise NotFetched(f"{reply.url} points to an address that cannot be fetched. {fault}") from None
+
+
+def _result(reply: Reply, context: Context) -> Result:
+    answered = f"{reply.url} answered {status_in_words(reply.status)}"
+    if reply.status == 202:
+        return Result("pending", f"{answered}: it is not ready yet.", job={"url": _location(reply)})
+    if not 200 <= reply.status < 300:
+        wait = seconds_asked(reply.headers.get("retry-after", "")) if may_pass(reply.status) else None
+        return Result("failed", f"{answered}.", retry_after=wait)
+    if not reply.body.strip():
+        return Result("succeeded", f"{answered}, with nothing in it.")
+    whole = _text(reply)
+    text = context.without_rejected(reply.url, whole)
+    withheld = "" if text == whole else " What a reviewer rejected is left out."
+    page = Excerpt(reply.url, reply.url, text, details={"url": reply.url, "status": reply.status})
+    return Result("succeeded", f"Fetched {reply.url}.{withheld}", (page,))
+
+
+def _text(reply: Reply) -> str:
+    kind = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+    name, data = _FILE_NAMES.get(kind, "page"), reply.body
+    # Many servers label every reply as text in their default character set.
+    is_text = _TEXTUAL.fullmatch(kind) and not data.startswith((b"%PDF-", b"PK\x03\x04"))
+    if is_text and (text := in_charset(data, reply.charset)):
+        data = text.encode()
+    try:
+        return read_file(name, data)
+    except Refusal as refusal:
+        # Its second sentence is advice for someone who holds the file.
+        cause = refusal.detail.removeprefix(f"“{name}” ").partition(". ")[0].rstrip(".")
+        raise NotFetched(f"{reply.url} {cause}.") from None
