@@ -1,0 +1,128 @@
+"""A server's tool as one of Holdgate's, with each way that a call can end."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from agents.hashing import hash_text
+from agents.tools import arguments as checking
+from agents.tools.base import Context, Effect, Excerpt, Reach, Result, Tool
+from agents.tools.servers.answers import DONE, ERRED, FAILED, UNFINISHED, fields_for, status_of, text_of
+from agents.tools.servers.types import Answer, Listing, Server, ServerFailure
+
+MAX_FUNCTION_NAME = 64
+
+
+def tool_name(server: str, tool: str) -> str:
+    """A valid function name. One that had to change gains a hash, so it never depends on the other tools."""
+    name = f"{server}__{tool}"
+    valid = re.sub("[^A-Za-z0-9_-]", "_", name)
+    if valid == name and len(name) <= MAX_FUNCTION_NAME:
+        return name
+    return f"{valid[: MAX_FUNCTION_NAME - 9]}_{hash_text(tool)[:8]}"
+
+
+def as_tool(server: Server, listing: Listing, effect: Effect, reporter: Listing | None = None) -> Tool:
+    """`reporter` is the reading tool that reports on this one's jobs."""
+    calls = _Calls(server, listing, effect, reporter)
+    follow_up = None if effect is Effect.READ else calls.follow_up
+    return Tool(calls.name, listing.description, effect, listing.schema, calls.run, Reach.OUTSIDE, follow_up)
+
+
+@dataclass(frozen=True)
+class _Calls:
+    server: Server
+    listing: Listing
+    effect: Effect
+    reporter: Listing | None
+
+    @property
+    def name(self) -> str:
+        return tool_name(self.server.name, self.listing.name)
+
+    def run(self, arguments: Mapping[str, Any], context: Context) -> Result:
+        try:
+            answer = self._call(self.listing, arguments, context.idempotency_key, context)
+        except ServerFailure as failure:
+            if failure.in_doubt and self.effect is not Effect.READ:
+                return Result("unknown", f"{failure} The call was sent, so it may have taken effect.")
+            return Result("failed", str(failure), retry_after=failure.retry_after)
+        if answer.is_error:
+            return self._without_evidence("failed", f"{self.name} failed", answer)
+        if self.effect is Effect.READ:
+            return self._succeeded(f"{self.name} answered.", answer, context)
+        return self._written(answer, context)
+
+    def follow_up(self, job: Mapping[str, Any], context: Context) -> Result:
+        """Only the job's own failure is a plain `failed`. That it cannot be looked at says nothing of it."""
+        if self.reporter is None or self.reporter.name != job["tool"]:
+            return Result("unverifiable", f"{job['tool']} no longer reports on the jobs of {self.name}.")
+        try:
+            # Under the write's key, a server could answer every look with its first reply.
+            answer = self._call(self.reporter, job["arguments"], "", context)
+        except ServerFailure as failure:
+            if failure.retry_after is None:
+                return Result("unverifiable", f"The job of {self.name} could not be looked up. {failure}")
+            return Result("failed", str(failure), retry_after=failure.retry_after)
+        return self._reported(answer, job, context)
+
+    def _call(self, tool: Listing, arguments: Mapping[str, Any], key: str, context: Context) -> Answer:
+        from agents.tools.servers.client import call_tool
+
+        return call_tool(self.server, tool.name, arguments, key, context.is_interrupted)
+
+    def _written(self, answer: Answer, context: Context) -> Result:
+        status = status_of(answer)
+        if status in UNFINISHED:
+            return self._accepted(answer)
+        if self.reporter and status in FAILED:
+            return self._without_evidence("failed", f"The job of {self.name} failed", answer)
+        if status in ERRED:
+            return self._without_evidence(
+                "unverifiable", f"{self.name} raised no error, yet reports one", answer
+            )
+        return self._succeeded(f"{self.name} succeeded.", answer, context)
+
+    def _accepted(self, answer: Answer) -> Result:
+        summary, output = (
+            f"{self.name} accepted the job, which is not finished.",
+            text_of(answer, self.server),
+        )
+        if self.reporter is None:
+            return Result("pending", f"{summary} No tool is named to follow it up.", output=output)
+        try:
+            arguments = checking.checked(self.reporter.schema, fields_for(self.reporter.schema, answer))
+        except ValueError:
+            lack = f"Its answer lacks what {self.reporter.name} needs to follow it up."
+            return Result("pending", f"{summary} {lack}", output=output)
+        return Result(
+            "pending", summary, output=output, job={"tool": self.reporter.name, "arguments": arguments}
+        )
+
+    def _reported(self, answer: Answer, job: Mapping[str, Any], context: Context) -> Result:
+        status, subject = status_of(answer), f"The job of {self.name}"
+        if status in FAILED and not answer.is_error:
+            return self._without_evidence("failed", f"{subject} failed", answer)
+        if answer.is_error or status not in DONE | UNFINISHED:
+            return self._without_evidence("unverifiable", f"{subject} has no known status", answer)
+        if status in DONE:
+            return self._succeeded(f"{subject} is done.", answer, context)
+        return Result("pending", f"{subject} is not finished.", output=text_of(answer, self.server), job=job)
+
+    def _succeeded(self, summary: str, answer: Answer, context: Context) -> Result:
+        outcome = "" if self.effect is Effect.READ else "succeeded"
+        # A write that says nothing still happened, and evidence needs some text.
+        whole = text_of(answer, self.server) or ("(The server reported success.)" if outcome else "")
+        text = context.without_rejected(self.name, whole)
+        summary += "" if text == whole else " What a reviewer rejected is left out."
+        if not text.strip():
+            return Result("succeeded", summary if whole else f"{self.name} answered with nothing.")
+        details = {"server": self.server.name, "tool": self.listing.name}
+        return Result("succeeded", summary, (Excerpt(self.name, self.name, text, outcome, details),))
+
+    def _without_evidence(
+        self, outcome: Literal["failed", "unverifiable"], lead: str, answer: Answer
+    ) -> Result:
+        text = text_of(answer, self.server)
+        return Result(outcome, f"{lead}: {self.server.quoted(text) or 'no reason was given.'}", output=text)
