@@ -10,6 +10,7 @@ from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
 from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
+from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
 
 __all__ = [
@@ -35,13 +36,16 @@ __all__ = [
     "PolicyVersion",
     "Project",
     "Provenance",
+    "Repository",
     "Risk",
     "Role",
     "Run",
+    "ServerTool",
     "Source",
     "Standing",
     "State",
     "Status",
     "Step",
+    "ToolServer",
     "Verdict",
 ]

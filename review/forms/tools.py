@@ -1,0 +1,157 @@
+"""An MCP server, its tools, and a repository."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from agents.models import ServerTool, ToolServer
+from agents.tools import Effect
+from agents.wording import listed
+from review.forms.base import Form
+from review.tool_settings import MAX_TIMEOUT, ServerSettings, ToolSettings
+
+_EFFECTS = [
+    (Effect.WRITE, "Writes"),
+    (Effect.IDEMPOTENT_WRITE, "Writes idempotently"),
+    (Effect.READ, "Reads"),
+]
+_FEW_TOOLS = 25
+_VERBATIM = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+_FIELDS = {"stdio": ("command", "environment"), "http": ("url", "headers")}
+
+
+class _NeverShown(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class Secrets(forms.CharField):
+    """One name and value on each line. A refusal gives the line's number, never its text."""
+
+    def __init__(self, label: str, separator: str, example: str) -> None:
+        widget = _NeverShown({"rows": 2, "placeholder": example, **_VERBATIM})
+        help_text = "One on each line. They are stored encrypted and never shown again."
+        super().__init__(required=False, label=label, widget=widget, help_text=help_text)
+        self.separator, self.example = separator, example
+
+    def clean(self, value: Any) -> dict[str, str]:
+        secrets: dict[str, str] = {}
+        for number, line in enumerate(super().clean(value).split("\n"), 1):
+            name, _, secret = (part.strip() for part in line.partition(self.separator))
+            if line.strip() and not (name and secret):
+                raise forms.ValidationError(f"Write line {number} like {self.example}")
+            if name in secrets:
+                raise forms.ValidationError(f"Line {number} repeats a name.")
+            secrets |= {name: secret} if name else {}
+        return secrets
+
+
+def _line(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
+    return forms.CharField(
+        required=required, label=label, help_text=help_text, widget=forms.TextInput(_VERBATIM)
+    )
+
+
+class _ServerFields(Form):
+    url = _line("URL", "Such as https://mcp.example.com/mcp", required=False)
+    headers = Secrets("Headers", ":", "Authorization: Bearer …")
+    command = _line(
+        "Command", "No shell reads it, and it starts in an empty folder: give whole paths.", required=False
+    )
+    environment = Secrets("Environment", "=", "API_TOKEN=…")
+    timeout = forms.IntegerField(
+        min_value=1, max_value=MAX_TIMEOUT, initial=ToolServer.DEFAULT_TIMEOUT, label="Timeout, in seconds"
+    )
+
+
+class NewServerForm(_ServerFields):
+    name = _line("Name", "Agents see its tools as name__tool.")
+    transport = forms.ChoiceField(
+        label="Reached by",
+        choices=[("http", "A URL (streamable HTTP)"), ("stdio", "A command (stdio)")],
+        initial="http",
+    )
+
+    def __init__(self, data: QueryDict | None, *, may_run_commands: bool) -> None:
+        super().__init__(data, auto_id="register-%s")
+        if not may_run_commands:
+            self.fields["transport"].widget.choices = [("http", "A URL (streamable HTTP)")]
+        # The other transport's fields are hidden, so a fault in them could not be seen.
+        for transport, (_, secrets) in _FIELDS.items():
+            self.fields[secrets].disabled = data is not None and data.get("transport") != transport
+
+    def settings(self) -> ServerSettings:
+        data = self.cleaned()
+        address, secrets = _FIELDS[data["transport"]]
+        return ServerSettings(data[address], data[secrets], data["timeout"])
+
+
+class EditServerForm(_ServerFields):
+    forget = forms.BooleanField(required=False, label="Forget the stored secrets")
+
+    def __init__(self, data: QueryDict | None, server: ToolServer, *, may_run_commands: bool) -> None:
+        initial = {"url": server.url, "command": server.command, "timeout": server.timeout}
+        super().__init__(data, initial=initial, auto_id=f"edit-{server.id}-%s")
+        address, secrets = self.names = _FIELDS[server.transport]
+        self.is_locked = bool(server.command) and not may_run_commands
+        self.fields = {name: self.fields[name] for name in (address, secrets, "timeout", "forget")}
+        self.fields[address].widget.attrs["readonly"] = self.is_locked
+        if server.encrypted_secrets:
+            self.fields[secrets].help_text = _stored(server)
+
+    @property
+    def address(self) -> forms.BoundField:
+        return self[self.names[0]]
+
+    @property
+    def secrets(self) -> forms.BoundField:
+        return self[self.names[1]]
+
+    def settings(self) -> ServerSettings:
+        data = self.cleaned()
+        address, secrets = (data[name] for name in self.names)
+        return ServerSettings(address, secrets if secrets or data["forget"] else None, data["timeout"])
+
+
+def _stored(server: ToolServer) -> str:
+    secrets = server.connection().secrets
+    if secrets is None:
+        return "Those stored were encrypted under another secret key. Enter them again."
+    return f"Stored: {listed(secrets)}. Leave this empty to keep that, or enter the whole list again."
+
+
+class ToolForm(Form):
+    effect = forms.ChoiceField(label="Effect", choices=_EFFECTS)
+    offered = forms.BooleanField(required=False, label="Offered to agents")
+
+    def __init__(self, data: QueryDict | None, tool: ServerTool, others: list[ServerTool]) -> None:
+        # Every tool in every list would grow with the square of their number.
+        candidates = (each for each in others if len(others) <= _FEW_TOOLS or each.effect == Effect.READ)
+        names = {each.id: each.name for each in candidates if each != tool}
+        follow_up = names.get(tool.follow_up_id or 0, "")
+        initial = {"effect": tool.effect, "offered": tool.offered, "follow_up": follow_up}
+        super().__init__(data, initial=initial, prefix=f"tool-{tool.id}")
+        self.tool = tool
+        choices = [("", "No tool"), *((name, name) for name in names.values())]
+        self.fields["follow_up"] = forms.ChoiceField(required=False, label="Followed up by", choices=choices)
+
+    def settings(self) -> ToolSettings:
+        if not self.is_valid():
+            raise self.refusal(f"{self.tool.name}: ")
+        data = self.cleaned_data
+        return ToolSettings(Effect(data["effect"]), data["offered"], data["follow_up"])
+
+
+class RepositoryForm(Form):
+    name = _line("Name", "Shown to people who start a run.")
+    url = _line("URL or path", "Such as https://github.com/acme/shop.git")
+    token = forms.CharField(
+        required=False,
+        label="Token",
+        help_text="For a private repository. It needs only to read.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data, auto_id="repository-%s")

@@ -1,0 +1,86 @@
+"""A project's MCP servers and repositories."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from agents.errors import Invalid, NotFound
+from agents.models import Account, Project
+from agents.wording import counted
+from review import tools
+from review.forms.tools import NewServerForm, RepositoryForm
+from review.pages.tools import ServerCard, card, in_words
+from review.views.base import account, form_page
+from review.views.projects import managed_project
+
+_ON_A_SERVER = ("edit", "choose", "refresh", "switch-on", "switch-off", "remove")
+
+
+@sensitive_post_parameters()
+@login_required
+def tools_page(request: HttpRequest, slug: str) -> HttpResponse:
+    project, me = managed_project(request, slug), account(request)
+    posted, doing, trusted = request.POST, request.POST.get("do"), tools.may_use_the_machine(me)
+    servers = project.tool_servers.prefetch_related("tools")
+    cards = {server.name: card(server, posted, may_run_commands=trusted) for server in servers}
+    new_server = NewServerForm(posted if doing == "register" else None, may_run_commands=trusted)
+    new_repository = RepositoryForm(posted if doing == "allow" else None)
+    if request.method == "POST":
+        _require_target(request, project, cards)
+
+    def save() -> str:
+        if doing == "register":
+            said = _register(project, new_server, me)
+        elif doing == "allow":
+            said = f"Allowed {tools.allow_repository(project, **new_repository.cleaned(), actor=me).name}."
+        elif doing == "disallow":
+            tools.remove_repository(project, posted.get("repository", ""), actor=me)
+            said = f"Removed {posted['repository']}."
+        else:
+            said = _change(cards[posted.get("server", "")], posted.get("digest", ""), me)
+        messages.success(request, said)
+        return request.path
+
+    context = {
+        "project": project,
+        "doing": doing,
+        "cards": cards.values(),
+        "new_server": new_server,
+        "new_repository": new_repository,
+        "repositories": project.repositories.all(),
+    }
+    return form_page(request, "project/tools.html", context, save)
+
+
+def _require_target(request: HttpRequest, project: Project, cards: dict[str, ServerCard]) -> None:
+    doing, name = request.POST.get("do"), request.POST.get("server", "")
+    if doing not in (*_ON_A_SERVER, "register", "allow", "disallow"):
+        raise Invalid("do", "Use one of the page's forms.")
+    if doing in _ON_A_SERVER and name not in cards:
+        raise NotFound(f"{project} has no server “{name}”.")
+
+
+def _register(project: Project, form: NewServerForm, me: Account) -> str:
+    data = form.cleaned()
+    server = tools.register_server(project, data["name"], data["transport"], form.settings(), actor=me)
+    found = counted(server.tools.count(), "tool")
+    return f"Registered {server.name}, with {found}. Each counts as a write until you say otherwise."
+
+
+def _change(card: ServerCard, digest: str, me: Account) -> str:
+    server = card.server
+    if card.doing == "edit":
+        return f"Saved {server.name}. {in_words(tools.edit_server(server, card.edit.settings(), actor=me))}"
+    if card.doing == "refresh":
+        return f"Refreshed {server.name}. {in_words(tools.refresh_server(server, actor=me))}"
+    if card.doing == "choose":
+        # A tool that a refresh has added since the page was drawn has no fields to find fault with.
+        chosen = {form.tool.name: form.settings() for form in card.tools} if digest == card.digest else {}
+        tools.set_tools(server, chosen, digest=digest, actor=me)
+        return f"Saved the tools of {server.name}."
+    if card.doing == "remove":
+        tools.remove_server(server, actor=me)
+        return f"Removed {server.name}."
+    tools.switch_server(server, enabled=card.doing == "switch-on", actor=me)
+    return f"Switched {card.doing.removeprefix('switch-')} {server.name}."
