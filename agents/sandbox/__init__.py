@@ -1,0 +1,9 @@
+"""Runs a command in bubblewrap, inside limits. Plain Python."""
+
+from agents.sandbox.availability import obstacle
+from agents.sandbox.bubblewrap import Unavailable
+from agents.sandbox.limits import Limits
+from agents.sandbox.runner import Finished, run
+from agents.sandbox.scratch import Scratch, scratch_folder
+
+__all__ = ["Finished", "Limits", "Scratch", "Unavailable", "obstacle", "run", "scratch_folder"]

@@ -1,0 +1,65 @@
+"""Whether bubblewrap works here, found by trying it."""
+
+import shutil
+import subprocess
+import sys
+from functools import cache
+
+from agents.sandbox import bubblewrap
+from agents.sandbox.bubblewrap import Unavailable
+from agents.sandbox.limits import Limits
+from agents.sandbox.scratch import scratch_folder
+from agents.wording import shortened
+
+
+def obstacle() -> str:
+    """Why no command can run here, and what to do about it. Empty if one can."""
+    try:
+        launcher()
+    except Unavailable as error:
+        return str(error)
+    return ""
+
+
+def launcher() -> tuple[str, ...]:
+    if sys.platform != "linux":
+        raise Unavailable("The sandbox needs Linux. Run Holdgate in a Linux virtual machine or in WSL 2.")
+    if not (program := shutil.which("bwrap")):
+        raise Unavailable(
+            "The sandbox needs bubblewrap. Install it, for example with `apt install bubblewrap`."
+        )
+    return _working(program)
+
+
+@cache  # A failure raises, so only success is remembered.
+def _working(program: str) -> tuple[str, ...]:
+    # Bubblewrap before 0.8 lacks the option, and some containers do not let it take effect.
+    for extra in (("--disable-userns",), ()):
+        words = (program, *bubblewrap.ISOLATION, *extra)
+        if not (complaint := _complaint(words)):
+            return words
+    raise Unavailable(explained(complaint))
+
+
+def _complaint(words: tuple[str, ...]) -> str:
+    try:
+        with scratch_folder() as scratch:
+            trial = [*words, *bubblewrap.view(scratch, (), ()), *bubblewrap.start("true", Limits())]
+            done = subprocess.run(trial, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except subprocess.TimeoutExpired:
+        return "it did not answer"
+    except OSError as error:
+        return str(error)
+    said = (done.stderr + done.stdout).decode(errors="replace")
+    return (said.strip() or f"exit {done.returncode}") if done.returncode else ""
+
+
+def explained(complaint: str) -> str:
+    said = shortened(complaint, 300).rstrip(".")
+    if not any(sign in complaint for sign in ("namespace", "uid map", "RTM_NEW", "not permitted")):
+        return f"The sandbox could not start ({said})."
+    return (
+        f"This system forbids the user namespaces that the sandbox needs ({said}). "
+        "Allow them for bwrap: with an AppArmor profile on Ubuntu, with the user.max_user_namespaces sysctl, "
+        "or in the container's security options."
+    )

@@ -1,0 +1,140 @@
+"""What a command sees, as bubblewrap's arguments."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from agents.sandbox.limits import MEGABYTE, Limits
+from agents.sandbox.scratch import Scratch
+
+ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
+    *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
+    # The kernel then ends every process before bubblewrap returns, so none can race with the capture.
+    "--as-pid-1",
+)
+_SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")
+_ETC = (
+    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ld-musl-*", "localtime", "os-release"),
+    *("ssl/certs", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "crypto-policies"),
+    *("mime.types", "protocols", "services", "fonts", "terminfo"),
+    *("java", "java-*", "maven/m2.conf", "maven/logging", "python3*", "perl", "php", "R"),
+)
+_OWN_ETC = {
+    "passwd": "sandbox:x:1000:1000::/tmp:/bin/sh\n",
+    "group": "sandbox:x:1000:\n",
+    "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+}
+_ENVIRONMENT = {
+    "HOME": "/tmp",
+    "TMPDIR": "/tmp",
+    "USER": "sandbox",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "CI": "true",
+    # Or a command that is stopped would lose what it had printed.
+    "PYTHONUNBUFFERED": "1",
+}
+# Only bubblewrap itself keeps the first stderr, so anything written there means that nothing ran.
+# The last line keeps this shell as process 1, which ignores signals that a command must be able to get.
+_START = """exec 2>&1
+ulimit -c 0; ulimit -f {file_blocks}; ulimit -d {data_kilobytes}
+{{ ulimit -u {tasks} || ulimit -p {tasks}; }} 2> /dev/null
+shell=/bin/bash; [ -x $shell ] || shell=/bin/sh
+/usr/bin/nice $shell -c -- "$1"
+exit $?"""
+
+Mounts = dict[Path, Path]  # From the place in the sandbox to the real folder.
+
+
+class Unavailable(Exception):
+    """No command was run. The message says why."""
+
+
+def view(scratch: Scratch, toolchains: Sequence[Path], hidden: Sequence[Path]) -> list[str]:
+    secret = [path.resolve() for path in hidden]
+    tools = _toolchains(toolchains, scratch)
+    mounts = {
+        place: real
+        for place, real in sorted((_system() | tools).items())
+        if not any(map(real.is_relative_to, secret))
+    }
+    return [
+        *("--proc", "/proc", "--dev", "/dev", "--bind", str(scratch.shared_memory), "/dev/shm"),
+        *("--bind", str(scratch.tmp), "/tmp", "--bind", str(scratch.workspace), "/workspace"),
+        *_system_links(),
+        *(word for place, real in mounts.items() for word in ("--ro-bind", str(real), str(place))),
+        *_own_etc(scratch),
+        *_masks(mounts, secret),
+        *("--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir", "/workspace"),
+        *_environment([place for place in tools if place in mounts]),
+    ]
+
+
+def start(command: str, limits: Limits) -> list[str]:
+    """The kernel's limits on memory and tasks only back up the watch, which can say what was exceeded."""
+    script = _START.format(
+        file_blocks=limits.file_megabytes * MEGABYTE // 512,
+        data_kilobytes=max(4 * limits.memory_megabytes, 8192) * 1024,
+        tasks=2 * limits.threads,
+    )
+    return ["--", "/bin/sh", "-c", script, "sh", command]
+
+
+def _system() -> Mounts:
+    folders = [path for name in _SYSTEM if not (path := Path("/", name)).is_symlink()]
+    settings = [path for pattern in _ETC for path in Path("/etc").glob(pattern)]
+    return {path: path.resolve() for path in folders + settings if path.exists()}
+
+
+def _system_links() -> Iterator[str]:
+    for name in _SYSTEM:
+        if (path := Path("/", name)).is_symlink():
+            yield from ("--symlink", str(path.readlink()), str(path))
+
+
+def _toolchains(folders: Sequence[Path], scratch: Scratch) -> Mounts:
+    """Under the name that was given and under the real one, as scripts hold either."""
+    private = (
+        Path(os.path.expandvars("$HOME")).resolve(),
+        scratch.root.resolve(),
+        *map(Path, ("/home", "/etc", "/proc")),
+    )
+    mounts: Mounts = {}
+    for folder in filter(os.path.exists, folders):
+        real, given = folder.resolve(), Path(os.path.normpath(folder.absolute()))
+        if any(path.is_relative_to(real) for path in private) or given.is_relative_to("/workspace"):
+            raise Unavailable(f"The sandbox cannot be given {folder}. Name a toolchain's own folder instead.")
+        # A link inside a folder that is already there cannot be mounted over, and leads to the real one.
+        seen = any(given.is_relative_to(place) for place in (*mounts, *(Path("/", it) for it in _SYSTEM)))
+        mounts |= {real: real} if seen else {given: real, real: real}
+    return mounts
+
+
+def _own_etc(scratch: Scratch) -> Iterator[str]:
+    for name, text in _OWN_ETC.items():
+        (scratch.root / name).write_text(text)
+        yield from ("--ro-bind", str(scratch.root / name), f"/etc/{name}")
+
+
+def _masks(mounts: Mounts, secret: Sequence[Path]) -> Iterator[str]:
+    outermost = [path for path in secret if path.exists() and not set(path.parents) & set(secret)]
+    masks = {
+        str(place / path.relative_to(real)): path.is_dir()
+        for path in outermost
+        for place, real in mounts.items()
+        if path.is_relative_to(real)
+    }
+    for place, is_folder in masks.items():
+        yield from (
+            ("--tmpfs", place, "--remount-ro", place) if is_folder else ("--ro-bind", "/dev/null", place)
+        )
+
+
+def _environment(toolchains: Sequence[Path]) -> Iterator[str]:
+    programs = [folder / "bin" if (folder / "bin").is_dir() else folder for folder in toolchains]
+    path = ":".join([*map(str, programs), "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"])
+    for name, value in (_ENVIRONMENT | {"PATH": path}).items():
+        yield from ("--setenv", name, value)

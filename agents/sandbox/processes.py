@@ -1,0 +1,98 @@
+"""The processes of one sandbox, as /proc shows them. There may be no cgroup to ask."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agents.sandbox.limits import MEGABYTE, Limits
+
+_NUMBERS = re.compile(rb"^(\w+):\s+(\d+)", re.M)
+
+
+@dataclass(frozen=True)
+class Process:
+    id: int
+    parent: int
+    threads: int
+    kilobytes: int
+
+
+def running() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
+
+
+class Tree:
+    """An orphan is adopted by the sandbox's first process, so none can leave the tree."""
+
+    def __init__(self, root: int, strangers: set[int]) -> None:
+        self._root = root
+        # Those that were there before are not read again.
+        self._strangers = strangers
+
+    def members(self) -> list[Process]:
+        """The sandbox's first process comes first."""
+        ids = running()
+        self._strangers = self._strangers & ids
+        children = defaultdict(list)
+        for process in filter(None, map(_process, ids - self._strangers)):
+            children[process.parent].append(process)
+        found = children.pop(self._root, [])
+        for process in found:
+            found += children.pop(process.id, [])
+        return found
+
+
+def exceeded(members: list[Process], limits: Limits) -> str:
+    if len(members) > limits.processes:
+        return f"the limit of {limits.processes:,} processes"
+    if sum(process.threads for process in members) > limits.threads:
+        return f"the limit of {limits.threads:,} threads"
+    most = limits.memory_megabytes * MEGABYTE // 1024
+    # The quick sum counts a page once for each fork that shares it. The exact one is slow.
+    if sum(process.kilobytes for process in members) > most and sum(map(_share, members)) > most:
+        return f"the memory limit of {limits.memory_megabytes:,} MB"
+    return ""
+
+
+def unnamed_bytes(members: list[Process]) -> int:
+    """Files that were deleted but are still open take room that no folder shows."""
+    files = {
+        (status.st_dev, status.st_ino): status.st_blocks * 512
+        for process in members
+        for status in _open_files(process)
+        if stat.S_ISREG(status.st_mode) and not status.st_nlink
+    }
+    return sum(files.values())
+
+
+def _open_files(process: Process) -> Iterator[os.stat_result]:
+    with suppress(OSError):
+        for descriptor in Path(f"/proc/{process.id}/fd").iterdir():
+            with suppress(OSError):
+                yield descriptor.stat()
+
+
+def _process(number: int) -> Process | None:
+    if not (status := _numbers(f"/proc/{number}/status")):
+        return None
+    kilobytes = sum(status.get(name, 0) for name in (b"RssAnon", b"RssShmem", b"VmSwap"))
+    return Process(number, status[b"PPid"], status.get(b"Threads", 1), kilobytes)
+
+
+def _share(process: Process) -> int:
+    shares = _numbers(f"/proc/{process.id}/smaps_rollup")
+    if b"Pss_Anon" in shares:
+        return sum(shares.get(name, 0) for name in (b"Pss_Anon", b"Pss_Shmem", b"SwapPss"))
+    return again.kilobytes if (again := _process(process.id)) else 0
+
+
+def _numbers(path: str) -> dict[bytes, int]:
+    try:
+        return {name: int(value) for name, value in _NUMBERS.findall(Path(path).read_bytes())}
+    except OSError:
+        return {}

@@ -1,0 +1,131 @@
+"""Run one command, and stop it at the first limit that it passes."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agents.sandbox import availability, bubblewrap, disk, processes
+from agents.sandbox.bubblewrap import Unavailable
+from agents.sandbox.limits import MEGABYTE, Limits
+from agents.sandbox.output import Output
+from agents.sandbox.scratch import Scratch
+from agents.wording import counted
+
+_INTERRUPTION = "an interruption of the run"
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    # None if it was stopped. `stopped_by` then ends the sentence "It was stopped by…".
+    exit_code: int | None
+    stopped_by: str = ""
+
+
+def run(
+    command: str,
+    scratch: Scratch,
+    limits: Limits,
+    *,
+    toolchains: Sequence[Path] = (),
+    hidden: Sequence[Path] = (),
+    is_interrupted: Callable[[], bool] = bool,
+) -> Finished:
+    """When it returns, no process is left and every file can be read. Raises `Unavailable`."""
+    words = [*availability.launcher(), *bubblewrap.view(scratch, toolchains, hidden)]
+    job = _Job([*words, *bubblewrap.start(command, limits)], scratch, limits)
+    complaint = job.wait(is_interrupted)
+    scratch.unlock()
+    if stopped_by := job.stopped_by or disk.exceeded(scratch, limits):
+        return Finished(job.output.text(), None, stopped_by)
+    if complaint:
+        raise Unavailable(availability.explained(complaint))
+    if job.exit_code < 0:
+        return Finished(job.output.text(), None, "a signal from outside the sandbox")
+    return Finished(job.output.text(), job.exit_code)
+
+
+class _Job:
+    """Each watch has a thread, so that a slow folder or a slow database delays none of the others."""
+
+    def __init__(self, words: list[str], scratch: Scratch, limits: Limits) -> None:
+        self.output, self.stopped_by, self.exit_code = Output(limits.output_kilobytes * 1024), "", 0
+        self._scratch, self._limits = scratch, limits
+        self._deadline = time.monotonic() + limits.seconds
+        self._ended = threading.Event()
+        self._members: list[processes.Process] = []
+        strangers = processes.running()
+        self._process = subprocess.Popen(
+            words,
+            env={},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self._tree = processes.Tree(self._process.pid, strangers)
+        with suppress(OSError):  # If the machine runs out of memory, the command goes before the server.
+            Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
+
+    def wait(self, is_interrupted: Callable[[], bool]) -> str:
+        """Returns what bubblewrap itself complained of."""
+        with self._process, ThreadPoolExecutor(3, "sandbox") as pool:
+            try:
+                watches = [pool.submit(it) for it in (self._read, self._watch_processes, self._watch_disk)]
+                # A watch that has failed must not leave the command running unwatched.
+                while not self._ended.wait(1) and not any(watch.done() for watch in watches):
+                    if is_interrupted():
+                        self._stop(_INTERRUPTION)
+            finally:
+                self._kill()
+                self.exit_code = self._process.wait()
+                self._ended.set()
+            for watch in watches:
+                watch.result()
+            assert self._process.stderr
+            return self._process.stderr.read().decode(errors="replace")
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        while data := os.read(self._process.stdout.fileno(), 1 << 16):
+            self.output.add(data)
+            if self.output.size > self._limits.flood_megabytes * MEGABYTE:
+                self._stop(f"the output limit of {self._limits.flood_megabytes:,} MB")
+        self._process.wait()
+        self._ended.set()
+
+    def _watch_processes(self) -> None:
+        while not self._ended.wait(0.05):
+            self._members = self._tree.members()
+            if time.monotonic() > self._deadline:
+                self._stop(f"the time limit of {counted(self._limits.seconds, 'second')}")
+            self._stop(processes.exceeded(self._members, self._limits))
+
+    def _watch_disk(self) -> None:
+        pause = 0.2
+        while not self._ended.wait(pause):
+            started = time.monotonic()
+            self._stop(disk.exceeded(self._scratch, self._limits, processes.unnamed_bytes(self._members)))
+            pause = min(max(0.2, 5 * (time.monotonic() - started)), 2)
+
+    def _stop(self, reason: str) -> None:
+        if reason:
+            self.stopped_by = self.stopped_by or reason
+            self._kill()
+
+    def _kill(self) -> None:
+        """The sandbox's first process takes all the others with it, and bubblewrap waits for that."""
+        if self._process.poll() is not None:
+            return
+        if members := self._members or self._tree.members():
+            with suppress(ProcessLookupError):
+                os.kill(members[0].id, signal.SIGKILL)
+        else:
+            self._process.kill()

@@ -1,0 +1,9 @@
+"""A run's files, as immutable versions. Plain Python."""
+
+from agents.workspace.diffs import FileChange
+from agents.workspace.limits import MAX_ARCHIVE_BYTES
+from agents.workspace.repositories import RepositoryError
+from agents.workspace.scope import tests_among, unplanned
+from agents.workspace.store import Store
+
+__all__ = ["MAX_ARCHIVE_BYTES", "FileChange", "RepositoryError", "Store", "tests_among", "unplanned"]

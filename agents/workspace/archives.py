@@ -1,0 +1,88 @@
+"""An uploaded archive as a version's files, and a version as a zip."""
+
+import io
+import re
+import stat
+import zipfile
+
+from agents.wording import shortened
+from agents.workspace import limits
+from agents.workspace.limits import OverLimit, Tally, Unfit, megabytes
+from agents.workspace.members import DAMAGE, Member, members_of
+from agents.workspace.names import is_git, require_fit, shown
+from agents.workspace.objects import Entry, Files, Objects, git_mode
+
+_LITTER = {"__MACOSX", ".DS_Store"}
+_APPLE_DOUBLE = b"\x00\x05\x16\x07"
+
+
+def unpack(data: bytes, objects: Objects) -> dict[str, Entry]:
+    if len(data) > limits.MAX_ARCHIVE_BYTES:
+        raise OverLimit(f"It is larger than {megabytes(limits.MAX_ARCHIVE_BYTES)}, the limit for an archive")
+    try:
+        with members_of(data) as members:
+            wanted = _without_top_folder(_wanted(members))
+            return {path: objects.add(path, git_mode(it.mode), _content(it)) for path, it in wanted.items()}
+    except DAMAGE as error:
+        if isinstance(error, OSError) and error.errno:  # The server's disk, not the archive.
+            raise
+        raise Unfit(f"It is damaged or incomplete ({_cause(error)})") from None
+
+
+def _wanted(members: list[Member]) -> dict[str, Member]:
+    """Of two with one name the later wins, as it does when tar or unzip unpacks them."""
+    tally, wanted = Tally(), {}
+    for member in members:
+        path = _path(member.name)
+        if is_git(path) or _LITTER & set(path.split("/")):
+            continue
+        require_fit(path)
+        if stat.S_IFMT(member.mode) not in (0, stat.S_IFREG, stat.S_IFLNK):
+            raise Unfit(f"“{shown(path)}” is a device, pipe or socket, not a file")
+        tally.add(shown(path), member.size)
+        if not _is_apple_double(path, member):
+            wanted[path] = member
+    if not wanted:
+        raise Unfit("It holds no files")
+    return wanted
+
+
+def _path(name: str) -> str:
+    parts = [part for part in name.split("/") if part not in ("", ".")]
+    if ".." in parts or re.match("/|[A-Za-z]:/", name):
+        raise Unfit(f"The path “{shortened(shown(name), 200)}” leads outside the workspace")
+    return "/".join(parts)
+
+
+def _is_apple_double(path: str, member: Member) -> bool:
+    """macOS's tar puts one beside each file and folder, the top folder included."""
+    return path.rpartition("/")[2].startswith("._") and _content(member).startswith(_APPLE_DOUBLE)
+
+
+def _without_top_folder(members: dict[str, Member]) -> dict[str, Member]:
+    tops = {path.partition("/")[0] for path in members}
+    if len(tops) > 1 or tops & members.keys():
+        return members
+    return {path.partition("/")[2]: member for path, member in members.items()}
+
+
+def _content(member: Member) -> bytes:
+    try:
+        return member.read()
+    except DAMAGE as error:
+        raise Unfit(f"“{shown(member.name)}” is damaged ({_cause(error)})") from None
+
+
+def _cause(error: Exception) -> str:
+    return shortened(shown(str(error)), 200) or "it ends early"
+
+
+def zipped(objects: Objects, files: Files) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, entry in files.items():
+            info = zipfile.ZipInfo(path)
+            info.create_system = 3
+            info.external_attr = (entry.mode | (0o777 if stat.S_ISLNK(entry.mode) else 0)) << 16
+            archive.writestr(info, objects.read(entry), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

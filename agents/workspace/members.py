@@ -1,0 +1,160 @@
+"""The members of a zip or tar archive, listed before any is unpacked."""
+
+import bz2
+import gzip
+import io
+import lzma
+import stat
+import struct
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+from agents.workspace import limits
+from agents.workspace.limits import OverLimit, Unfit, megabytes, require_few_members
+from agents.workspace.names import decoded, shown
+
+DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
+    *(EOFError, OSError, ValueError, OverflowError, NotImplementedError, RecursionError),
+)
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UNIX_SYSTEMS = (3, 19)
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    mode: int
+    size: int
+    read: Callable[[], bytes]
+
+
+@contextmanager
+def members_of(data: bytes) -> Iterator[list[Member]]:
+    """All but the folders."""
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+            yield _zip_members(zipped)
+        return
+    with _decompressed(data) as file:
+        if not _is_tar(file):
+            raise Unfit("It is not a zip, tar, tar.gz, tar.bz2 or tar.xz archive")
+        with tarfile.open(fileobj=file, mode="r:", encoding="utf-8") as tar:
+            yield _tar_members(tar, file)
+
+
+def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
+    require_few_members(len(archive.infolist()))
+    names = decoded(map(_zip_name, archive.infolist()), dos=True)
+    members = []
+    for info in archive.infolist():
+        # Only now, as a backslash's byte is also half of some Chinese and Japanese characters.
+        name = names[_zip_name(info)].replace("\\", "/")
+        mode = info.external_attr >> 16 if info.create_system in _UNIX_SYSTEMS else 0
+        if not name.endswith("/") and not stat.S_ISDIR(mode):
+            members.append(Member(name, mode, info.file_size, partial(_zip_content, archive, info, name)))
+    return members
+
+
+def _zip_name(info: zipfile.ZipInfo) -> bytes:
+    """7-Zip and WinRAR add the name in Unicode, which saves a guess."""
+    raw = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
+    extra = info.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack("<HH", extra[:4])
+        if kind == 0x7075 and size > 5 and extra[5:9] == struct.pack("<L", zlib.crc32(raw)):
+            return extra[9 : 4 + size]
+        extra = extra[4 + size :]
+    return raw
+
+
+def _zip_content(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> bytes:
+    if info.flag_bits & _ENCRYPTED:
+        raise Unfit(f"“{shown(name)}” is encrypted. Make the archive again without a password")
+    # Python unpacks the other methods without a bound, whatever size the member declares.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unfit(f"“{shown(name)}” is not compressed with Deflate, the one method that is read")
+    with archive.open(info) as file:
+        return file.read(info.file_size + 1)
+
+
+class _Bounded(io.BufferedRandom):
+    """tarfile reads a header whole, however long it says it is."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or not 0 <= size <= limits.MAX_FILE_BYTES:
+            raise tarfile.ReadError("a header has an impossible length")
+        return super().read(size)
+
+
+@contextmanager
+def _decompressed(data: bytes) -> Iterator[IO[bytes]]:
+    """To the end, where the checksum is: tarfile would stop short of it."""
+    opener = next((found for magic, found in _COMPRESSIONS.items() if data.startswith(magic)), None)
+    source = opener(io.BytesIO(data)) if opener else io.BytesIO(data)
+    with source, tempfile.TemporaryFile(buffering=0) as raw, _Bounded(raw) as file:
+        while chunk := source.read(1 << 20):
+            file.write(chunk)
+            if file.tell() > limits.MAX_UNPACKED_BYTES:
+                raise OverLimit(f"It unpacks to more than {megabytes(limits.MAX_UNPACKED_BYTES)}, the limit")
+        yield file
+
+
+def _is_tar(file: IO[bytes]) -> bool:
+    file.seek(0)
+    block = file.read(tarfile.BLOCKSIZE)
+    file.seek(0)
+    try:
+        tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return block == bytes(tarfile.BLOCKSIZE)
+    return True
+
+
+def _tar_members(tar: tarfile.TarFile, file: IO[bytes]) -> list[Member]:
+    infos = []
+    for info in tar:
+        infos.append(info)
+        require_few_members(len(infos))
+    # tarfile takes a broken or missing header for the end, and would lose the rest in silence.
+    file.seek(tar.offset)
+    if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.ReadError(f"it breaks off after “{infos[-1].name}”")
+    names = decoded(_raw(info.name) for info in infos)
+    found: dict[str, Member] = {}
+    for info in infos:
+        if not info.isdir():
+            found[info.name] = _tar_member(tar, info, names[_raw(info.name)], found)
+    return list(found.values())
+
+
+def _tar_member(tar: tarfile.TarFile, info: tarfile.TarInfo, name: str, earlier: dict[str, Member]) -> Member:
+    if info.issym():
+        return Member(name, stat.S_IFLNK, len(info.linkname), partial(_raw, info.linkname))
+    if info.islnk():
+        if not (same := earlier.get(info.linkname)):
+            raise Unfit(f"“{shown(name)}” is a hard link to a file outside the archive")
+        return Member(name, same.mode, same.size, same.read)
+    kind = stat.S_IFREG if info.isreg() else stat.S_IFCHR
+    return Member(name, kind | info.mode & 0o777, info.size, partial(_tar_content, tar, info))
+
+
+def _tar_content(tar: tarfile.TarFile, info: tarfile.TarInfo) -> bytes:
+    file = tar.extractfile(info)
+    return file.read() if file else b""
+
+
+def _raw(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")

@@ -1,0 +1,194 @@
+"""Find a commit in a repository on this machine, or fetch it over HTTP."""
+
+import re
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import cast
+from urllib.parse import unquote, urlsplit
+
+from dulwich.client import (
+    HTTPProxyUnauthorized,
+    HTTPUnauthorized,
+    Urllib3HttpGitClient,
+    default_urllib3_manager,
+)
+from dulwich.errors import ChecksumMismatch, FileFormatException, GitProtocolError, NotGitRepository
+from dulwich.object_store import BaseObjectStore, DiskObjectStore, ObjectStoreGraphWalker, peel_sha
+from dulwich.objects import Commit, ObjectID
+from dulwich.refs import Ref
+from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
+from urllib3 import PoolManager, Retry
+from urllib3.exceptions import HTTPError
+
+from agents.workspace import limits
+from agents.workspace.limits import OverLimit, Unfit, megabytes
+
+SILENCE_SECONDS = 30
+FETCH_SECONDS = 300
+_COMMIT_ID = re.compile("[0-9a-fA-F]{7,40}")
+_MALFORMED = (ValueError, AssertionError, ChecksumMismatch, FileFormatException, zlib.error)
+
+Found = tuple[BaseObjectStore, Commit]
+
+
+class Unreachable(Unfit):
+    """Worth another try."""
+
+
+def commit_at(url: str, ref: str, token: str) -> AbstractContextManager[Found]:
+    if url.lower().startswith(("https://", "http://")):
+        return _fetched(url, ref, token)
+    if Path(url).is_absolute():
+        return _local(url, ref)
+    raise Unfit("Its address must begin with https:// or http://, or be an absolute path")
+
+
+@contextmanager
+def _local(path: str, ref: str) -> Iterator[Found]:
+    try:
+        repository = Repo(path)
+    except NotGitRepository:
+        raise Unfit(f"There is no git repository at {path}") from None
+    except (OSError, UnsupportedExtension, UnsupportedVersion, *_MALFORMED) as error:
+        raise Unfit(f"{path} cannot be read ({error!r})") from None
+    with repository:
+        store = repository.object_store
+        try:
+            yield store, _commit(store, _named(repository.get_refs(), ref), ref)
+        except (PermissionError, *_MALFORMED) as error:
+            raise Unfit(f"{path} cannot be read ({error})") from None
+
+
+@contextmanager
+def _fetched(url: str, ref: str, token: str) -> Iterator[Found]:
+    with (
+        tempfile.TemporaryDirectory(prefix="holdgate-fetch-") as folder,
+        closing(DiskObjectStore.init(folder)) as store,
+    ):
+        with _explained(), closing(_Remote(url, token, store)) as remote:
+            commit = _commit(store, remote.fetch(ref), ref)
+        yield store, commit
+
+
+class _Remote:
+    def __init__(self, url: str, token: str, store: DiskObjectStore) -> None:
+        parts = urlsplit(url)
+        password = token or unquote(parts.password or "")
+        # GitHub, GitLab and Gitea take any name with a token. For the others, the address can give one.
+        name = unquote(parts.username or "") or ("x-access-token" if password else None)
+        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        self._pool = _pool(origin)
+        self._client = Urllib3HttpGitClient(
+            origin,
+            pool_manager=self._pool,
+            username=name,
+            password=password,
+            timeout=SILENCE_SECONDS,
+            thin_packs=False,
+        )
+        self._path, self._store = "/" + parts.path.lstrip("/"), store
+        self._deadline = time.monotonic() + FETCH_SECONDS
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def fetch(self, ref: str) -> ObjectID | None:
+        """What the ref names, if it is a name. A commit id is left to be looked up among what came."""
+        refs = self._client.get_refs(self._path.encode()).refs
+        if self._client.dumb:
+            raise Unfit("The address does not answer as a git server")
+        if named := _named(refs, ref):
+            self._download([named], depth=1)
+        elif _COMMIT_ID.fullmatch(ref):
+            self._download_commit(ref.lower(), refs)
+        return named
+
+    def _download_commit(self, ref: str, refs: Mapping[Ref, ObjectID | None]) -> None:
+        if len(ref) == 40:
+            with suppress(GitProtocolError):  # Not every server hands out a commit by its id.
+                return self._download([ObjectID(ref.encode())], depth=1)
+        tips = {tip for name, tip in refs.items() if tip and name.startswith((b"refs/heads/", b"refs/tags/"))}
+        return self._download(sorted(tips), depth=None)
+
+    def _download(self, wanted: list[ObjectID], depth: int | None) -> None:
+        file, keep, discard = self._store.add_pack()
+
+        def write(data: bytes) -> int:
+            self._require_time()
+            if file.tell() > limits.MAX_TOTAL_BYTES:
+                raise OverLimit(f"The download exceeds {megabytes(limits.MAX_TOTAL_BYTES)}, the limit")
+            return file.write(data)
+
+        def wants(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            return wanted
+
+        nothing_yet = ObjectStoreGraphWalker([], lambda _: [])
+        try:
+            self._client.fetch_pack(self._path, wants, nothing_yet, write, self._require_time, depth)
+        except BaseException:
+            discard()
+            raise
+        keep()
+
+    def _require_time(self, progress: bytes = b"") -> None:
+        if time.monotonic() > self._deadline:
+            raise Unreachable(f"The download took more than {FETCH_SECONDS} seconds")
+
+
+def _pool(origin: str) -> PoolManager:
+    """The harness retries, durably. urllib3 would too, and sleep for as long as `Retry-After` says."""
+    pool = cast(PoolManager, default_urllib3_manager(None, base_url=origin))
+    pool.connection_pool_kw["retries"] = Retry(
+        5, connect=0, read=0, other=0, respect_retry_after_header=False
+    )
+    return pool
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (HTTPUnauthorized, HTTPProxyUnauthorized):
+        raise Unfit("The server refused access. Check the repository's token") from None
+    except NotGitRepository:
+        raise Unfit("The server has no repository at that address, or hides it without a token") from None
+    except (GitProtocolError, HTTPError, OSError) as error:
+        raise _failure(str(error)) from None
+    except _MALFORMED:
+        raise Unfit("The address is malformed, or does not answer as a git server") from None
+
+
+def _failure(cause: str) -> Unfit:
+    """Dulwich gives every fault of the network and every other status as one kind of error."""
+    if found := re.match(r"unexpected http resp (\d+)", cause):
+        status = int(found[1])
+        hint = ". Check the repository's token" if status == 403 else ""
+        return (Unreachable if status in (408, 429) or status >= 500 else Unfit)(
+            f"The server answered {status}{hint}"
+        )
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return Unfit("The server's certificate is not trusted")
+    if re.match("Redirected|Invalid content-type|server does not support", cause):
+        return Unfit("The address does not answer as a git server")
+    if "timed out" in cause:
+        return Unreachable(f"The server was silent for {SILENCE_SECONDS} seconds")
+    return Unreachable(f"The connection failed ({cause})")
+
+
+def _named(refs: Mapping[Ref, ObjectID | None], ref: str) -> ObjectID | None:
+    names = (ref, f"refs/heads/{ref}", f"refs/tags/{ref}", f"refs/remotes/{ref}") if ref else ("HEAD",)
+    return next(filter(None, (refs.get(Ref(name.encode())) for name in names)), None)
+
+
+def _commit(store: BaseObjectStore, named: ObjectID | None, ref: str) -> Commit:
+    ids = [named] if named else store.iter_prefix(ref.lower().encode()) if _COMMIT_ID.fullmatch(ref) else []
+    commits = [item for _, item in (peel_sha(store, found) for found in ids) if isinstance(item, Commit)]
+    if len(commits) > 1:
+        raise Unfit(f"Several commits begin with {ref}. Give the whole id")
+    if not commits:
+        raise Unfit(f"It has no branch, tag or commit “{ref}”" if ref else "Its default branch has no commit")
+    return commits[0]

@@ -1,0 +1,74 @@
+"""One commit of a git repository as a version. No git program runs, so no hook or filter can."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from agents.wording import shortened
+from agents.workspace.limits import Tally, Unfit, require_few_members
+from agents.workspace.names import decoded, is_git, require_fit, shown
+from agents.workspace.objects import Entry, Objects, git_mode
+
+if TYPE_CHECKING:
+    from dulwich.object_store import BaseObjectStore
+    from dulwich.objects import ObjectID
+
+
+class RepositoryError(Exception):
+    def __init__(self, message: str, passing: bool = False) -> None:
+        super().__init__(message)
+        self.message = message
+        # Whether the same import may work later.
+        self.passing = passing
+
+
+def copy(url: str, ref: str, token: str, objects: Objects) -> tuple[str, str]:
+    from agents.workspace import remotes  # Imports dulwich's client, which is slow.
+
+    try:
+        with _without_secrets(url, token), remotes.commit_at(url, ref.strip(), token) as (source, commit):
+            return objects.save(_files(source, commit.tree, objects)), commit.id.decode()
+    except KeyError:
+        raise RepositoryError("The repository lacks some of the commit's files. Use a full clone.") from None
+
+
+@contextmanager
+def _without_secrets(url: str, token: str) -> Iterator[None]:
+    """A server's own words can end up in a message, and it may repeat what it was sent."""
+    from agents.workspace.remotes import Unreachable
+
+    try:
+        yield
+    except Unfit as error:
+        message = f"The repository cannot be used. {error}."
+        for secret in filter(None, (token, *_credentials(url))):
+            message = message.replace(secret, "…")
+        raise RepositoryError(shortened(shown(message), 500), isinstance(error, Unreachable)) from None
+
+
+def _credentials(url: str) -> tuple[str, ...]:
+    try:
+        password = urlsplit(url).password or ""
+    except ValueError:
+        return ()
+    return password, unquote(password)
+
+
+def _files(source: "BaseObjectStore", tree: "ObjectID", objects: Objects) -> dict[str, Entry]:
+    from dulwich.object_store import iter_tree_contents
+
+    listed = []
+    for count, item in enumerate(iter_tree_contents(source, tree, include_trees=True)):
+        require_few_members(count)
+        if stat.S_ISREG(item.mode) or stat.S_ISLNK(item.mode):  # Neither folders nor submodules.
+            listed.append(item)
+    names, tally, files = decoded(item.path for item in listed), Tally(), {}
+    for item in listed:
+        if not is_git(path := names[item.path]):
+            require_fit(path)
+            data = source.get_raw(item.sha)[1]
+            tally.add(shown(path), len(data))
+            files[path] = objects.add(path, git_mode(item.mode), data)
+    return files

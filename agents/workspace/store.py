@@ -1,0 +1,66 @@
+"""The versions of one run's workspace. A version is a git tree id, and none ever changes."""
+
+from pathlib import Path
+
+from agents.errors import Invalid, TooLarge
+from agents.workspace import archives, diffs, patches, repositories
+from agents.workspace.diffs import FileChange
+from agents.workspace.limits import OverLimit, Unfit
+from agents.workspace.names import shown
+from agents.workspace.objects import Objects, differing
+
+
+class Store:
+    """Holds nothing open, so threads and processes can share one. The folder is made by the first write."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def empty(self) -> str:
+        with Objects(self.folder) as objects:
+            return objects.save({})
+
+    def import_archive(self, name: str, data: bytes) -> str:
+        try:
+            with Objects(self.folder) as objects:
+                return objects.save(archives.unpack(data, objects))
+        except Unfit as error:
+            message = f"{shown(name)} cannot be used. {error}."
+            raise (
+                TooLarge(message) if isinstance(error, OverLimit) else Invalid("workspace", message)
+            ) from None
+
+    def import_repository(self, url: str, ref: str, token: str = "") -> tuple[str, str]:
+        """The version and the id of the commit that it came from. Raises `RepositoryError`."""
+        with Objects(self.folder) as objects:
+            return repositories.copy(url, ref, token, objects)
+
+    def paths(self, version: str) -> list[str]:
+        with Objects(self.folder) as objects:
+            return list(objects.files(version))
+
+    def read(self, version: str, path: str) -> bytes:
+        """A link reads as its target's name. Raises `KeyError` if there is no such file."""
+        with Objects(self.folder) as objects:
+            return objects.read(objects.files(version)[path])
+
+    def changed_paths(self, old: str, new: str) -> list[str]:
+        with Objects(self.folder) as objects:
+            return differing(objects.files(old), objects.files(new))
+
+    def changes(self, old: str, new: str) -> list[FileChange]:
+        with Objects(self.folder) as objects:
+            before, after = objects.files(old), objects.files(new)
+            return [
+                diffs.change(objects, path, before.get(path), after.get(path))
+                for path in differing(before, after)
+            ]
+
+    def patch(self, old: str, new: str) -> bytes:
+        """What `git apply` needs to turn one version into the other."""
+        with Objects(self.folder) as objects:
+            return patches.patch(objects, objects.files(old), objects.files(new))
+
+    def archive(self, version: str) -> bytes:
+        with Objects(self.folder) as objects:
+            return archives.zipped(objects, objects.files(version))
