@@ -1,0 +1,101 @@
+"""Run the command of a `command` check. The harness calls this; the agent does not."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from agents.documents import MAX_TEXT_BYTES
+from agents.documents.encodings import decode
+from agents.documents.junit import is_report
+from agents.sandbox import Unavailable
+from agents.sandbox.disk import entries
+from agents.tools.base import Effect, Excerpt, Result
+from agents.tools.sandboxed import Ran, not_started, running
+from agents.tools.workspace_access import Workspace, workspace_tool
+from agents.tools.workspace_arguments import Command
+from agents.wording import counted
+from agents.workspace.names import shown
+from agents.workspace.objects import Files, blob_id
+
+MOST_REPORTS = 1000
+_OPENING_BYTES = 8192
+
+
+class Arguments(BaseModel):
+    command: Command
+
+
+class _TooMuch(Exception):
+    pass
+
+
+def run(arguments: Arguments, workspace: Workspace) -> Result:
+    try:
+        with running(arguments.command, workspace, workspace.files) as ran:
+            return _result(ran, workspace.files)
+    except Unavailable as error:
+        return not_started(arguments.command, error)
+
+
+def _result(ran: Ran, files: Files) -> Result:
+    outcome = ran.outcome(if_stopped="unverifiable")
+    try:
+        # A stopped command's report may be half written, or lack the test that hung.
+        reports = [] if ran.finished.stopped_by else list(_reports(ran, files))
+    except _TooMuch:
+        # Some of them alone could show a test passing that another shows failing.
+        limit = f"{MOST_REPORTS:,} files or {MAX_TEXT_BYTES // 1_000_000} MB"
+        return Result(
+            outcome, f"{ran.summary} Its test reports exceed {limit}: none was read.", (ran.excerpt(outcome),)
+        )
+    wrote = f" It wrote {counted(len(reports), 'test report')}." if reports else ""
+    return Result(outcome, ran.summary + wrote, (ran.excerpt(outcome), *reports))
+
+
+def _reports(ran: Ran, files: Files) -> Iterator[Excerpt]:
+    known = {entry.id for entry in files.values()}
+    count = size = 0
+    for path, file in _written(ran):
+        if not (data := _report_data(file)):
+            continue
+        # A copy of an old report, such as a build makes of its fixtures, is still the old report.
+        if (content := blob_id(data)) in known and (path not in files or files[path].id != content):
+            continue
+        count, size = count + 1, size + len(data)
+        if count > MOST_REPORTS or size > MAX_TEXT_BYTES:
+            raise _TooMuch
+        name = shown(path)
+        yield Excerpt(name, f"Test report {name}", _text(data), details={"report": name})
+
+
+def _written(ran: Ran) -> Iterator[tuple[str, Path]]:
+    """By time, not content: a runner may write the very report that was there before."""
+    for prefix, folder in (("", ran.scratch.workspace), ("/tmp/", ran.scratch.tmp)):
+        for path, status in sorted(entries(folder)):
+            if stat.S_ISREG(status.st_mode) and status.st_mtime_ns > ran.stamp:
+                yield prefix + os.path.relpath(path, folder), Path(path)
+
+
+def _report_data(path: Path) -> bytes:
+    with path.open("rb") as file:
+        opening = file.read(_OPENING_BYTES)
+        # Enough to see the tags in UTF-16 too, which PowerShell and .NET write.
+        is_one = is_report(opening.replace(b"\x00", b"").decode("ascii", "ignore"))
+        return opening + file.read(MAX_TEXT_BYTES) if is_one else b""
+
+
+def _text(data: bytes) -> str:
+    return decode(data) or data.decode(errors="replace").replace("\x00", "")
+
+
+TOOL = workspace_tool(
+    "command",
+    "Run a check's command on a copy of the workspace.",
+    Effect.READ,
+    Arguments,
+    run,
+    if_broken="unverifiable",
+)

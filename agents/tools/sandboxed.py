@@ -1,0 +1,75 @@
+"""What `shell` and `command` share: a fresh checkout, one command in the sandbox, and its evidence."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from agents import sandbox
+from agents.sandbox import Finished, Scratch
+from agents.tools.base import Excerpt, Result
+from agents.tools.workspace_access import Workspace
+from agents.wording import shortened
+from agents.workspace.checkouts import check_out
+from agents.workspace.names import shown
+from agents.workspace.objects import Files
+
+Outcome = Literal["succeeded", "failed", "unverifiable"]
+_COULD_NOT_START = {126: "a program could not be run", 127: "a program was not found"}
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    finished: Finished
+    scratch: Scratch
+    # The modification time that the checkout gave its files.
+    stamp: int
+
+    @property
+    def ending(self) -> str:
+        code = self.finished.exit_code
+        return f"stopped by {self.finished.stopped_by}" if code is None else f"exit {code}"
+
+    @property
+    def summary(self) -> str:
+        code = self.finished.exit_code
+        cause = f": {_COULD_NOT_START[code]}" if code in _COULD_NOT_START else ""
+        return f"{self.ending[0].upper()}{self.ending[1:]}{cause}."
+
+    def outcome(self, *, if_stopped: Outcome) -> Outcome:
+        code = self.finished.exit_code
+        if code is None:
+            return if_stopped
+        return "unverifiable" if code in _COULD_NOT_START else "failed" if code else "succeeded"
+
+    def excerpt(self, outcome: Outcome) -> Excerpt:
+        title = f"$ {shown(shortened(self.command, 120))} ({self.ending})"
+        details = {"command": self.command, "exit_code": self.finished.exit_code}
+        return Excerpt("", title, self.finished.output, outcome, details)
+
+
+@contextmanager
+def running(command: str, workspace: Workspace, files: Files) -> Iterator[Ran]:
+    """The command has ended, and what it left can be read until the block does. Raises `Unavailable`."""
+    if obstacle := sandbox.obstacle():
+        raise sandbox.Unavailable(obstacle)
+    context = workspace.context
+    with sandbox.scratch_folder() as scratch:
+        stamp = check_out(workspace.objects, files, scratch.workspace)
+        finished = sandbox.run(
+            command,
+            scratch,
+            sandbox.Limits(**asdict(context.limits)),
+            toolchains=context.toolchains,
+            hidden=[*context.hidden, workspace.view.folder],
+            is_interrupted=context.is_interrupted,
+        )
+        yield Ran(command, finished, scratch, stamp)
+
+
+def not_started(command: str, error: sandbox.Unavailable) -> Result:
+    """With evidence, so that a check which could not run is `unverifiable` and not merely `missing`."""
+    title = f"$ {shown(shortened(command, 120))} (could not start)"
+    excerpt = Excerpt("", title, str(error), "unverifiable", {"command": command, "exit_code": None})
+    return Result("unverifiable", str(error), (excerpt,))

@@ -1,0 +1,98 @@
+"""Run the agent's command in the sandbox, and keep what it changed."""
+
+import posixpath
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from agents.sandbox import Unavailable
+from agents.tools.base import Effect, Result
+from agents.tools.sandboxed import Ran, not_started, running
+from agents.tools.workspace_access import Workspace, workspace_tool
+from agents.tools.workspace_arguments import Command
+from agents.wording import listed, shortened
+from agents.workspace.checkouts import capture
+from agents.workspace.limits import Unfit
+from agents.workspace.names import is_within, parents, shown
+from agents.workspace.objects import LINK, Files, differing
+
+MOST_NAMED = 5
+
+
+class Arguments(BaseModel):
+    command: Command
+
+
+def run(arguments: Arguments, workspace: Workspace) -> Result:
+    withheld = {
+        path: entry for path, entry in workspace.files.items() if workspace.context.bars_reading(path)
+    }
+    visible = {path: entry for path, entry in workspace.files.items() if path not in withheld}
+    try:
+        with running(arguments.command, workspace, visible) as ran:
+            if ran.finished.stopped_by:
+                return _discarded(ran, "Its changes were discarded.")
+            try:
+                return _kept(ran, workspace, visible, withheld)
+            except Unfit as error:
+                return _discarded(ran, f"Its changes were discarded. {str(error).rstrip('.')}.")
+    except Unavailable as error:
+        return not_started(arguments.command, error)
+
+
+def _kept(ran: Ran, workspace: Workspace, visible: Files, withheld: Files) -> Result:
+    left = capture(workspace.objects, ran.scratch.workspace, workspace.files)
+    changed = differing(visible, left.files)
+    files = {**withheld, **left.files}
+    _require_allowed(workspace, changed, files, withheld)
+    outcome = ran.outcome(if_stopped="failed")
+    return Result(
+        outcome,
+        ran.summary + (f" Changed {_named(changed)}." if changed else ""),
+        (ran.excerpt(outcome),),
+        output=f"Not kept, because .gitignore lists them: {_named(left.ignored)}." if left.ignored else "",
+        version=workspace.objects.save(files) if changed else "",
+    )
+
+
+def _discarded(ran: Ran, why: str) -> Result:
+    return Result("failed", shortened(f"{ran.summary} {why}", 400), (ran.excerpt("failed"),))
+
+
+def _require_allowed(workspace: Workspace, changed: list[str], files: Files, withheld: Files) -> None:
+    context = workspace.context
+    folders = {parent for path in withheld for parent in parents(path)}
+    for path in changed:
+        if path in folders:
+            raise Unfit(f"{shown(path)} is a folder with files that policy keeps out of view")
+        if reason := context.bars_writing(path) or context.bars_reading(path):
+            raise Unfit(f"{shown(path)} may not be changed: {reason}")
+        for alias, real in _reached(workspace, path, files):
+            if reason := context.bars_writing(alias) or context.bars_reading(real):
+                raise Unfit(f"The link {shown(path)} would be a way round policy: {reason}")
+
+
+def _reached(workspace: Workspace, path: str, files: Files) -> Iterator[tuple[str, str]]:
+    """If the path is a link: each file that it leads to, under its new name and under its own."""
+    if path not in files or files[path].mode != LINK:
+        return
+    written = workspace.objects.read(files[path]).decode(errors="replace")
+    target = posixpath.relpath(posixpath.join("/workspace", posixpath.dirname(path), written), "/workspace")
+    for real in files:
+        if is_within(real, target):
+            yield posixpath.normpath(f"{path}/{posixpath.relpath(f'/{real}', f'/{target}')}"), real
+
+
+def _named(paths: list[str]) -> str:
+    more = [f"{len(paths) - MOST_NAMED:,} more"] if len(paths) > MOST_NAMED else []
+    return listed([*(shortened(shown(path), 60) for path in paths[:MOST_NAMED]), *more])
+
+
+TOOL = workspace_tool(
+    "shell",
+    "Run a shell command in the workspace, such as the tests. There is no network.",
+    Effect.WRITE,
+    Arguments,
+    run,
+    if_broken="unverifiable",
+)

@@ -1,0 +1,141 @@
+"""The current version as a tool may use it: inside policy, and through no link."""
+
+import posixpath
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from agents.tools.base import Context, Effect, Reach, Result, Tool, WorkspaceView
+from agents.wording import counted, listed, shortened
+from agents.workspace import diffs
+from agents.workspace.limits import Tally, Unfit
+from agents.workspace.names import is_within, parents, shown
+from agents.workspace.objects import FILE, LINK, Files, Missing, Objects
+from agents.workspace.text import Text, text_of
+
+SHORT_DIFF_CHARACTERS = 1500
+
+
+class Failure(Exception):
+    def __init__(self, summary: str, output: str = "") -> None:
+        super().__init__(summary)
+        self.output = output
+
+
+class Workspace:
+    def __init__(self, context: Context, view: WorkspaceView, objects: Objects) -> None:
+        self.context, self.view, self.objects = context, view, objects
+        self.files = objects.files(view.version)
+
+    @cached_property
+    def base(self) -> Files:
+        return self.objects.files(self.view.base)
+
+    def is_changed(self, path: str) -> bool:
+        return self.base.get(path) != self.files.get(path)
+
+    def readable(self, paths: list[str]) -> tuple[list[str], str]:
+        """Those that policy allows, and a sentence about the others."""
+        allowed = [path for path in paths if not self.context.bars_reading(path)]
+        barred = len(paths) - len(allowed)
+        return allowed, f" Policy keeps {counted(barred, 'file')} out of view." if barred else ""
+
+    def under(self, folder: str) -> list[str]:
+        paths = [path for path in self.files if is_within(path, folder)]
+        if not paths and folder != ".":
+            self._require_readable(folder)
+            self._require_no_link(folder)
+            raise Failure(f"There is no file or folder {shown(folder)}.{self._hint(folder)}")
+        return paths
+
+    def text(self, path: str) -> Text:
+        self._require_file_place(path)
+        if path not in self.files:
+            raise Failure(f"There is no file {shown(path)}.{self._hint(path)}")
+        data = self.objects.read(self.files[path])
+        if (text := text_of(data)) is None:
+            raise Failure(f"{shown(path)} is a binary file of {counted(len(data), 'byte')}.")
+        return text
+
+    def require_writable(self, path: str) -> None:
+        """It must be readable too: the diff, or an edit that fails, would tell what the file holds."""
+        if reason := self.context.bars_writing(path):
+            raise Failure(f"{shown(path)} may not be changed: {reason}")
+        self._require_file_place(path)
+
+    def write(self, path: str, style: Text, content: str) -> Result:
+        data, old = _encoded(path, style, content), self.files.get(path)
+        Tally().add(shown(path), len(data))
+        new = self.objects.add(path, old.mode if old else FILE, data)
+        if new == old:
+            return Result("succeeded", f"{shown(path)} already has that text, so nothing changed.")
+        version = self.objects.save(self.files | {path: new})
+        change = diffs.change(self.objects, path, old, new)
+        summary = f"{'Changed' if old else 'Created'} {shown(path)} (+{change.added} -{change.removed})."
+        return Result(
+            "succeeded", summary, output=diffs.cut(change.patch, SHORT_DIFF_CHARACTERS), version=version
+        )
+
+    def _require_file_place(self, path: str) -> None:
+        self._require_readable(path)
+        self._require_no_link(path)
+        if path == "." or any(other.startswith(f"{path}/") for other in self.files):
+            raise Failure(f"{shown(path)} is a folder. Use list_files to see its files.")
+
+    def _require_readable(self, path: str) -> None:
+        if reason := self.context.bars_reading(path):
+            raise Failure(f"{shown(path)} may not be read: {reason}")
+
+    def _require_no_link(self, path: str) -> None:
+        for name in (path, *parents(path)):
+            if name in self.files and self.files[name].mode == LINK:
+                self._require_readable(name)
+                target = self.objects.read(self.files[name]).decode(errors="replace")
+                raise Failure(f"{shown(name)} is a link to {shown(target)}. Use the real file's path.")
+
+    def _hint(self, path: str) -> str:
+        name = posixpath.basename(path).lower()
+        same = [other for other in self.files if posixpath.basename(other).lower() == name]
+        near = self.readable(same or get_close_matches(path, self.files, cutoff=0.8))[0][:3]
+        return (
+            f" Did you mean {listed(map(shown, near), 'or')}?"
+            if near
+            else " Use list_files to see what there is."
+        )
+
+
+def _encoded(path: str, style: Text, content: str) -> bytes:
+    try:
+        return style.encoded(content)
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise Failure(f"{shown(path)} is saved as {style.encoding}, which has no “{character}”.") from None
+
+
+def workspace_tool(
+    name: str,
+    description: str,
+    effect: Effect,
+    arguments: type[BaseModel],
+    act: Callable[[Any, Workspace], Result],
+    *,
+    if_broken: Literal["failed", "unverifiable"] = "failed",
+) -> Tool:
+    def run(given: BaseModel, context: Context) -> Result:
+        if not (view := context.workspace):
+            return Result(if_broken, "This run has no workspace.")
+        try:
+            with Objects(view.folder) as objects:
+                return act(given, Workspace(context, view, objects))
+        except Failure as failure:
+            return Result("failed", shortened(str(failure), 400), output=failure.output)
+        except Unfit as error:
+            return Result("failed", f"{shortened(str(error), 400)}.")
+        except (Missing, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            return Result(if_broken, f"The server could not use the workspace's files: {cause}")
+
+    return Tool(name, description, effect, arguments, run, Reach.WORKSPACE)
