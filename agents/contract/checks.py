@@ -15,6 +15,13 @@ class OutcomeCheck(Input):
     type: Literal["outcome"]
 
 
+class CommandCheck(Input):
+    """Holdgate itself ran this command in the run's workspace, and it exited 0."""
+
+    type: Literal["command"]
+    command: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+
 class TestCheck(Input):
     """A JUnit XML report shows that the named test passed."""
 
@@ -44,7 +51,8 @@ class HumanCheck(Input):
 
 
 Check = Annotated[
-    OutcomeCheck | TestCheck | ContainsCheck | JsonCheck | HumanCheck, Field(discriminator="type")
+    OutcomeCheck | CommandCheck | TestCheck | ContainsCheck | JsonCheck | HumanCheck,
+    Field(discriminator="type"),
 ]
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 

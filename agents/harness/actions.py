@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.harness import criteria, evidence, plans
 from agents.harness.change import HARNESS, Change
 from agents.models import Action, Evidence, Outcome, Provenance, Run, Status
-from agents.policy import rule_on
+from agents.policy import Call, rule_on
 from agents.roles.proposals import ProposedAction
 from agents.tools import TOOLS, Context, Effect, Excerpt, Question, Result
 
@@ -28,17 +28,20 @@ def intend(change: Change, proposal: ProposedAction) -> None:
     if len(earlier) >= MOST_ACTIONS_IN_A_STEP:
         plans.finish_step(change, f"Ended by the harness after {MOST_ACTIONS_IN_A_STEP} actions.")
         return
-    ruling = rule_on(TOOLS[proposal.tool], run.policy.policy)
+    tool = TOOLS[proposal.tool]
+    ruling = rule_on(
+        Call(tool.name, tool.effect, tool.reach, proposal.arguments), run.policy.policy, run.risk
+    )
     action = run.actions.create(
         step=step,
         number=run.actions.count() + 1,
         tool=proposal.tool,
         arguments=proposal.arguments,
-        ruling=Action.Ruling.ALLOW if ruling.allowed else Action.Ruling.DENY,
+        ruling=Action.Ruling.ALLOW if ruling.decision == "allow" else Action.Ruling.DENY,
     )
     named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "ruling")}
     change.record("action.intended", actor="holdgate:executor", **named)
-    if not ruling.allowed:
+    if ruling.decision != "allow":
         finish(change, action, Outcome.FAILED, ruling.reason)
 
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from agents.contract.checks import ContainsCheck, JsonCheck, OutcomeCheck, TestCheck
+from agents.contract.checks import CommandCheck, ContainsCheck, JsonCheck, OutcomeCheck, TestCheck
 from agents.documents.junit import BrokenReport, read_report
 from agents.models import Evidence, Outcome, Provenance, State
 from agents.wording import listed, shortened
 
-CodeCheck = OutcomeCheck | TestCheck | ContainsCheck | JsonCheck
+CodeCheck = OutcomeCheck | CommandCheck | TestCheck | ContainsCheck | JsonCheck
 
 _ABSENT = object()
 _DID_NOT_FINISH = (Outcome.PENDING, Outcome.UNVERIFIABLE, Outcome.UNKNOWN)
@@ -38,6 +38,8 @@ def _decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
     match check:
         case OutcomeCheck():
             return _outcome(evidence)
+        case CommandCheck():
+            return Result(State.UNVERIFIABLE, "Holdgate has not run this command.")
         case TestCheck():
             return _test(check, evidence)
         case ContainsCheck():

@@ -2,7 +2,7 @@
 
 from agents.harness import criteria, evidence
 from agents.models import Action, Decision, Note, Run, Standing, Status, Step, Verdict
-from agents.policy import rule_on
+from agents.policy import may_offer
 from agents.roles.snapshot import (
     ActionView,
     CriterionView,
@@ -32,7 +32,9 @@ def take(run: Run) -> Snapshot:
         description=run.goal.description,
         criteria=tuple(map(_criterion, criteria.standings(run).values())),
         sources=tuple(run.sources.values_list("name", flat=True)),
-        tools=tuple(name for name, tool in TOOLS.items() if rule_on(tool, run.policy.policy).allowed),
+        tools=tuple(
+            n for n, t in TOOLS.items() if may_offer(n, t.effect, t.reach, run.policy.policy, run.risk)
+        ),
         evidence=counting,
         steps=tuple(StepView(step.id, step.title, tuple(step.criteria), step.done) for step in steps),
         actions=tuple(map(_action, step.actions.all())) if step else (),

@@ -1,6 +1,24 @@
 """A project's policy and the decisions that follow from it."""
 
-from agents.policy.decisions import Ruling, rule_on
-from agents.policy.schema import Policy, RiskPolicy
+from agents.policy.decisions import Ruling, bars_path, fetchable_hosts, is_revoked, may_offer, rule_on
+from agents.policy.presets import PRESETS, Preset
+from agents.policy.rules import RISKS, Call, Rule
+from agents.policy.schema import ROUTES, Policy, RiskPolicy, Sandbox
 
-__all__ = ["Policy", "RiskPolicy", "Ruling", "rule_on"]
+__all__ = [
+    "PRESETS",
+    "RISKS",
+    "ROUTES",
+    "Call",
+    "Policy",
+    "Preset",
+    "RiskPolicy",
+    "Rule",
+    "Ruling",
+    "Sandbox",
+    "bars_path",
+    "fetchable_hosts",
+    "is_revoked",
+    "may_offer",
+    "rule_on",
+]

@@ -1,33 +1,77 @@
-"""What admins can set. The defaults are the default policy."""
+"""What admins can set. The defaults are the default policy, and titles label the admin's form."""
 
 from decimal import Decimal
+from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, field_validator
+
+from agents.contract import CriterionIn, Input
+from agents.contract.base import require_unique
+from agents.policy import hosts
+from agents.policy.rules import Patterns, Rule, ToolNames
+from agents.tools.base import SandboxLimits
+
+Route = Literal["direct", "low", "high", "self_check", "evaluator"]
+ROUTES: tuple[Route, ...] = get_args(Route)
+MOST_RULES = 100
+MOST_MANDATORY_CRITERIA = 20
 
 
-class RiskPolicy(BaseModel):
-    """How runs of one risk are treated. Titles label the admin's form."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class RiskPolicy(Input):
+    """How runs of one risk are treated."""
 
     review: bool = Field(True, title="A reviewer sees every run")
+    owners: int = Field(1, ge=1, le=10, title="Owners who must accept")
     separate_people: bool = Field(False, title="Author, reviewer and owner are different people")
     waivers: bool = Field(True, title="Reviewers may waive a criterion")
+    criteria: tuple[CriterionIn, ...] = Field(
+        (), max_length=MOST_MANDATORY_CRITERIA, title="Mandatory criteria"
+    )
+
     model_evaluates: bool = Field(True, title="A connected model gives a verdict")
+    least_thought: Route = Field("evaluator", title="Least thought for a conclusion")
+    reflect_on_results: bool = Field(False, title="Reflect on results that later work rests on")
+
     rounds: int = Field(3, ge=0, le=50, title="Automatic rounds")
+    replans: int = Field(3, ge=1, le=50, title="Replans by the agents")
     steps: int = Field(100, ge=1, le=100_000, title="Tool calls")
     tokens: int = Field(1_000_000, ge=1, le=10**10, title="Tokens")
     money: Decimal | None = Field(None, gt=0, le=10**6, decimal_places=2, title="Money, in dollars")
     minutes: int = Field(60, ge=1, le=100_000, title="Working time, in minutes")
+    wait_minutes: int = Field(60, ge=1, le=100_000, title="Waiting for a pending job, in minutes")
+
+    @field_validator("criteria")
+    @classmethod
+    def _has_distinct_criteria(cls, criteria: tuple[CriterionIn, ...]) -> tuple[CriterionIn, ...]:
+        require_unique((criterion.key for criterion in criteria), "criterion key")
+        return criteria
 
 
-class Policy(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Sandbox(Input):
+    """Limits on each command."""
 
-    low: RiskPolicy = RiskPolicy(review=False)
+    seconds: int = Field(SandboxLimits.seconds, ge=1, le=86_400, title="Time, in seconds")
+    memory_megabytes: int = Field(SandboxLimits.memory_megabytes, ge=32, le=2**20, title="Memory, in MB")
+    output_kilobytes: int = Field(SandboxLimits.output_kilobytes, ge=1, le=10_000, title="Output, in KB")
+
+    @property
+    def limits(self) -> SandboxLimits:
+        return SandboxLimits(**self.model_dump())
+
+
+class Policy(Input):
+    low: RiskPolicy = RiskPolicy(review=False, least_thought="direct")
     normal: RiskPolicy = RiskPolicy()
     high: RiskPolicy = RiskPolicy(separate_people=True)
-    denied_tools: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = Field((), max_length=MOST_RULES)
+    revoked_tools: ToolNames = ()
+    private_hosts: Patterns = ()
+    sandbox: Sandbox = Sandbox()
+
+    @field_validator("private_hosts")
+    @classmethod
+    def _private_hosts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(hosts.checked_private, entries))
 
     def for_risk(self, risk: str) -> RiskPolicy:
         return {"low": self.low, "normal": self.normal, "high": self.high}[risk]

@@ -11,6 +11,18 @@ from agents.policy import Policy, RiskPolicy
 from agents.tools import TOOLS
 from review.forms.base import Form, validated
 
+_SHOWN = (
+    "review",
+    "separate_people",
+    "waivers",
+    "model_evaluates",
+    "rounds",
+    "steps",
+    "tokens",
+    "money",
+    "minutes",
+)
+
 
 class PolicyForm(Form):
     based_on = forms.IntegerField(widget=forms.HiddenInput, label="Version")
@@ -23,22 +35,26 @@ class PolicyForm(Form):
     note = forms.CharField(required=False, max_length=200, label="What changed, and why")
 
     def __init__(self, data: QueryDict | None, current: PolicyVersion) -> None:
-        allowed = [name for name in TOOLS if name not in current.policy.denied_tools]
+        allowed = [name for name in TOOLS if name not in current.policy.revoked_tools]
         super().__init__(data, initial={"based_on": current.version, "tools": allowed})
+        self._current = current.document
         for risk in Risk.values:
-            for name, value in current.policy.for_risk(risk):
-                self.fields[f"{risk}_{name}"] = _field(name, risk, value)
+            for name in _SHOWN:
+                self.fields[f"{risk}_{name}"] = _field(
+                    name, risk, getattr(current.policy.for_risk(risk), name)
+                )
 
     def rows(self) -> Iterator[tuple[str | None, list[forms.BoundField]]]:
-        for name, setting in RiskPolicy.model_fields.items():
-            yield setting.title, [self[f"{risk}_{name}"] for risk in Risk.values]
+        for name in _SHOWN:
+            yield RiskPolicy.model_fields[name].title, [self[f"{risk}_{name}"] for risk in Risk.values]
 
     def policy(self) -> Policy:
         data = self.cleaned()
         risks = {
-            risk: {name: data[f"{risk}_{name}"] for name in RiskPolicy.model_fields} for risk in Risk.values
+            risk: self._current[risk] | {name: data[f"{risk}_{name}"] for name in _SHOWN}
+            for risk in Risk.values
         }
-        return validated(Policy, denied_tools=[name for name in TOOLS if name not in data["tools"]], **risks)
+        return validated(Policy, revoked_tools=[name for name in TOOLS if name not in data["tools"]], **risks)
 
 
 def _field(name: str, risk: str, value: Any) -> forms.Field:

@@ -20,8 +20,8 @@ def _differences(old: Policy, new: Policy) -> Iterator[str]:
         for (name, was), (_, now) in zip(old.for_risk(risk), new.for_risk(risk), strict=True):
             if was != now:
                 yield f"{RiskPolicy.model_fields[name].title}, at {risk} risk: {_shown(was)} → {_shown(now)}"
-    for tool in sorted(set(old.denied_tools) ^ set(new.denied_tools)):
-        yield f"{tool} is {'denied' if tool in new.denied_tools else 'allowed'}"
+    for tool in sorted(set(old.revoked_tools) ^ set(new.revoked_tools)):
+        yield f"{tool} is {'denied' if tool in new.revoked_tools else 'allowed'}"
 
 
 def _shown(value: object) -> str:

@@ -1,6 +1,7 @@
 """Goals and submissions that many tests start from."""
 
 from agents.models import PolicyVersion
+from agents.policy import RISKS, Policy
 from review import examples
 
 SOURCES = [
@@ -53,8 +54,10 @@ def verdict(run):
     return run["verdict"] and (run["verdict"]["decision"], run["verdict"]["by"])
 
 
-def publish(project, denied_tools=(), **rules):
-    """A new policy version with these rules at every risk."""
+def publish(project, revoked_tools=(), rules=(), private_hosts=(), **per_risk):
+    """A new policy version with these lists, and these settings at every risk. Each rule is a dictionary."""
     current = PolicyVersion.current(project)
-    document = {risk: current.document[risk] | rules for risk in ("low", "normal", "high")}
-    project.policies.create(version=current.version + 1, document=document | {"denied_tools": denied_tools})
+    lists = {"revoked_tools": revoked_tools, "rules": rules, "private_hosts": private_hosts}
+    risks = {risk: current.document[risk] | per_risk for risk in RISKS}
+    document = Policy.model_validate(current.document | lists | risks).model_dump(mode="json")
+    return project.policies.create(version=current.version + 1, document=document)

@@ -85,7 +85,7 @@ def test_a_run_can_go_on_without_an_answer(project, reviewer, model):
 
 
 def test_a_denied_tool_is_not_offered_and_does_not_run(project, reviewer, model, settings):
-    publish(project, denied_tools=["search_sources"], rounds=0)
+    publish(project, revoked_tools=["search_sources"], rounds=0)
     model.script("executor", DONE)
     reviewer.start(PRICE, sources=SOURCES)
     offered = [tool["function"]["name"] for tool in model.asked("executor")[0].body["tools"]]

@@ -1,0 +1,123 @@
+"""Host patterns: `example.com`, `*.example.com` or `*`, each with an optional `:port` or `:*`."""
+
+import ipaddress
+import re
+import socket
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import idna
+
+_WEB_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
+_NAME = re.compile(r"[a-z\d_-]{1,63}(\.[a-z\d_-]{1,63})*", re.ASCII)
+_NAME_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(\*|[0-9]{1,5}))?")
+# Parsers disagree about where the host is in an address that has these before its path.
+_AMBIGUOUS = re.compile(r"[^/]*//[^/?#]*[\\\s\x00-\x1f]")
+
+
+class Host(NamedTuple):
+    name: str
+    port: str = ""
+
+    def __str__(self) -> str:
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        return f"{name}:{self.port}" if self.port else name
+
+
+def checked(pattern: str) -> str:
+    try:
+        return str(_pattern(pattern))
+    except ValueError:
+        examples = "example.com, *.example.com or example.com:8443, with no scheme or path"
+        raise ValueError(f"“{pattern}” is not a host. Write it like {examples}.") from None
+
+
+def checked_private(entry: str) -> str:
+    try:
+        return str(ipaddress.ip_network(entry)) if "/" in entry else _canonical(entry)
+    except ValueError:
+        examples = "wiki.internal, 10.0.0.7 or 10.0.0.0/24, with no port"
+        raise ValueError(f"“{entry}” is not a name, address or network. Write it like {examples}.") from None
+
+
+def of_url(url: str) -> Host:
+    """Raises `ValueError` unless every client would go to the same host."""
+    parts = urlsplit(url)
+    if not parts.hostname or _AMBIGUOUS.match(url):
+        raise ValueError("The address has no clear host.")
+    # `hostname` is lowered by Python's rules, which are not IDNA's.
+    name, _ = _split(parts.netloc.rpartition("@")[2].removesuffix(":"))
+    port = _WEB_PORTS.get(parts.scheme, "") if parts.port is None else str(parts.port)
+    return Host(_canonical(name), port)
+
+
+def named(host: str) -> Host:
+    name, port = _split(host)
+    return Host(_canonical(name), port)
+
+
+def surely_matches(host: Host, patterns: tuple[str, ...]) -> bool:
+    """For a rule that allows: a name without a port opens the web's two ports, not the whole machine."""
+    return any(
+        _names(pattern, host)
+        and (pattern.port in ("*", host.port) or pattern == Host("*") or _on_the_web(pattern, host))
+        for pattern in map(_pattern, patterns)
+    )
+
+
+def may_match(host: Host, patterns: tuple[str, ...]) -> bool:
+    """For a rule that holds back: a name without a port means every port."""
+    return any(
+        _names(pattern, host) and (pattern.port in ("", "*", host.port) or not host.port)
+        for pattern in map(_pattern, patterns)
+    )
+
+
+def _on_the_web(pattern: Host, host: Host) -> bool:
+    return not pattern.port and host.port in _WEB_PORTS.values()
+
+
+def _names(pattern: Host, host: Host) -> bool:
+    return host.name.endswith(pattern.name[1:]) if pattern.name[0] == "*" else host.name == pattern.name
+
+
+@lru_cache(maxsize=1024)
+def _pattern(text: str) -> Host:
+    name, port = _split(text)
+    if not name.startswith("*."):
+        return Host(name if name == "*" else _canonical(name), port)
+    domain = _canonical(name[2:])
+    if _address(domain):
+        raise ValueError("An address has no subdomains.")
+    return Host(f"*.{domain}", port)
+
+
+def _split(text: str) -> tuple[str, str]:
+    found = _NAME_AND_PORT.fullmatch(text)
+    name, port = found.groups("") if found else (text, "")
+    if port.isdecimal() and int(port) > 65_535:
+        raise ValueError("There is no such port.")
+    return name, str(int(port)) if port.isdecimal() else port
+
+
+def _canonical(name: str) -> str:
+    if not name.isascii():
+        name = idna.encode(name, uts46=True).decode()
+    name = name.lower().removesuffix(".")
+    if address := _address(name):
+        return address
+    if not _NAME.fullmatch(name):
+        raise ValueError("This is not a host's name.")
+    return name
+
+
+def _address(name: str) -> str:
+    """One spelling for each address: resolvers also take 0x7f.1, 2130706433 and ::ffff:127.0.0.1."""
+    with suppress(ValueError):
+        address = ipaddress.IPv6Address(name.removeprefix("[").removesuffix("]").partition("%")[0])
+        return str(address.ipv4_mapped or address)
+    with suppress(OSError):
+        return socket.inet_ntoa(socket.inet_aton(name)) if _NAME.fullmatch(name) else ""
+    return ""

@@ -1,0 +1,105 @@
+"""Path patterns, as in .gitignore.
+
+The usual translation to a regular expression backtracks exponentially on `*a*a*a*b`. This one uses
+atomic groups, in which each piece of a pattern takes its leftmost place and keeps it.
+"""
+
+import posixpath
+import re
+import unicodedata
+from functools import lru_cache
+
+_TOKEN = re.compile(r"\\.|\[[!^]?+.[^\]]*\]|.", re.DOTALL)
+_ELSEWHERE = re.compile(r"/|~|\.\.(/|$)|[A-Za-z]:/")
+
+
+def checked(pattern: str) -> str:
+    if pattern.startswith("!"):
+        raise ValueError(f"“{pattern}”: for an exception, put another rule above this one in place of “!”.")
+    if pattern.startswith("./"):
+        pattern = pattern[1:]
+    if not pattern.strip("/") or {".", ".."} & set(pattern.split("/")):
+        raise ValueError(f"“{pattern}” names no path. Write it from the top folder, such as src/ or **.")
+    try:
+        _compiled((pattern,), loosely=False)
+    except re.error as error:
+        raise ValueError(f"“{pattern}” is not a path pattern: {error.msg}.") from None
+    return pattern
+
+
+def surely_matches(path: str, patterns: tuple[str, ...]) -> bool:
+    """For a rule that allows: the path stays under the pattern however a tool reads it."""
+    if "\\" in path:
+        return False
+    path = _normal(path)
+    if path.startswith("/"):
+        patterns = tuple(pattern for pattern in patterns if pattern.startswith("/"))
+    elif _ELSEWHERE.match(path):
+        return False
+    return bool(patterns and _compiled(patterns, loosely=False).match(_closed(path)))
+
+
+def may_match(path: str, patterns: tuple[str, ...]) -> bool:
+    """For a rule that holds back: some file system or tool would take the path to be under the pattern."""
+    for reading in map(_normal, {path, path.replace("\\", "/")}):
+        # Nobody knows where the top folder is in a path that starts outside it.
+        anywhere = bool(_ELSEWHERE.match(reading))
+        if _compiled(patterns, loosely=True, anywhere=anywhere).match(_closed(reading)):
+            return True
+    return False
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(unicodedata.normalize("NFC", path))
+
+
+def _closed(path: str) -> str:
+    """With a slash after every name, so that a pattern for a folder matches all that it holds."""
+    return "" if path in (".", "/") else path.strip("/") + "/"
+
+
+@lru_cache(maxsize=1024)
+def _compiled(patterns: tuple[str, ...], *, loosely: bool, anywhere: bool = False) -> re.Pattern[str]:
+    either = "|".join(_expression(unicodedata.normalize("NFC", pattern), anywhere) for pattern in patterns)
+    return re.compile(either, re.IGNORECASE if loosely else re.NOFLAG)
+
+
+def _expression(pattern: str, anywhere: bool) -> str:
+    names = [name for name in pattern.split("/") if name]
+    if names in (["*"], ["**"]):
+        return ""
+    if names[-1] == "**":
+        names[-1] = "*"
+    if anywhere or "/" not in pattern.rstrip("/"):
+        names.insert(0, "**")
+    first, *later = _between(names, "**")
+    runs = ("".join(map(_name, run)) for run in later)
+    return "".join(map(_name, first)) + "".join(f"(?>(?:[^/]*+/)*?{run})" for run in runs)
+
+
+def _name(glob: str) -> str:
+    first, *later = ("".join(map(_character, piece)) for piece in _between(_TOKEN.findall(glob), "*"))
+    if not later:
+        return f"{first}/"
+    middle = "".join(f"(?>[^/]*?{piece})" for piece in later[:-1])
+    return f"(?>{first}{middle}[^/]*{later[-1]}/)"
+
+
+def _character(token: str) -> str:
+    if token == "?":
+        return "[^/]"
+    if token[0] != "[" or len(token) == 1:
+        return re.escape(token[-1])
+    negated = token[1] in "!^"
+    members = re.sub(r"(?<!\\)\\-(?!\\-)", "-", re.escape(token[1 + negated : -1]))
+    return f"(?!/)[{'^' * negated}{members}]"
+
+
+def _between(items: list[str], divider: str) -> list[list[str]]:
+    groups: list[list[str]] = [[]]
+    for item in items:
+        if item == divider:
+            groups.append([])
+        else:
+            groups[-1].append(item)
+    return groups

@@ -1,0 +1,88 @@
+"""Three policies to start from."""
+
+from dataclasses import dataclass
+
+from agents.policy.rules import RISKS, Rule
+from agents.policy.schema import Policy, RiskPolicy
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    sentence: str
+    policy: Policy
+
+    def applied_to(self, policy: Policy) -> Policy:
+        """A preset knows nothing of a project's own lists and machines, so those stay."""
+        kept = {name: getattr(policy, name) for name in ("revoked_tools", "private_hosts", "sandbox")}
+        for risk in RISKS:
+            criteria = policy.for_risk(risk).criteria
+            kept[risk] = self.policy.for_risk(risk).model_copy(update={"criteria": criteria})
+        return self.policy.model_copy(update=kept)
+
+
+_SECRETS = Rule(
+    decision="deny",
+    path=(
+        *("*.env", ".env.*", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
+        *(
+            "*.pem",
+            "*.key",
+            "*.p12",
+            "*.pfx",
+            "id_rsa",
+            "id_ecdsa",
+            "id_ed25519",
+            ".ssh/",
+            ".aws/",
+            "secrets/",
+        ),
+    ),
+    note="Secrets stay out of prompts and evidence",
+)
+_CAREFUL = RiskPolicy(separate_people=True, waivers=False, reflect_on_results=True)
+_WORKSPACE = (
+    Rule(decision="ask", effect="writes", reach="workspace", risks=("high",)),
+    Rule(decision="allow", effect="writes", reach="workspace", risks=("low", "normal")),
+)
+
+_SUPERVISED = Policy(
+    high=_CAREFUL.model_copy(update={"owners": 2}),
+    rules=(
+        _SECRETS,
+        *_WORKSPACE,
+        Rule(decision="ask", tool=("fetch",), note="An address can carry data out"),
+        Rule(decision="ask", effect="writes", reach="outside", note="This cannot be rolled back"),
+    ),
+)
+_AUTONOMOUS = Policy(
+    low=RiskPolicy(review=False, least_thought="direct", rounds=5, replans=5, steps=300, tokens=3_000_000),
+    normal=RiskPolicy(review=False, rounds=5, replans=5, steps=300, tokens=3_000_000),
+    high=_CAREFUL,
+    rules=(
+        _SECRETS,
+        Rule(decision="allow", effect="writes", reach="workspace"),
+        Rule(decision="allow", tool=("fetch",), risks=("low", "normal")),
+        Rule(decision="allow", effect="writes", reach="outside", risks=("low",)),
+        Rule(decision="ask", tool=("fetch",), risks=("high",), note="An address can carry data out"),
+        Rule(decision="ask", effect="writes", reach="outside", note="This cannot be rolled back"),
+    ),
+)
+
+PRESETS = {
+    "read_only": Preset(
+        "Read only", "Agents read their sources and workspace, change nothing and fetch nothing.", Policy()
+    ),
+    "supervised": Preset(
+        "Supervised",
+        "Agents edit and run commands in their workspace, and ask before they fetch or write outside it. "
+        "At high risk they ask before every change, and two owners accept.",
+        _SUPERVISED,
+    ),
+    "autonomous": Preset(
+        "Autonomous",
+        "Agents work and fetch unasked, and at low risk write outside too. "
+        "At high risk they ask before they fetch or write outside, and a reviewer sees every run.",
+        _AUTONOMOUS,
+    ),
+}

@@ -1,0 +1,152 @@
+"""One rule, and the calls that it matches."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
+
+from agents.contract import Input
+from agents.policy import commands, hosts, paths
+from agents.policy.globs import fits_any
+from agents.tools.base import Effect, Reach
+
+Decision = Literal["allow", "ask", "deny"]
+RiskName = Literal["low", "normal", "high"]
+RISKS: tuple[RiskName, ...] = get_args(RiskName)
+SUBJECTS = ("path", "host", "command")
+MOST_PATTERNS = 200
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(f"{text!r} holds a character that cannot be seen.")
+    return text
+
+
+def _tool_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.*/:-]+", name):
+        raise ValueError(f"“{name}” is not a tool's name. Write it like shell or tracker__*.")
+    return name
+
+
+def _as_many(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+Pattern = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500), AfterValidator(_printable)
+]
+Patterns = Annotated[tuple[Pattern, ...], Field(max_length=MOST_PATTERNS), BeforeValidator(_as_many)]
+ToolNames = Annotated[Patterns, AfterValidator(lambda names: tuple(map(_tool_name, names)))]
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    effect: str
+    reach: str
+    arguments: Mapping[str, Any]
+
+
+class Unreadable(Exception):
+    """A call has the subject that a rule asks about, in a shape that cannot be matched."""
+
+
+class Rule(Input):
+    """It matches a call if every part does. A part with several patterns needs one of them."""
+
+    decision: Decision
+    tool: ToolNames = ("*",)
+    effect: Literal["any", "reads", "writes"] = "any"
+    reach: Literal["any", "workspace", "outside"] = "any"
+    path: Patterns = ()
+    host: Patterns = ()
+    command: Patterns = ()
+    risks: Annotated[tuple[RiskName, ...], BeforeValidator(_as_many)] = RISKS
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = ""
+
+    @field_validator("tool")
+    @classmethod
+    def _any_tool_if_none(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return names or ("*",)
+
+    @field_validator("path")
+    @classmethod
+    def _paths(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(paths.checked, patterns))
+
+    @field_validator("host")
+    @classmethod
+    def _hosts(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(hosts.checked, patterns))
+
+    @field_validator("command")
+    @classmethod
+    def _commands(cls, patterns: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        return tuple(
+            commands.checked(each, allowing=info.data.get("decision") == "allow") for each in patterns
+        )
+
+    @field_validator("risks")
+    @classmethod
+    def _some_risk(cls, risks: tuple[RiskName, ...]) -> tuple[RiskName, ...]:
+        if not risks:
+            raise ValueError("Choose at least one risk.")
+        return tuple(risk for risk in RISKS if risk in risks)
+
+    @property
+    def subjects(self) -> set[str]:
+        return {subject for subject in SUBJECTS if getattr(self, subject)}
+
+    def concerns(self, tool: str, effect: str, reach: str, risk: str) -> bool:
+        """Whether it matches in all but the arguments."""
+        return (
+            risk in self.risks
+            and self.effect in ("any", "reads" if effect == Effect.READ else "writes")
+            and self.reach in ("any", Reach(reach))
+            and fits_any(tool, self.tool)
+        )
+
+    def matches(self, arguments: Mapping[str, Any]) -> bool:
+        """Raises `Unreadable` if that turns on a subject which cannot be read."""
+        unreadable = None
+        for subject in SUBJECTS:
+            try:
+                if getattr(self, subject) and not self._matches(subject, arguments):
+                    return False
+            except ValueError:
+                unreadable = Unreadable(subject)
+        if unreadable:
+            raise unreadable
+        return True
+
+    def _matches(self, subject: str, arguments: Mapping[str, Any]) -> bool:
+        readers, matcher = _SUBJECTS[subject]
+        values = [read(_text(arguments[name])) for name, read in readers if arguments.get(name) is not None]
+        patterns = getattr(self, subject)
+        if self.decision == "allow":
+            return bool(values) and all(matcher.surely_matches(value, patterns) for value in values)
+        return any(matcher.may_match(value, patterns) for value in values)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\x00" in value:
+        raise ValueError("This is not text.")
+    return value
+
+
+# For each subject: the arguments that hold it, each with its reader, and the module that matches it.
+_SUBJECTS: dict[str, tuple[list[tuple[str, Callable[[str], object]]], Any]] = {
+    "path": ([("path", str)], paths),
+    "host": ([("url", hosts.of_url), ("host", hosts.named)], hosts),
+    "command": ([("command", str)], commands),
+}
