@@ -8,6 +8,7 @@ from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
 from agents.harness import Act
 from agents.models import Account, Membership, Project, Role, Run
+from agents.policy import RiskPolicy
 from agents.wording import listed
 
 RUN_PARTS = (
@@ -94,20 +95,29 @@ def obstacles(account: Account, run: Run) -> dict[Act, Refusal | None]:
 
 
 def staffing_warning(run: Run) -> str:
-    """Says so if the policy wants different people and the project does not have them."""
-    if run.has_ended or not run.rules.separate_people:
+    """Says so if the policy wants more people than the project has."""
+    if run.has_ended:
         return ""
-    members = run.project.memberships.filter(account__is_active=True).exclude(account=run.created_by_id)
+    wanted = staffing_gap(run.project, run.rules, run.created_by_id)
+    return wanted and f"At {run.risk} risk {wanted}, and {run.project} has too few. An admin can add more."
+
+
+def staffing_gap(project: Project, rules: RiskPolicy, author_id: int | None = None) -> str:
+    """What the rules ask that the project's people cannot give, or ""."""
+    if rules.owners == 1 and not rules.separate_people:
+        return ""
+    members = project.memberships.filter(account__is_active=True)
     people = members.exclude(account__in=members.filter(role=Role.AGENT).values("account"))
     reviewers, owners = (
         {m.account_id for m in people if m.role == role} for role in (Role.REVIEWER, Role.OWNER)
     )
-    if reviewers and owners and len(reviewers | owners) > 1:
+    if not rules.separate_people:
+        return f"{rules.owners} different owners must accept" if len(owners) < rules.owners else ""
+    reviewers, owners = reviewers - {author_id}, owners - {author_id}
+    if reviewers and len(owners) >= rules.owners and len(reviewers | owners) > rules.owners:
         return ""
-    return (
-        f"At {run.risk} risk the author, the reviewer and the owner must be different people, "
-        f"and {run.project} has too few. An admin can add more."
-    )
+    accepting = "the owner" if rules.owners == 1 else f"{rules.owners} owners"
+    return f"the author, the reviewer and {accepting} must be different people"
 
 
 def _lacks_role(account: Account, project: Project, doing: str, needed: tuple[Role, ...]) -> Forbidden | None:

@@ -1,8 +1,8 @@
 """The only writer of run state. It checks what is possible; `review` checks who may."""
 
-from agents.harness.acceptance import decide_acceptance
+from agents.harness.acceptance import accepted_by, decide_acceptance
 from agents.harness.controls import answer, cancel, resume
-from agents.harness.goals import revise_goal
+from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
@@ -13,6 +13,7 @@ from agents.harness.sweep import release_all_leases, sweep
 
 __all__ = [
     "Act",
+    "accepted_by",
     "advance",
     "answer",
     "cancel",
@@ -20,6 +21,7 @@ __all__ = [
     "decide_acceptance",
     "give_verdict",
     "goal_with",
+    "mandatory_criteria",
     "obstacle",
     "other_parts",
     "played_by",

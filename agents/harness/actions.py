@@ -37,6 +37,8 @@ def intend(change: Change, proposal: ProposedAction) -> None:
         number=run.actions.count() + 1,
         tool=proposal.tool,
         arguments=proposal.arguments,
+        effect=tool.effect,
+        reach=tool.reach,
         ruling=Action.Ruling.ALLOW if ruling.decision == "allow" else Action.Ruling.DENY,
     )
     named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "ruling")}

@@ -1,16 +1,19 @@
 """Write and revise a run's goal."""
 
-from agents.contract import GoalEditIn, GoalIn
+from agents.contract import CriterionIn, GoalEditIn, GoalIn
+from agents.errors import Invalid
 from agents.harness import actions, criteria, guards
 from agents.harness.change import Change, by_account
 from agents.hashing import hash_json
 from agents.models import Account, Criterion, Goal, Risk, Role, Run, Standing, Status
 
 
-def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> None:
+def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> GoalIn:
+    """Returns the goal as it was stored, with its mandatory criteria."""
     earlier = {standing.key: standing for standing in Standing.objects.filter(run_id=run.id)}
-    # Lowering the risk must not let its editor out of the review that the run was due.
-    run.risk = max(run.risk or wanted.risk, wanted.risk, key=Risk.values.index)
+    mandatory = mandatory_criteria(run, wanted.risk)
+    wanted = _with_mandatory(wanted, mandatory, [standing.criterion for standing in earlier.values()])
+    run.risk = _risk_after(run, wanted.risk)
     run.goal = Goal.objects.create(
         run_id=run.id,
         revision=revision,
@@ -23,16 +26,45 @@ def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> None
         spec = item.check.model_dump() if item.check else None
         standing = earlier.pop(item.key, None) or Standing(run_id=run.id)
         standing.criterion = Criterion.objects.create(
-            goal=run.goal, key=item.key, text=item.text, check_spec=spec
+            goal=run.goal, key=item.key, text=item.text, check_spec=spec, mandatory=item.key in mandatory
         )
         standing.save()
     for dropped in earlier.values():
         dropped.delete()
+    return wanted
+
+
+def mandatory_criteria(run: Run, risk: str) -> dict[str, CriterionIn]:
+    """By key, were the goal given this risk. Earlier ones stay, or raising the risk could drop them."""
+    held = Criterion.objects.filter(goal=run.goal_id, mandatory=True)
+    asked = run.policy.policy.for_risk(_risk_after(run, risk)).criteria
+    return {item.key: item for item in (*(CriterionIn(**each.content) for each in held), *asked)}
+
+
+def _risk_after(run: Run, wanted: str) -> str:
+    """Lowering the risk must not let its editor out of the review that the run was due."""
+    return max(run.risk or wanted, wanted, key=Risk.values.index)
+
+
+def _with_mandatory(goal: GoalIn, mandatory: dict[str, CriterionIn], earlier: list[Criterion]) -> GoalIn:
+    # A goal may be sent back as it was read, although its new risk words a criterion otherwise.
+    unaltered = [item.model_dump() for item in mandatory.values()] + [
+        c.content for c in earlier if c.mandatory
+    ]
+    for item in goal.criteria:
+        if item.key in mandatory and item.model_dump() not in unaltered:
+            detail = (
+                f"The policy makes “{item.key}” mandatory, as “{mandatory[item.key].text}”, and it cannot be "
+                "altered. Leave it out, or give your own criterion another key."
+            )
+            raise Invalid("criteria", detail, code="mandatory_criterion")
+    own = [item for item in goal.criteria if item.key not in mandatory]
+    return goal.model_copy(update={"criteria": [*own, *mandatory.values()]})
 
 
 def _is_kept(criterion: Criterion, goal: GoalIn) -> bool:
-    kept = {"key": criterion.key, "text": criterion.text, "check": criterion.check_spec}
-    return any(item.model_dump() == kept for item in goal.criteria)
+    """What becomes of a mandatory criterion is the policy's doing, not the editor's."""
+    return criterion.mandatory or any(item.model_dump() == criterion.content for item in goal.criteria)
 
 
 def goal_hash(goal: GoalIn) -> str:
@@ -43,8 +75,8 @@ def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
     with by_account(run, actor) as change:
         run = change.run
         guards.require(run, guards.Act.EDIT_GOAL, edit.digest)
-        store_goal(run, edit.goal, actor, run.goal.revision + 1)
-        change.record("goal.revised", revision=run.goal.revision, sha256=goal_hash(edit.goal))
+        stored = store_goal(run, edit.goal, actor, run.goal.revision + 1)
+        change.record("goal.revised", revision=run.goal.revision, sha256=goal_hash(stored))
         actions.abandon_open(change)
         status = _after_revision(change)
         change.lapse_verdict()

@@ -82,9 +82,9 @@ def _text_of(source: SourceIn) -> str:
 def _start(change: Change, request: RunIn, sources: Mapping[str, str], pasted: bool) -> None:
     run = change.run
     run.status = Status.QUEUED
-    store_goal(run, request.goal, run.created_by, revision=1)
+    goal = store_goal(run, request.goal, run.created_by, revision=1)
     run.save(force_insert=True)
-    change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(request.goal))
+    change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(goal))
     if request.submission:
         _receive(change, request.submission, sources, run.created_by, pasted)
     else:

@@ -19,6 +19,6 @@ def goal_with(run: Run, text: str) -> dict[str, Any]:
     # Evidence may still name the key of a criterion that was dropped.
     taken = set(Criterion.objects.filter(goal__run=run).values_list("key", flat=True))
     key = next(key for number in count(goal.criteria.count() + 1) if (key := f"c{number}") not in taken)
-    kept = [{"key": c.key, "text": c.text, "check": c.check_spec} for c in goal.criteria.all()]
+    kept = [criterion.content for criterion in goal.criteria.filter(mandatory=False)]
     criteria = [*kept, {"key": key, "text": text}]
     return {"title": goal.title, "description": goal.description, "risk": goal.risk, "criteria": criteria}

@@ -89,4 +89,5 @@ def _complete(change: Change) -> None:
     if not all(standing.is_settled for standing in criteria.standings(run).values()):
         raise RuntimeError("A PASS reached completion with a criterion still open.")
     run.task_complete = True
-    change.move(Status.NEEDS_ACCEPTANCE, "The task is complete, and an owner decides.")
+    who = "an owner decides" if run.rules.owners == 1 else f"{run.rules.owners} owners must accept"
+    change.move(Status.NEEDS_ACCEPTANCE, f"The task is complete, and {who}.")

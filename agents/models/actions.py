@@ -17,6 +17,8 @@ class Action(models.Model):
     number = models.PositiveIntegerField()
     tool = models.CharField(max_length=100)
     arguments = models.JSONField()
+    effect = models.CharField(max_length=20)
+    reach = models.CharField(max_length=20)
     ruling = models.CharField(max_length=10, choices=Ruling)
     outcome = models.CharField(
         max_length=20, choices=Outcome, blank=True, help_text="Empty until it has run."

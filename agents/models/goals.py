@@ -1,5 +1,7 @@
 """Goals, their criteria, and where each criterion stands."""
 
+from typing import Any
+
 from django.db import models
 
 from agents.models.projects import Account
@@ -30,10 +32,16 @@ class Criterion(models.Model):
     text = models.TextField()
     # Django reserves the name `check` on models.
     check_spec = models.JSONField(null=True)
+    mandatory = models.BooleanField(default=False, help_text="Policy added it, and no edit can change it.")
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["goal", "key"], name="one_criterion_per_key")]
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """As `CriterionIn` takes it."""
+        return {"key": self.key, "text": self.text, "check": self.check_spec}
 
     @property
     def check_type(self) -> str:

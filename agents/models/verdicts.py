@@ -70,6 +70,7 @@ class Acceptance(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="acceptances")
     conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="+")
+    verdict = models.ForeignKey(Verdict, models.CASCADE, related_name="acceptances")
     digest = models.CharField(max_length=64)
     decision = models.CharField(max_length=10, choices=Choice)
     owner = models.ForeignKey(Account, models.PROTECT, related_name="+")
@@ -80,3 +81,9 @@ class Acceptance(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["run", "digest"], name="one_acceptance_per_digest")]
+
+    @classmethod
+    def standing(cls) -> "models.QuerySet[Acceptance]":
+        """Each owner's latest decision on each verdict."""
+        same = {name: models.OuterRef(name) for name in ("verdict", "owner")}
+        return cls.objects.filter(~models.Exists(cls.objects.filter(id__gt=models.OuterRef("id"), **same)))

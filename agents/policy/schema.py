@@ -44,7 +44,8 @@ class RiskPolicy(Input):
     @classmethod
     def _has_distinct_criteria(cls, criteria: tuple[CriterionIn, ...]) -> tuple[CriterionIn, ...]:
         require_unique((criterion.key for criterion in criteria), "criterion key")
-        return criteria
+        # In one order, so that two policies with the same criteria are equal.
+        return tuple(sorted(criteria, key=lambda criterion: criterion.key))
 
 
 class Sandbox(Input):

@@ -23,7 +23,10 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "artifact_version": run.artifact_version or None,
         "goal": _fields(goal, "revision title description risk")
         | {"criteria": [_criterion(standing.criterion) for standing in standings]},
-        "criteria": [_fields(s, "key state reason evidence") | {"text": s.criterion.text} for s in standings],
+        "criteria": [
+            _fields(s, "key state reason evidence") | _fields(s.criterion, "text mandatory")
+            for s in standings
+        ],
         "suggested_criteria": suggested_criteria(run),
         "plan": run.plan and {"version": run.plan.version, "steps": list(Step.in_force(run))},
         "evidence": [evidence(item) for item in held],

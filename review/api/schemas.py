@@ -38,6 +38,7 @@ class CriterionOut(Out):
     state: State
     reason: str
     evidence: list[str]
+    mandatory: bool
 
 
 class EvidenceOut(Out):

@@ -1,20 +1,22 @@
 """A goal and its criteria."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.http import QueryDict
 
+from agents import harness
+from agents.contract import CriterionIn
 from agents.contract.work import MAX_CRITERIA
 from agents.errors import Invalid
-from agents.models import Criterion, Goal, Risk
+from agents.models import Criterion, Goal, PolicyVersion, Project, Risk
 from review.forms.base import Form, Prose
 
 # For each check that takes one, the argument that the row's `value` field fills.
-_ARGUMENT = {"contains": "text", "test": "name", "json": "path"}
+_ARGUMENT = {"contains": "text", "test": "name", "json": "path", "command": "command"}
 
 
 class CriterionForm(Form):
@@ -28,11 +30,13 @@ class CriterionForm(Form):
             ("human", "A reviewer's tick"),
             ("contains", "Exact text in the evidence"),
             ("json", "A value in JSON evidence"),
+            ("command", "Running a command"),
             ("test", "A test in a JUnit report"),
             ("outcome", "Its evidence's outcome"),
         ],
     )
-    value = forms.CharField(required=False, strip=False, label="What to look for")
+    # A one-line field would silently join the lines of a command.
+    value = Prose(1, required=False, strip=False, label="What to look for")
     equals = forms.CharField(required=False, label="Equals")
 
     def clean(self) -> None:
@@ -68,20 +72,41 @@ class AimForm(Form):
     description = Prose(3, required=False, label="Details")
 
 
+class Mandatory(NamedTuple):
+    """What policy adds if this risk, and for a new run this project, is chosen."""
+
+    project: Project | None
+    risk: str
+    criteria: tuple[CriterionIn, ...]
+
+
+def _mandatory(goal: Goal | None, projects: Iterable[Project]) -> Iterator[Mandatory]:
+    if goal:
+        for risk in Risk.values:
+            yield Mandatory(None, risk, tuple(harness.mandatory_criteria(goal.run, risk).values()))
+    for project in projects:
+        policy = PolicyVersion.current(project).policy
+        yield from (Mandatory(project, risk, policy.for_risk(risk).criteria) for risk in Risk.values)
+
+
 class GoalForm(AimForm):
     risk = forms.ChoiceField(choices=Risk.choices, initial=Risk.NORMAL, label="Risk")
 
-    def __init__(self, data: QueryDict | None, goal: Goal | None = None) -> None:
+    def __init__(
+        self, data: QueryDict | None, goal: Goal | None = None, projects: Iterable[Project] = ()
+    ) -> None:
+        """For the next revision of `goal`, or for a new run in one of `projects`."""
         shown = {name: getattr(goal, name) for name in self.base_fields} if goal else None
         super().__init__(data, initial=shown)
         rows = forms.formset_factory(CriterionForm, extra=1 if goal else 3, max_num=MAX_CRITERIA)
-        existing = [_as_row(criterion) for criterion in goal.criteria.all()] if goal and not data else None
-        self.criteria = rows(data, initial=existing, prefix="criteria")
-        self._taken = (
-            set(Criterion.objects.filter(goal__run=goal.run_id).values_list("key", flat=True))
-            if goal
-            else set()
+        own = goal.criteria.filter(mandatory=False) if goal and not data else ()
+        self.criteria = rows(
+            data, initial=[as_row(criterion.content) for criterion in own], prefix="criteria"
         )
+        self.mandatory = [group for group in _mandatory(goal, projects) if group.criteria]
+        self._taken = {criterion.key for group in self.mandatory for criterion in group.criteria}
+        if goal:
+            self._taken |= set(Criterion.objects.filter(goal__run=goal.run_id).values_list("key", flat=True))
 
     def goal(self) -> dict[str, Any]:
         """As `GoalIn` takes it. A row left empty, or emptied, is no criterion."""
@@ -98,12 +123,12 @@ class GoalForm(AimForm):
                 yield {"key": row.cleaned_data["key"] or next(fresh_keys), "text": text, "check": row.spec()}
 
 
-def _as_row(criterion: Criterion) -> dict[str, str]:
-    spec = criterion.check_spec or {}
+def as_row(criterion: dict[str, Any]) -> dict[str, str]:
+    spec = criterion["check"] or {"type": ""}
     return {
-        "key": criterion.key,
-        "text": criterion.text,
-        "check": criterion.check_type,
-        "value": spec.get(_ARGUMENT.get(criterion.check_type), ""),
+        "key": criterion["key"],
+        "text": criterion["text"],
+        "check": spec["type"],
+        "value": spec.get(_ARGUMENT.get(spec["type"], ""), ""),
         "equals": json.dumps(spec["equals"], ensure_ascii=False) if "equals" in spec else "",
     }

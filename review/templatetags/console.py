@@ -8,10 +8,12 @@ from django.utils import timezone
 from agents.models import Claim, Run, Standing
 from agents.wording import counted, listed
 from review.pages import looks
+from review.pages.policy_words import check_in_words
 
 register = template.Library()
 register.filter("listed", listed)
 register.filter("counted", counted)
+register.filter("check_in_words", check_in_words)
 
 
 @register.inclusion_tag("parts/tag.html")

@@ -22,7 +22,8 @@ def new_run(request: HttpRequest) -> HttpResponse:
     projects = list(access.projects_of(me, *access.SUBMITTERS).filter(is_examples=False))
     if not projects:
         raise Forbidden("None of your roles lets you start a run.")
-    goal, form = GoalForm(posted(request)), NewRunForm(projects, posted(request), request.FILES or None)
+    goal = GoalForm(posted(request), projects=projects)
+    form = NewRunForm(projects, posted(request), request.FILES or None)
     modelless = [project for project in projects if not ModelEndpoint.has_agent(project)]
 
     def save() -> str:
