@@ -75,11 +75,13 @@ def publish_policy(
     Project.objects.select_for_update().get(id=project.id)
     current = PolicyVersion.current(project)
     if current.version != based_on:
-        detail = (
-            f"Version {current.version} was published while you were editing. Publish again to replace it."
-        )
+        detail = f"Version {current.version} was published after your preview, so nothing was published now."
         raise Conflict(detail, code="stale_policy")
-    if current.policy == policy:
-        raise Invalid("policy", f"Nothing differs from version {current.version}.")
+    require_difference(current, policy)
     document = policy.model_dump(mode="json")
     return project.policies.create(version=based_on + 1, document=document, note=note, published_by=actor)
+
+
+def require_difference(current: PolicyVersion, policy: Policy) -> None:
+    if current.policy == policy:
+        raise Invalid("policy", f"Nothing differs from version {current.version}.")

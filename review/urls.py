@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, projects, run, tools, work
+from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -18,7 +18,7 @@ urlpatterns = [
     path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", run.evidence, name="evidence"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/people/", projects.people, name="people"),
-    path("projects/<str:slug>/policy/", projects.policy, name="policy"),
+    path("projects/<str:slug>/policy/", policy.policy, name="policy"),
     path("projects/<str:slug>/model/", model.model, name="model"),
     path("projects/<str:slug>/tools/", tools.tools_page, name="tools"),
     path("projects/<str:slug>/remove/", projects.remove_examples, name="remove-examples"),

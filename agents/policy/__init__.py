@@ -1,5 +1,6 @@
 """A project's policy and the decisions that follow from it."""
 
+from agents.policy.advice import warnings_about
 from agents.policy.decisions import Ruling, bars_path, fetchable_hosts, is_revoked, may_offer, rule_on
 from agents.policy.presets import PRESETS, Preset
 from agents.policy.rules import RISKS, Call, Rule
@@ -21,4 +22,5 @@ __all__ = [
     "is_revoked",
     "may_offer",
     "rule_on",
+    "warnings_about",
 ]

@@ -46,6 +46,11 @@ def may_match(line: str, patterns: tuple[str, ...]) -> bool:
     return any(_runs(words, pattern) for words in set(_commands(line)) for pattern in wanted)
 
 
+def covers(patterns: tuple[str, ...], other: str, *, allowing: bool) -> bool:
+    """Whether the patterns match what `other` is written for, judged by taking it as a command."""
+    return (surely_matches if allowing else may_match)(other, patterns)
+
+
 def _words(plain: str) -> str:
     """A quoted space must not pass for the end of a word."""
     return " ".join(word.replace(" ", "\x00") for word in shlex.split(plain))

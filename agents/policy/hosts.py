@@ -75,6 +75,13 @@ def may_match(host: Host, patterns: tuple[str, ...]) -> bool:
     )
 
 
+def covers(patterns: tuple[str, ...], other: str, *, allowing: bool) -> bool:
+    """Whether the patterns match what `other` is written for."""
+    name, port = _pattern(other)
+    ports = [port] if port else ["*"] if name == "*" else _WEB_PORTS.values()
+    return all((surely_matches if allowing else may_match)(Host(name, each), patterns) for each in ports)
+
+
 def _on_the_web(pattern: Host, host: Host) -> bool:
     return not pattern.port and host.port in _WEB_PORTS.values()
 

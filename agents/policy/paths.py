@@ -49,6 +49,14 @@ def may_match(path: str, patterns: tuple[str, ...]) -> bool:
     return False
 
 
+def covers(patterns: tuple[str, ...], other: str, *, allowing: bool) -> bool:
+    """Whether the patterns match what `other` is written for, judged by taking it as a path."""
+    sample = other.strip("/").replace("**", "*/*")
+    samples = [sample] if "/" in other.rstrip("/") else [sample, f"*/{sample}"]
+    expression = _compiled(patterns, loosely=not allowing)
+    return other in patterns or all(expression.match(_closed(each)) for each in samples)
+
+
 def _normal(path: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", path))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.policy.rules import RISKS, Rule
+from agents.policy.rules import Rule
 from agents.policy.schema import Policy, RiskPolicy
 
 
@@ -11,14 +11,6 @@ class Preset:
     title: str
     sentence: str
     policy: Policy
-
-    def applied_to(self, policy: Policy) -> Policy:
-        """A preset knows nothing of a project's own lists and machines, so those stay."""
-        kept = {name: getattr(policy, name) for name in ("revoked_tools", "private_hosts", "sandbox")}
-        for risk in RISKS:
-            criteria = policy.for_risk(risk).criteria
-            kept[risk] = self.policy.for_risk(risk).model_copy(update={"criteria": criteria})
-        return self.policy.model_copy(update=kept)
 
 
 _SECRETS = Rule(

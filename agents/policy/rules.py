@@ -129,6 +129,14 @@ class Rule(Input):
             raise unreadable
         return True
 
+    def covers_patterns_of(self, other: "Rule") -> bool:
+        """Whether arguments that `other` is written for match this rule too."""
+        return self.subjects <= other.subjects and all(
+            _SUBJECTS[subject][1].covers(getattr(self, subject), pattern, allowing=self.decision == "allow")
+            for subject in self.subjects
+            for pattern in getattr(other, subject)
+        )
+
     def _matches(self, subject: str, arguments: Mapping[str, Any]) -> bool:
         readers, matcher = _SUBJECTS[subject]
         values = [read(_text(arguments[name])) for name, read in readers if arguments.get(name) is not None]

@@ -1,72 +1,173 @@
-"""The policy, as a table of settings by risk."""
+"""The policy as a form. It is always bound: to what was typed, or to a policy's `as_data`."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 from django import forms
 from django.http import QueryDict
+from pydantic.fields import FieldInfo
 
-from agents.models import PolicyVersion, Risk
-from agents.policy import Policy, RiskPolicy
-from agents.tools import TOOLS
-from review.forms.base import Form, validated
+from agents.contract import CriterionIn
+from agents.errors import Invalid
+from agents.policy import RISKS, Policy, RiskPolicy, Sandbox
+from review.forms.base import Form
+from review.forms.goal import as_row
+from review.forms.policy_rows import Items, MandatoryForm, RuleForm, built
+from review.pages.policy_words import THOUGHT, criteria_with_risks
 
-_SHOWN = (
-    "review",
-    "separate_people",
-    "waivers",
-    "model_evaluates",
-    "rounds",
-    "steps",
-    "tokens",
-    "money",
-    "minutes",
-)
+Row = TypeVar("Row", RuleForm, MandatoryForm)
+
+GROUPS = {
+    "People": ("review", "owners", "separate_people", "waivers"),
+    "Thought": ("model_evaluates", "least_thought", "reflect_on_results"),
+    "Budgets for one run": ("rounds", "replans", "steps", "tokens", "money", "minutes", "wait_minutes"),
+}
+_SETTINGS = [name for names in GROUPS.values() for name in names]
+# Each field's name, by where its value is in a policy.
+_NAMES = {
+    **{f"{risk}.{name}": f"{risk}_{name}" for risk in RISKS for name in _SETTINGS},
+    **{f"sandbox.{name}": f"sandbox_{name}" for name in Sandbox.model_fields},
+    **{name: name for name in ("revoked_tools", "private_hosts")},
+    **{f"{risk}.criteria": "mandatory" for risk in RISKS},
+    "rules": "rule",
+}
 
 
 class PolicyForm(Form):
     based_on = forms.IntegerField(widget=forms.HiddenInput, label="Version")
-    tools = forms.MultipleChoiceField(
-        required=False,
-        label="Tools that agents may use",
-        widget=forms.CheckboxSelectMultiple,
-        choices=[(name, f"{name}: {tool.description}") for name, tool in TOOLS.items()],
+    # Each row sends its id under one of these names, so the page's order is the order of the rows.
+    rule = forms.Field(required=False, label="Rules")
+    mandatory = forms.Field(required=False, label="Mandatory criteria")
+    revoked_tools = Items(
+        "Revoked tools",
+        "None",
+        help_text="Denied before any rule, even in runs that have started. Like shell, tracker__*",
+    )
+    private_hosts = Items(
+        "Private hosts",
+        "None",
+        help_text="A private address is fetched only if a rule opens it and it is listed here. "
+        "Like wiki.internal, 10.0.0.0/24",
     )
     note = forms.CharField(required=False, max_length=200, label="What changed, and why")
 
-    def __init__(self, data: QueryDict | None, current: PolicyVersion) -> None:
-        allowed = [name for name in TOOLS if name not in current.policy.revoked_tools]
-        super().__init__(data, initial={"based_on": current.version, "tools": allowed})
-        self._current = current.document
-        for risk in Risk.values:
-            for name in _SHOWN:
-                self.fields[f"{risk}_{name}"] = _field(
-                    name, risk, getattr(current.policy.for_risk(risk), name)
-                )
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        for risk in RISKS:
+            for name in _SETTINGS:
+                setting = RiskPolicy.model_fields[name]
+                self.fields[f"{risk}_{name}"] = _field(setting, f"{setting.title}, at {risk} risk")
+        for name, setting in Sandbox.model_fields.items():
+            self.fields[f"sandbox_{name}"] = _field(setting, str(setting.title))
+        self.rules, self.new_rule = _rows(RuleForm, "rule", data), RuleForm(prefix="rule-__row__")
+        self.criteria = _rows(MandatoryForm, "mandatory", data)
+        self.new_criterion = MandatoryForm(prefix="mandatory-__row__")
 
-    def rows(self) -> Iterator[tuple[str | None, list[forms.BoundField]]]:
-        for name in _SHOWN:
-            yield RiskPolicy.model_fields[name].title, [self[f"{risk}_{name}"] for risk in Risk.values]
+    def groups(self) -> Iterator[tuple[str, list[tuple[str | None, list[forms.BoundField]]]]]:
+        for title, names in GROUPS.items():
+            yield (
+                title,
+                [(RiskPolicy.model_fields[n].title, [self[f"{r}_{n}"] for r in RISKS]) for n in names],
+            )
+
+    def sandbox(self) -> list[forms.BoundField]:
+        return [self[f"sandbox_{name}"] for name in Sandbox.model_fields]
 
     def policy(self) -> Policy:
-        data = self.cleaned()
-        risks = {
-            risk: self._current[risk] | {name: data[f"{risk}_{name}"] for name in _SHOWN}
-            for risk in Risk.values
+        """Raises `Invalid` with every mistake, each named by its row."""
+        rules = [row.rule for row in self.rules if row.is_valid()]
+        criteria = self._criteria()
+        policy = built(Policy, self._values(rules, criteria), self, _NAMES) if self.is_valid() else None
+        places = [(f"Rule {number}, ", row) for number, row in enumerate(self.rules, 1)]
+        rows = [(f"Mandatory criterion {number}, ", row) for number, row in enumerate(self.criteria, 1)]
+        faults = [form.refusal(place).detail for place, form in (*places, ("", self), *rows) if form.errors]
+        if faults or policy is None:
+            raise Invalid("form", "\n".join(faults))
+        return policy
+
+    def _values(self, rules: object, criteria: dict[str, list[CriterionIn]]) -> dict[str, Any]:
+        data = self.cleaned_data
+        return {
+            **{
+                r: {name: data[f"{r}_{name}"] for name in _SETTINGS} | {"criteria": criteria[r]}
+                for r in RISKS
+            },
+            "sandbox": {name: data[f"sandbox_{name}"] for name in Sandbox.model_fields},
+            "rules": rules,
+            "revoked_tools": data["revoked_tools"],
+            "private_hosts": data["private_hosts"],
         }
-        return validated(Policy, revoked_tools=[name for name in TOOLS if name not in data["tools"]], **risks)
+
+    def _criteria(self) -> dict[str, list[CriterionIn]]:
+        """By risk. A row left empty is no criterion."""
+        rows = [row for row in self.criteria if row.is_valid() and row.cleaned_data["text"]]
+        taken = {row.cleaned_data["key"] for row in rows}
+        spare_keys = (key for number in count(1) if (key := f"policy-{number}") not in taken)
+        found: dict[str, list[CriterionIn]] = {risk: [] for risk in RISKS}
+        for row in rows:
+            if criterion := row.criterion(row.cleaned_data["key"] or next(spare_keys)):
+                lists = [found[risk] for risk in row.cleaned_data["risks"]]
+                if any(other.key == criterion.key for others in lists for other in others):
+                    row.add_error("key", f"An earlier row has the key “{criterion.key}” at the same risk.")
+                    continue
+                for others in lists:
+                    others.append(criterion)
+        return found
 
 
-def _field(name: str, risk: str, value: Any) -> forms.Field:
-    setting = RiskPolicy.model_fields[name]
-    label = f"{setting.title}, at {risk} risk"
+def as_data(policy: Policy, based_on: int, note: str = "") -> QueryDict:
+    """What the browser would send for this policy."""
+    data, document = QueryDict(mutable=True), policy.model_dump(mode="json")
+    data.update({"based_on": str(based_on), "note": note})
+    data.update({name: ", ".join(document[name]) for name in ("revoked_tools", "private_hosts")})
+    data.update({f"sandbox_{name}": str(value) for name, value in policy.sandbox})
+    rows = [
+        as_row(criterion.model_dump()) | {"risks": risks} for criterion, risks in criteria_with_risks(policy)
+    ]
+    _put_rows(data, "mandatory", MandatoryForm, rows)
+    return with_preset(data, policy)
+
+
+def with_preset(typed: QueryDict, preset: Policy) -> QueryDict:
+    """Replace the rules and the settings by risk. A preset knows nothing of the rest, so that stays."""
+    data, document = typed.copy(), preset.model_dump(mode="json")
+    for risk in RISKS:
+        for name in _SETTINGS:
+            data[f"{risk}_{name}"] = "" if (value := document[risk][name]) is None else str(value)
+    rows = [rule | {"tool": [] if rule["tool"] == ["*"] else rule["tool"]} for rule in document["rules"]]
+    _put_rows(data, "rule", RuleForm, rows)
+    return data
+
+
+def _put_rows(data: QueryDict, kind: str, form: type[Row], rows: list[dict[str, Any]]) -> None:
+    data.setlist(kind, [f"{kind}-{number}" for number in range(len(rows))])
+    for number, row in enumerate(rows):
+        for name, value in row.items():
+            shown = value if name == "risks" else [form.base_fields[name].prepare_value(value)]
+            data.setlist(f"{kind}-{number}-{name}", shown)
+
+
+def _rows(form: type[Row], kind: str, data: QueryDict) -> list[Row]:
+    prefixes = data.getlist(kind)
+    if len(set(prefixes)) < len(prefixes) or not all(
+        re.fullmatch(f"{kind}-[0-9]{{1,9}}", p) for p in prefixes
+    ):
+        raise Invalid(kind, "The form arrived with its rows damaged. Reload the page.")
+    return [form(data, prefix=prefix) for prefix in prefixes]
+
+
+def _field(setting: FieldInfo, label: str) -> forms.Field:
     field: forms.Field
     if setting.annotation is bool:
-        field = forms.BooleanField(required=False, initial=value, label=label)
+        field = forms.BooleanField(required=False, label=label)
     elif setting.annotation is int:
-        field = forms.IntegerField(initial=value, label=label)
+        field = forms.IntegerField(label=label)
+    elif isinstance(setting.default, str):
+        field = forms.ChoiceField(choices=list(THOUGHT.items()), label=label)
     else:
-        field = forms.DecimalField(required=False, initial=value, label=label)
+        field = forms.DecimalField(required=False, label=label)
         field.widget.attrs["placeholder"] = "No limit"
     field.widget.attrs["aria-label"] = label
     return field

@@ -1,30 +1,31 @@
-"""A policy's versions, each with what it changed."""
+"""What the policy's pages show beside the form."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from itertools import zip_longest
 
-from agents.models import PolicyVersion, Project, Risk
-from agents.policy import Policy, RiskPolicy
+from agents.models import PolicyVersion, Project
+from agents.policy import RISKS, Policy, warnings_about
+from agents.tools import TOOLS, Tool
+from review import access
+from review.pages.policy_words import Difference, differences
 
 
-def versions(project: Project) -> list[tuple[PolicyVersion, list[str]]]:
+def known_tools(project: Project) -> Mapping[str, Tool]:
+    return TOOLS
+
+
+def versions(project: Project) -> list[tuple[PolicyVersion, list[Difference]]]:
     published = list(project.policies.select_related("published_by"))
     return [
-        (version, list(_differences(before.policy, version.policy)) if before else [])
+        (version, differences(before.policy, version.policy) if before else [])
         for version, before in zip_longest(published, published[1:])
     ]
 
 
-def _differences(old: Policy, new: Policy) -> Iterator[str]:
-    for risk in Risk.values:
-        for (name, was), (_, now) in zip(old.for_risk(risk), new.for_risk(risk), strict=True):
-            if was != now:
-                yield f"{RiskPolicy.model_fields[name].title}, at {risk} risk: {_shown(was)} → {_shown(now)}"
-    for tool in sorted(set(old.revoked_tools) ^ set(new.revoked_tools)):
-        yield f"{tool} is {'denied' if tool in new.revoked_tools else 'allowed'}"
+def staffing_warnings(project: Project, policy: Policy) -> list[str]:
+    gaps = {risk: access.staffing_gap(project, policy.for_risk(risk)) for risk in RISKS}
+    return [f"At {risk} risk {gap}, and {project} has too few." for risk, gap in gaps.items() if gap]
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "no limit" if value is None else f"{value:,}"
+def rule_warnings(project: Project, policy: Policy) -> list[str]:
+    return warnings_about(policy, known_tools(project))

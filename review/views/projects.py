@@ -1,4 +1,4 @@
-"""Projects, their people and their policy."""
+"""Projects and their people."""
 
 from collections import defaultdict
 from typing import Any
@@ -11,12 +11,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agents.errors import Invalid, NotFound
-from agents.models import Account, PolicyVersion, Project, Role
+from agents.models import Account, Project, Role
 from review import access, examples, invitations, projects
 from review.forms.people import MemberForm, ProjectForm
-from review.forms.policy import PolicyForm
 from review.pages.addresses import absolute
-from review.pages.policy import versions
 from review.views.base import account, form_page, posted
 
 
@@ -111,21 +109,3 @@ def _members(project: Project, me: Account) -> list[dict[str, Any]]:
         }
         for member, roles in held.items()
     ]
-
-
-@login_required
-def policy(request: HttpRequest, slug: str) -> HttpResponse:
-    project = managed_project(request, slug)
-    current = PolicyVersion.current(project)
-    form = PolicyForm(posted(request), current)
-
-    def save() -> str:
-        wanted, data = form.policy(), form.cleaned()
-        published = projects.publish_policy(
-            project, wanted, based_on=data["based_on"], note=data["note"], actor=account(request)
-        )
-        messages.success(request, f"Published version {published.version}. Runs already started keep theirs.")
-        return request.path
-
-    context = {"project": project, "form": form, "current": current, "versions": versions(project)}
-    return form_page(request, "project/policy.html", context, save)

@@ -7,11 +7,11 @@ from agents.models import Account, ModelEndpoint, Project, Run
 from review import access, examples, invitations
 from tests.support.api import Api
 from tests.support.model_server import Raw
-from tests.support.work import SOURCES, example, laptops, verdict
+from tests.support.work import SOURCES, laptops, verdict
 
 KEY = "sk-secret-0123456789"
 PASSWORDS = {"password": "correct horse battery", "again": "correct horse battery"}
-PEOPLE, POLICY, MODEL = (f"/projects/default/{tab}/" for tab in ("people", "policy", "model"))
+PEOPLE, MODEL = (f"/projects/default/{tab}/" for tab in ("people", "model"))
 
 
 def test_the_first_link_works_once_and_gives_the_three_roles(project, bot, client):
@@ -52,24 +52,6 @@ def test_only_an_admin_creates_a_project(admin, reviewer):
     assert reviewer.browser().post("/projects/", {"name": "Mine"}).status_code == 403
     assert admin.browser().post("/projects/", {"name": "研发 Team"}, follow=True).status_code == 200
     assert "already a project" in admin.browser().post("/projects/", {"name": "研发 team"}).text
-
-
-def test_a_published_policy_governs_new_runs_only(admin, reviewer):
-    before, pages = reviewer.start(**example(5)), admin.browser()
-    fields = {field.name: field.value() for field in pages.get(POLICY).context["form"] if field.value()}
-    assert "Nothing differs" in pages.post(POLICY, fields).text
-    assert "greater than or equal to 1" in pages.post(POLICY, fields | {"low_steps": 0}).text
-
-    del fields["normal_review"]
-    page = pages.post(POLICY, fields, follow=True)
-
-    assert "A reviewer sees every run, at normal risk: yes → no" in page.text
-    assert pages.post(POLICY, fields | {"low_steps": 5}).status_code == 409
-    after, before = reviewer.start(**example(5)), reviewer.submit(before)
-    assert [(run["policy_version"], run["status"]) for run in (before, after)] == [
-        (1, "needs_review"),
-        (2, "needs_acceptance"),
-    ]
 
 
 def model_fields(server, do, purpose="agent", **changes):

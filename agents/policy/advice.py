@@ -1,0 +1,55 @@
+"""What is valid in a policy but probably not meant."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import product
+
+from agents.policy.decisions import subjects_of
+from agents.policy.globs import fits
+from agents.policy.rules import Rule
+from agents.policy.schema import Policy
+from agents.tools.base import Effect, Reach, Tool
+from agents.wording import listed
+
+Tools = Mapping[str, Tool]
+
+
+def warnings_about(policy: Policy, tools: Tools) -> list[str]:
+    found = [f"Revoked tools: {text}" for text in _unknown(policy.revoked_tools, tools)]
+    for number, rule in enumerate(policy.rules, 1):
+        found += [f"Rule {number}: {text}" for text in _unknown(rule.tool, tools)]
+        if cause := _why_unreached(rule, policy.rules[: number - 1], tools):
+            found.append(f"Rule {number} is never reached: {cause}.")
+    return found
+
+
+def _unknown(names: Sequence[str], tools: Tools) -> Iterator[str]:
+    for name in names:
+        if not any(fits(known, name) for known in tools):
+            guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name.lower(), tools, 1))
+            yield f"no known tool matches “{name}”.{guess}"
+
+
+def _why_unreached(rule: Rule, earlier: Sequence[Rule], tools: Tools) -> str:
+    kinds = list(_kinds_of_call(rule, tools))
+    if not kinds:
+        return "none of its tools has the effect, the place and the arguments that it names"
+    wider = [(number, other) for number, other in enumerate(earlier, 1) if other.covers_patterns_of(rule)]
+    first = {next((number for number, other in wider if other.concerns(*kind)), 0) for kind in kinds}
+    if 0 in first:
+        return ""
+    numbers = listed(map(str, sorted(first)))
+    return (
+        f"rule {numbers} decides its calls first"
+        if len(first) == 1
+        else f"rules {numbers} decide its calls first"
+    )
+
+
+def _kinds_of_call(rule: Rule, tools: Tools) -> Iterator[tuple[str, str, str, str]]:
+    """A glob stands for tools that are yet to be added, too, so it is taken to do anything anywhere."""
+    for name, risk in product(rule.tool, rule.risks):
+        natures = [(tools[name].effect, tools[name].reach)] if name in tools else product(Effect, Reach)
+        for effect, reach in natures:
+            if rule.concerns(name, effect, reach, risk) and rule.subjects <= subjects_of(name, reach):
+                yield name, effect, reach, risk

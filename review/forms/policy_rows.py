@@ -1,0 +1,109 @@
+"""The rows of the policy's form: a rule, and a mandatory criterion."""
+
+import re
+from typing import Any, TypeVar
+
+from django import forms
+from pydantic import BaseModel, ValidationError
+
+from agents.contract import CriterionIn, field_errors
+from agents.policy import RISKS, Rule
+from review.forms.base import Form, Prose
+from review.forms.goal import CriterionForm
+from review.pages.policy_words import DECISIONS, EFFECTS, REACHES
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class Items(Prose):
+    """Several values in one box."""
+
+    divider, joiner = r"[,\s]", ", "
+
+    def __init__(self, label: str, placeholder: str = "", **kwargs: Any) -> None:
+        super().__init__(1, label=label, required=False, **kwargs)
+        self.widget.attrs |= {"placeholder": placeholder, "spellcheck": "false", "autocapitalize": "none"}
+
+    def clean(self, value: Any) -> list[str]:
+        items = (item.strip() for item in re.split(self.divider, super().clean(value)))
+        return list(dict.fromkeys(filter(None, items)))
+
+    def prepare_value(self, value: Any) -> Any:
+        return self.joiner.join(value) if isinstance(value, list) else value
+
+
+class Paths(Items):
+    divider = r"(?<!\\),|\n"
+
+    def validate(self, value: str) -> None:
+        if re.search(r"(?<!\\)\{[^{}]*,", value):
+            raise forms.ValidationError("Braces are not expanded. Write each pattern out, like *.js, *.ts.")
+
+
+class Commands(Items):
+    divider = joiner = "\n"
+
+
+def _risks() -> forms.Field:
+    return forms.MultipleChoiceField(
+        label="Risks",
+        initial=RISKS,
+        choices=[(risk, risk) for risk in RISKS],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one risk."},
+    )
+
+
+def _choice(label: str, choices: dict[str, str], initial: str) -> forms.Field:
+    widget = forms.Select({"aria-label": label})
+    return forms.ChoiceField(label=label, choices=list(choices.items()), initial=initial, widget=widget)
+
+
+def built(contract: type[T], values: dict[str, Any], form: forms.Form, names: dict[str, str]) -> T | None:
+    """The contract's object; or None, with each fault put on the field that `names` gives for its part."""
+    try:
+        return contract.model_validate(values)
+    except ValidationError as error:
+        for path, message in field_errors(error.errors()).items():
+            name = next((name for part, name in names.items() if f"{path}.".startswith(f"{part}.")), None)
+            form.add_error(name, message)
+        return None
+
+
+class RuleForm(Form):
+    # A row that was added and forgotten must not allow everything.
+    decision = _choice("Decision", DECISIONS, "ask")
+    effect = _choice("Effect", EFFECTS, "any")
+    tool = Items("Tools", "any tool")
+    reach = _choice("Place", REACHES, "any")
+    path = Paths("Path", "any path")
+    host = Items("Host", "any host")
+    command = Commands("Command", "any command")
+    risks = _risks()
+    note = forms.CharField(required=False, max_length=200, label="Note")
+
+    rule: Rule | None = None
+
+    def clean(self) -> None:
+        if not self.errors:
+            self.rule = built(Rule, self.cleaned_data, self, {name: name for name in self.fields})
+
+
+class MandatoryForm(CriterionForm):
+    key = forms.CharField(
+        required=False, max_length=64, label="Key", widget=forms.TextInput({"placeholder": "automatic"})
+    )
+    risks = _risks()
+
+    def criterion(self, spare_key: str) -> CriterionIn | None:
+        row = self.cleaned_data
+        values = {"key": row["key"] or spare_key, "text": row["text"], "check": self.spec()}
+        return built(CriterionIn, values, self, {"key": "key", "text": "text", "check": "value"})
+
+    def clean(self) -> None:
+        super().clean()
+        row = self.cleaned_data
+        if not re.fullmatch(r"[\w.:-]*", row.get("key", "")):
+            self.add_error("key", "Use letters, digits and . : _ - with no spaces.")
+        if row.get("key") and not row.get("text") and "text" not in self.errors:
+            self.add_error("text", "Say what must be true, or remove the row.")

@@ -1,0 +1,205 @@
+"""What would have gone differently under another policy.
+
+Each action and run is judged as it was recorded. Nobody can know what an agent would have done next.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+
+from agents.models import (
+    ENDED,
+    OWNERS_TURN,
+    Acceptance,
+    Action,
+    Criterion,
+    Event,
+    Goal,
+    PolicyVersion,
+    Project,
+    Run,
+    Verdict,
+)
+from agents.policy import RISKS, Call, Policy, RiskPolicy, is_revoked, may_offer, rule_on
+from agents.wording import counted, listed, quoted, shortened
+from review.pages.policy import known_tools
+
+MOST_ACTIONS = 5000
+MOST_RUNS = 2000
+MOST_EXAMPLES = 5
+
+_RULED = {"allow": "allowed", "ask": "put to a reviewer", "deny": "denied"}
+_BUDGETS = {"steps": "tool calls", "tokens": "tokens", "money": "money", "minutes": "working time"}
+# How a run's history says that only the policy called for a reviewer.
+_REVIEW_BY_POLICY = "a reviewer sees every run"
+
+
+class Example(NamedTuple):
+    run_id: UUID
+    title: str
+    detail: str
+
+
+@dataclass
+class Group:
+    noun: str
+    outcome: str
+    count: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{counted(self.count, self.noun)} {self.outcome}"
+
+    @property
+    def more(self) -> int:
+        return self.count - len(self.examples)
+
+
+class Impact:
+    def __init__(self, project: Project, policy: Policy) -> None:
+        self._project, self._policy = project, policy
+        self._actions = Action.objects.filter(run__project=project)
+        self._version: Callable[[int], Policy] = cache(lambda id: project.policies.get(id=id).policy)
+
+    @cached_property
+    def scope(self) -> str:
+        actions = _looked_at(self._actions, MOST_ACTIONS, "action")
+        return f"{actions} and {_looked_at(self._project.runs.all(), MOST_RUNS, 'run')}"
+
+    @cached_property
+    def past(self) -> list[Group]:
+        return _grouped("action", self._ruled_otherwise()) + _grouped("run", self._gone_otherwise())
+
+    @cached_property
+    def live(self) -> list[Group]:
+        return _grouped("unfinished run", self._losing_tools())
+
+    def _ruled_otherwise(self) -> Iterator[tuple[str, Example]]:
+        names = ("run", "run__risk", "run__goal__title", "ruling", "tool", "effect", "reach", "arguments")
+        recent = self._actions.order_by("-id").values_list(*names)[:MOST_ACTIONS]
+        for run_id, risk, title, was, *parts in recent.iterator(chunk_size=200):
+            call = Call(*parts)
+            ruling = rule_on(call, self._policy, risk)
+            if was in _RULED and ruling.decision != was:
+                by = f" (rule {ruling.rule})" if ruling.rule else ""
+                outcome = f"would have been {_RULED[ruling.decision]}, not {_RULED[was]}"
+                yield outcome, Example(run_id, title, _in_short(call) + by)
+
+    def _gone_otherwise(self) -> Iterator[tuple[str, Example]]:
+        runs = list(_with_history(self._project.runs.order_by("-created_at"))[:MOST_RUNS])
+        held = self._criteria_held([run.goal_id for run in runs])
+        for run in runs:
+            old, new = self._version(run.policy_id).for_risk(run.risk), self._policy.for_risk(run.risk)
+            lacking = [
+                shortened(c.text, 60)
+                for c in new.criteria
+                if c.model_dump() != held.get((run.goal_id, c.key))
+            ]
+            found = [*_of_review(run, old, new), *_of_owners(run, new), *_of_budgets(run, old, new)]
+            if lacking:
+                found.append(("lacked a mandatory criterion", quoted(lacking)))
+            yield from ((outcome, Example(run.id, run.goal.title, detail)) for outcome, detail in found)
+
+    def _criteria_held(self, goal_ids: list[int]) -> dict[tuple[int, str], dict[str, Any]]:
+        keys = {criterion.key for risk in RISKS for criterion in self._policy.for_risk(risk).criteria}
+        return {
+            (c.goal_id, c.key): c.content for c in Criterion.objects.filter(goal__in=goal_ids, key__in=keys)
+        }
+
+    def _losing_tools(self) -> Iterator[tuple[str, Example]]:
+        current = PolicyVersion.current(self._project).policy
+        revoked = [
+            tool
+            for name, tool in known_tools(self._project).items()
+            if is_revoked(name, self._policy) and not is_revoked(name, current)
+        ]
+        live = self._project.runs.filter(outside=False).exclude(status__in=(*ENDED, *OWNERS_TURN))
+        rows = live.order_by("-created_at").values_list("id", "goal__title", "policy", "risk")
+        for run_id, title, version, risk in rows if revoked else ():
+            if lost := [
+                t.name for t in revoked if may_offer(t.name, t.effect, t.reach, self._version(version), risk)
+            ]:
+                yield "will lose a tool at once", Example(run_id, title, listed(lost))
+
+
+def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
+    run = OuterRef("pk")
+    verdicts, decisions = Verdict.objects.filter(run=run), Acceptance.objects.filter(run=run)
+    accepting = Acceptance.standing().filter(verdict=OuterRef("verdict"), decision=Acceptance.Choice.ACCEPT)
+    asked = Event.objects.filter(run=run, type="status.changed", data__reason__icontains=_REVIEW_BY_POLICY)
+    return (
+        runs.select_related("goal")
+        .defer("goal__description", "picks")
+        .annotate(
+            unreviewed=Exists(Verdict.objects.filter(id=OuterRef("verdict")).exclude(by=Verdict.By.HUMAN)),
+            reviewed_by_policy=Exists(asked) & ~Exists(Goal.objects.filter(run=run, by_agent=True)),
+            has_waiver=Exists(verdicts.exclude(waived=[])),
+            has_shared_part=Exists(verdicts.exclude(other_parts=[]))
+            | Exists(decisions.exclude(other_parts=[])),
+            owners=Subquery(
+                accepting.order_by().values("verdict").annotate(count=Count("id")).values("count")
+            ),
+        )
+    )
+
+
+def _of_review(run: Any, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
+    at = f"{run.risk} risk"
+    if new.review and run.task_complete and run.unreviewed:
+        yield "would have needed a reviewer", at
+    elif run.rounds > new.rounds:
+        yield "would have gone to a reviewer sooner", f"after {new.rounds} of {counted(run.rounds, 'round')}"
+    if old.review and not new.review and run.reviewed_by_policy:
+        yield "would not have needed a reviewer", at
+    if not new.waivers and run.has_waiver:
+        yield "used a waiver that would be forbidden", at
+    if new.separate_people and run.has_shared_part:
+        yield "had one person in two parts, which would be forbidden", at
+
+
+def _of_owners(run: Any, new: RiskPolicy) -> Iterator[tuple[str, str]]:
+    detail = f"{run.owners} accepted; {new.owners} needed"
+    if run.accepted and run.owners < new.owners:
+        yield "would have needed more owners", detail
+    elif (run.owners or 0) > new.owners or (run.owners == new.owners and not run.accepted):
+        yield "would have been accepted sooner", detail
+
+
+def _of_budgets(run: Run, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
+    minutes = round(run.working_milliseconds / 60_000, 1)
+    used: dict[str, Any] = {"steps": run.steps_used, "tokens": run.tokens_used, "minutes": minutes}
+    for budget, spent in (used | {"money": round(run.known_cost, 2)}).items():
+        was, limit = getattr(old, budget), getattr(new, budget)
+        stopped = budget in run.top_ups or run.stop_code == f"budget_{budget}"
+        if limit is not None and spent > limit and (was is None or limit < was):
+            yield f"would have hit the budget for {_BUDGETS[budget]}", f"used {spent:,} of {limit:,}"
+        elif stopped and (limit is None or (limit > was and limit >= spent)):
+            yield f"would not have stopped at the budget for {_BUDGETS[budget]}", f"used {spent:,}"
+    if new.money is not None and old.money is None and run.unpriced_calls:
+        yield "would have stopped, as a limit on money needs the model's prices", f"{run.risk} risk"
+
+
+def _grouped(noun: str, found: Iterable[tuple[str, Example]]) -> list[Group]:
+    groups: dict[str, Group] = {}
+    for outcome, example in found:
+        group = groups.setdefault(outcome, Group(noun, outcome))
+        group.count += 1
+        if len(group.examples) < MOST_EXAMPLES and example not in group.examples:
+            group.examples.append(example)
+    return sorted(groups.values(), key=lambda group: -group.count)
+
+
+def _looked_at(rows: QuerySet[Any], most: int, noun: str) -> str:
+    total = rows.count()
+    return counted(total, noun) if total <= most else f"the latest {most:,} of {counted(total, noun)}"
+
+
+def _in_short(call: Call) -> str:
+    """The tool and what it was aimed at, or else its first text."""
+    values = [*map(call.arguments.get, ("command", "path", "url")), *call.arguments.values()]
+    subject = next((value for value in values if value and isinstance(value, str)), "")
+    return f"{call.tool} “{shortened(subject[:1000], 100)}”" if subject else call.tool
