@@ -2,7 +2,6 @@ import pytest
 from django.db.models import F
 
 from agents.harness import failures
-from agents.llm import model as llm
 from agents.models import AGENTS_TURN, Project, Run, Status
 from config import background
 from tests.support.api import Api
@@ -53,7 +52,6 @@ def outsider(project):
 
 @pytest.fixture
 def model_server():
-    llm._lacking.clear()
     with ModelServer() as server:
         yield server
 

@@ -44,7 +44,7 @@ class Spending:
             raise Stop(
                 "price_unknown",
                 f"The policy limits money, but {endpoint.model} has no price. "
-                "An admin can enter its prices on the Model page.",
+                "An admin can enter its prices on the Models page.",
             )
         self._require("tokens", self._run.tokens_used + self._tokens)
         self._require("money", self._run.known_cost + self._cost)

@@ -19,6 +19,7 @@ from agents.roles.proposals import Agent, StepDone
 from agents.roles.quoting import QuotingAgent
 
 Commit = Callable[[Change], None]
+Purpose = ModelEndpoint.Purpose
 
 logger = logging.getLogger(__name__)
 
@@ -51,25 +52,26 @@ def _think(run: Run, spending: Spending) -> Commit:
             return lambda change: change.move(Status.PLANNING)
         case Status.PLANNING:
             snapshot = snapshots.take(run)
-            plan = _agent(run, spending).plan(snapshot)
+            plan = _agent(run, spending, Purpose.PLANNER).plan(snapshot)
             return partial(plans.adopt, proposal=plan, open_keys=[c.key for c in snapshot.to_gather])
         case Status.EXECUTING if action := actions.open_action(run):
             spending.before_tool()
             return partial(actions.observe, action=action, result=actions.perform(action))
         case Status.EXECUTING:
-            proposal = _agent(run, spending).act(snapshots.take(run))
+            proposal = _agent(run, spending, Purpose.EXECUTOR).act(snapshots.take(run))
             if isinstance(proposal, StepDone):
                 return partial(plans.finish_step, summary=proposal.summary)
             return partial(actions.intend, proposal=proposal)
         case Status.DRAFTING:
-            draft = _agent(run, spending).write(snapshots.take(run))
+            draft = _agent(run, spending, Purpose.WRITER).write(snapshots.take(run))
             return partial(conclude, conclusion=Conclusion(text=draft.text, writer=draft.writer))
         case _:
             return partial(gate.apply, evaluation=gate.evaluate(run, spending))
 
 
-def _agent(run: Run, spending: Spending) -> Agent:
-    endpoint = ModelEndpoint.resolve(run.project, ModelEndpoint.Purpose.AGENT)
+def _agent(run: Run, spending: Spending, purpose: str) -> Agent:
+    has_agent = ModelEndpoint.has_agent(run.project)
+    endpoint = ModelEndpoint.resolve(run.project, purpose) if has_agent else None
     return ModelAgent(endpoint, spending) if endpoint else QuotingAgent()
 
 

@@ -1,205 +1,129 @@
-"""Ask for a typed reply, falling back to plainer requests and repairing a bounded number of times."""
+"""Ask for a typed reply or for tool calls, repairing a bounded number of times."""
 
-import json
-import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from agents.llm import transport
-from agents.llm.replies import UnusableReply, json_object
+from agents.llm.bargaining import denies_tools
+from agents.llm.choices import Choice, json_calls, json_request, native_calls, native_request
+from agents.llm.partials import Watcher
+from agents.llm.profile import EFFORTS, Feature, Profile
+from agents.llm.prompts import Call, Prompt
+from agents.llm.refusals import Refused
+from agents.llm.replies import Overthought, UnusableReply, fault_in, json_object, text_of
+from agents.llm.requests import Request
 from agents.llm.schemas import schema_of
-from agents.llm.types import Endpoint, Meter, ModelError, Usage, estimate_tokens
-from agents.wording import listed
+from agents.llm.sender import OnText, Sender
+from agents.llm.types import Endpoint, Meter, ModelError
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", bound=BaseModel)
+Read = Callable[[dict[str, Any]], T]
 
 ATTEMPTS = 3
-# Room for the schema and for a note that asks for a repair.
+NATIVE_ATTEMPTS = 2
+# Room for a reply's schema and for a note that asks for a repair.
 OVERHEAD_TOKENS = 700
-
-# The features that each server has turned out to lack, so that it is not asked for them every time.
-_lacking: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-
-
-@dataclass(frozen=True)
-class Prompt:
-    system: str
-    user: str
-
-    @property
-    def tokens(self) -> int:
-        return estimate_tokens(self.system) + estimate_tokens(self.user)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One thing that the model may ask for."""
-
-    name: str
-    description: str
-    arguments: type[BaseModel]
 
 
 class Model:
     def __init__(self, endpoint: Endpoint, role: str, meter: Meter | None = None) -> None:
         self.endpoint = endpoint
         self._role = role
-        self._meter = meter
-        self._lacks = _lacking[endpoint.base_url, endpoint.model]
+        self._sender = Sender(endpoint, role, meter)
 
-    def fits(self, prompt: Prompt) -> bool:
-        return self.room(prompt) >= 0
+    def fits(self, prompt: Prompt, offered: Sequence[Choice] = ()) -> bool:
+        return self.room(prompt, offered) >= 0
 
-    def room(self, prompt: Prompt) -> int:
-        """How many more tokens the prompt could hold."""
-        return self.endpoint.prompt_tokens - OVERHEAD_TOKENS - prompt.tokens
+    def room(self, prompt: Prompt, offered: Sequence[Choice] = ()) -> int:
+        """How many more tokens the prompt could hold, in whichever form the tools come to be offered."""
+        forms = (native_request, json_request) if offered else ()
+        tokens = max((form(prompt, offered).tokens for form in forms), default=prompt.tokens)
+        return self.endpoint.prompt_tokens - OVERHEAD_TOKENS - tokens
 
     def ask(
-        self, prompt: Prompt, reply: type[Reply], choices: Mapping[str, Sequence[str]] | None = None
+        self,
+        prompt: Prompt,
+        reply: type[Reply],
+        choices: Mapping[str, Sequence[str]] | None = None,
+        *,
+        effort: str = "",
+        on_partial: Callable[[dict[str, Any]], None] | None = None,
     ) -> Reply:
-        return self._ask_json(prompt, reply.__name__, schema_of(reply, choices), reply.model_validate)
+        """`on_partial` gets the unchecked object so far. After a repair it starts again from the top."""
+        if effort and effort not in EFFORTS:
+            raise ValueError(f"There is no effort “{effort}”.")
+        request = Request.for_json(prompt, reply.__name__, schema_of(reply, choices))
+        request = replace(request, effort=effort, streams=on_partial is not None)
+        watcher = Watcher(on_partial, self.endpoint.api_key) if on_partial else None
+        written, typed = self._insist(request, partial(self._typed, reply), watcher.read if watcher else None)
+        if watcher:
+            watcher.tell(written)
+        return typed
 
-    def choose(
-        self, prompt: Prompt, offered: Sequence[Choice], choices: Mapping[str, Sequence[str]] | None = None
-    ) -> tuple[str, BaseModel]:
-        """A native tool call if the server and the model manage one; otherwise the same choice as JSON."""
-        schemas = {choice.name: schema_of(choice.arguments, choices) for choice in offered}
-        if "tools" not in self._lacks:
-            with suppress(transport.BadRequest, UnusableReply, ValidationError):
-                return self._call_tool(prompt, offered, schemas)
-        chosen = self._choose_in_json(prompt, offered, schemas)
-        self._lacks.add("tools")
-        return chosen
+    def choose(self, prompt: Prompt, offered: Sequence[Choice]) -> list[Call]:
+        """Native tool calls if the server and the model manage them; otherwise one call, written as JSON."""
+        if not self.endpoint.profile.calls_tools:
+            return self._choose_in_json(prompt, offered)
+        faults: list[str] = []
+        calls = self._choose_natively(prompt, offered, faults) or self._choose_in_json(prompt, offered)
+        if faults:
+            self.endpoint.learn(Profile.slip)
+        elif self.endpoint.profile.slips:
+            self.endpoint.learn(Profile.forgive)
+        return calls
 
-    def _call_tool(
-        self, prompt: Prompt, offered: Sequence[Choice], schemas: dict[str, Any]
-    ) -> tuple[str, BaseModel]:
-        functions = [
-            {"name": choice.name, "description": choice.description, "parameters": schemas[choice.name]}
-            for choice in offered
-        ]
-        message = self._send(prompt, tools=[{"type": "function", "function": f} for f in functions])
-        match message.get("tool_calls"):
-            case [{"function": {"name": name, **function}}, *_]:
-                return _chosen(offered, name, json_object(function.get("arguments") or {}))
-        raise UnusableReply("the reply called no tool")
-
-    def _choose_in_json(
-        self, prompt: Prompt, offered: Sequence[Choice], schemas: dict[str, Any]
-    ) -> tuple[str, BaseModel]:
-        options = [
-            {
-                "type": "object",
-                "description": choice.description,
-                "properties": {"tool": {"enum": [choice.name]}, "arguments": schemas[choice.name]},
-                "required": ["tool", "arguments"],
-                "additionalProperties": False,
-            }
-            for choice in offered
-        ]
-        schema = {"type": "object", "properties": {"action": {"anyOf": options}}, "required": ["action"]}
-
-        def parse(reply: dict[str, Any]) -> tuple[str, BaseModel]:
-            action = json_object(reply.get("action", reply))
-            return _chosen(offered, action.get("tool"), action.get("arguments") or {})
-
-        return self._ask_json(prompt, "Action", schema, parse)
-
-    def _ask_json(
-        self, prompt: Prompt, name: str, schema: dict[str, Any], parse: Callable[[dict[str, Any]], T]
-    ) -> T:
-        shape = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
-        system = f"{prompt.system}\n\nReply with one JSON object that fits this schema:\n{shape}"
-        fault = ""
-        for _ in range(ATTEMPTS):
-            note = f"\n\nYour last reply could not be used: {fault}. Reply again." if fault else ""
-            try:
-                message = self._send_for_json(Prompt(system, prompt.user + note), name, schema)
-                return parse(json_object(message.get("content")))
-            except UnusableReply as error:
-                fault = str(error)
-            except ValidationError as error:
-                first = error.errors()[0]
-                fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        raise ModelError(
-            "model_bad_reply",
-            f"{self.endpoint.model} gave the {self._role} no usable reply in {ATTEMPTS} tries ({fault}).",
-        )
-
-    def _send_for_json(self, prompt: Prompt, name: str, schema: dict[str, Any]) -> dict[str, Any]:
-        formats: dict[str, dict[str, Any]] = {
-            "json_schema": {"type": "json_schema", "json_schema": {"name": name, "schema": schema}},
-            "json_object": {"type": "json_object"},
-        }
-        refused: set[str] = set()
-        for kind in [kind for kind in formats if kind not in self._lacks]:
-            try:
-                message = self._send(prompt, response_format=formats[kind])
-                break
-            except transport.BadRequest:
-                refused.add(kind)
-        else:
-            message = self._send(prompt)
-        # Only now is it known that the format was at fault, and not something else in the request.
-        self._lacks |= refused
-        return message
-
-    def _send(self, prompt: Prompt, **options: Any) -> dict[str, Any]:
-        self._require_room(prompt)
-        if self._meter:
-            self._meter.before_call(self.endpoint)
-        started = time.monotonic()
-        body = self._complete(prompt, options)
-        choice = body["choices"][0]
-        usage = self._usage(prompt, body, time.monotonic() - started)
-        if self._meter:
-            self._meter.after_call(usage)
-        if choice.get("finish_reason") == "length" or (
-            not usage.estimated and usage.output_tokens == self.endpoint.reply_tokens
-        ):
-            raise UnusableReply(f"it was cut off at {self.endpoint.reply_tokens:,} tokens")
-        return dict(choice["message"])
-
-    def _require_room(self, prompt: Prompt) -> None:
-        if prompt.tokens > self.endpoint.prompt_tokens:
-            raise ModelError(
-                "model_window",
-                f"The {self._role}'s prompt needs about {prompt.tokens:,} tokens, and a window of "
-                f"{self.endpoint.window:,} leaves room for {self.endpoint.prompt_tokens:,}. "
-                "If the model's window is larger, an admin can say so on the Model page.",
-            )
-
-    def _complete(self, prompt: Prompt, options: dict[str, Any]) -> dict[str, Any]:
-        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
-        cap = "max_completion_tokens" if "max_tokens" in self._lacks else "max_tokens"
-        request = {"model": self.endpoint.model, "messages": messages, cap: self.endpoint.reply_tokens}
+    def _choose_natively(
+        self, prompt: Prompt, offered: Sequence[Choice], faults: list[str]
+    ) -> list[Call] | None:
+        read = partial(native_calls, offered=offered, endpoint=self.endpoint)
         try:
-            return transport.complete(self.endpoint, request | options)
-        except transport.BadRequest as error:
-            if cap != "max_tokens" or "max_completion_tokens" not in error.message:
+            return self._attempt(native_request(prompt, offered), read, NATIVE_ATTEMPTS, faults)
+        except Refused as refusal:
+            if denies_tools(refusal):
+                self.endpoint.learn(lambda profile: profile.add_lacks([Feature.TOOLS]))
+            elif refusal.blames_request:
+                faults.append(refusal.message)
+            else:
                 raise
-        self._lacks.add("max_tokens")
-        return self._complete(prompt, options)
+        return None
 
-    def _usage(self, prompt: Prompt, body: dict[str, Any], seconds: float) -> Usage:
-        match body.get("usage"):
-            case {"prompt_tokens": int(sent), "completion_tokens": int(got)} if 0 < sent < 10**8 > got >= 0:
-                estimated = False
-            case _:
-                reply = json.dumps(body["choices"][0]["message"])
-                sent, got, estimated = prompt.tokens, estimate_tokens(reply), True
-        cost = self.endpoint.cost(sent, got)
-        return Usage(self._role, self.endpoint.model, sent, got, estimated, cost, round(seconds * 1000))
+    def _choose_in_json(self, prompt: Prompt, offered: Sequence[Choice]) -> list[Call]:
+        read = partial(json_calls, offered=offered, endpoint=self.endpoint)
+        return self._insist(json_request(prompt, offered), read)
 
+    def _typed(self, reply: type[Reply], message: dict[str, Any]) -> tuple[dict[str, Any], Reply]:
+        written = json_object(text_of(message.get("content")), self.endpoint.api_key)
+        try:
+            return written, reply.model_validate(written)
+        except ValidationError as error:
+            raise UnusableReply(fault_in(error)) from None
 
-def _chosen(offered: Sequence[Choice], name: object, arguments: object) -> tuple[str, BaseModel]:
-    for choice in offered:
-        if choice.name == name:
-            return choice.name, choice.arguments.model_validate(arguments)
-    raise UnusableReply(f"the tool must be {listed((choice.name for choice in offered), 'or')}")
+    def _insist(self, request: Request, read: Read[T], on_text: OnText = None) -> T:
+        faults: list[str] = []
+        if (result := self._attempt(request, read, ATTEMPTS, faults, on_text)) is not None:
+            return result
+        gave = f"{self.endpoint.model} gave the {self._role} no usable reply"
+        raise ModelError("model_bad_reply", f"{gave} in {ATTEMPTS} tries ({faults[-1]}).")
+
+    def _attempt(
+        self, request: Request, read: Read[T], tries: int, faults: list[str], on_text: OnText = None
+    ) -> T | None:
+        """A bad reply is never sent back: llama.cpp rejects every request that holds a malformed call."""
+        prompt = request.prompt
+        for _ in range(tries):
+            try:
+                return read(self._sender.send(request, on_text).message)
+            except UnusableReply as error:
+                faults.append(fault_in(error))
+                note = f"Your last reply could not be used: {faults[-1]}. Reply again."
+                effort = self._less(request.effort) if isinstance(error, Overthought) else request.effort
+                request = replace(request, prompt=prompt.noting(note), effort=effort)
+        return None
+
+    def _less(self, effort: str) -> str:
+        lower = ("none",) if effort in ("low", "none") else ("low", "none")
+        return next((each for each in lower if EFFORTS[each] not in self.endpoint.profile.lacks), effort)

@@ -1,19 +1,68 @@
-"""Test a connection with the smallest request that needs a typed reply."""
+"""The connection test: a few small requests that find out what an endpoint takes."""
 
-import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from pydantic import BaseModel
 
-from agents.llm.model import Model, Prompt
-from agents.llm.types import Endpoint
+from agents.llm.choices import Choice
+from agents.llm.model import Model
+from agents.llm.profile import EFFORTS, SLIPS_BEFORE_PAUSE, Feature, Profile
+from agents.llm.prompts import Prompt
+from agents.llm.replies import UnusableReply
+from agents.llm.requests import Request
+from agents.llm.schemas import schema_of
+from agents.llm.sender import Sender
+from agents.llm.types import Endpoint, ModelError
+
+_ROLE = "connection test"
+_PROMPT = Prompt("This is a connection test.", "Report that you are ready.")
 
 
 class Ready(BaseModel):
     ready: bool
 
 
-def probe(endpoint: Endpoint) -> float:
-    """The seconds that it took. Raises `ModelError` with the cause if it did not work."""
-    started = time.monotonic()
-    Model(endpoint, "connection test").ask(Prompt("This is a connection test.", "Are you ready?"), Ready)
-    return time.monotonic() - started
+def probe(endpoint: Endpoint) -> Profile:
+    """A new profile, which is not stored. Raises `ModelError` with the cause if the endpoint is of no use."""
+    fresh = replace(endpoint, profile=Profile(tested=True), remember=None)
+    try:
+        Model(fresh, _ROLE).ask(_PROMPT, Ready)
+    except ModelError as error:
+        if error.code != "model_overflow":  # The reply's cap alone can exceed the real window.
+            raise
+        Model(fresh, _ROLE).ask(_PROMPT, Ready)
+    _try_tools(fresh)
+    _try_options(fresh)
+    return fresh.profile
+
+
+def _try_tools(endpoint: Endpoint) -> None:
+    """A model that fails a call this simple twice running is not left to fail in runs as well."""
+    tool = Choice("report", "Report whether you are ready.", schema_of(Ready), _checked)
+    for _ in range(2):
+        try:
+            Model(endpoint, _ROLE).choose(_PROMPT, [tool])
+        except ModelError as error:
+            if error.code != "model_bad_reply":  # Not even as JSON, but the other roles call no tools.
+                raise
+            break
+        if not endpoint.profile.slips:
+            return
+    endpoint.profile.slip(SLIPS_BEFORE_PAUSE)
+
+
+def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
+    return Ready.model_validate(arguments).model_dump()
+
+
+def _try_options(endpoint: Endpoint) -> None:
+    """What counts is whether the server takes the request, not what the model then writes."""
+    sender, request = Sender(endpoint, _ROLE), Request.for_json(_PROMPT, "Ready", schema_of(Ready))
+    for effort in EFFORTS:
+        with suppress(UnusableReply):
+            sender.send(replace(request, effort=effort))
+    with suppress(UnusableReply):
+        if not sender.send(replace(request, streams=True)).was_streamed:
+            endpoint.profile.add_lacks([Feature.STREAMING])

@@ -4,44 +4,63 @@ import json
 import re
 from typing import Any
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+from pydantic import ValidationError
+
+from agents.llm.scrubbing import scrubbed
+from agents.wording import shortened
+
+END_OF_REASONING = "</think>"
 _OPENS_REASONING = re.compile(r"\s*<think>")
 
 
 class UnusableReply(ValueError):
-    pass
+    """Its message is for the model, which may do better."""
 
 
-def storable(value: Any) -> Any:
-    if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value)
-    if isinstance(value, list):
-        return [storable(item) for item in value]
-    if isinstance(value, dict):
-        return {storable(key): storable(item) for key, item in value.items()}
-    return value
+class Overthought(UnusableReply):
+    """Reasoning left the answer no room."""
 
 
-def json_object(content: object) -> dict[str, Any]:
-    """The object in a reply, which may be fenced or follow some prose. Never one from its reasoning."""
+def fault_in(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return shortened(str(error), 400).rstrip(".")
+    first = error.errors()[0]
+    return shortened(f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": "), 400)
+
+
+def text_of(content: object) -> str:
+    """Mistral's reasoning models send a list of parts, of which only some are the answer."""
+    if isinstance(content, list):
+        parts = (part for part in content if isinstance(part, dict) and part.get("type") == "text")
+        return "".join(text_of(part.get("text")) for part in parts)
     if isinstance(content, dict):
-        return dict(storable(content))
-    if not isinstance(content, str) or not content.strip():
+        return json.dumps(content)
+    return content if isinstance(content, str) else ""
+
+
+def answer_in(text: str) -> str:
+    """What follows the reasoning, whose opening tag may have been part of the prompt."""
+    answer = text.rpartition(END_OF_REASONING)[2]
+    return "" if _OPENS_REASONING.match(answer) else answer
+
+
+def json_object(text: str, key: str) -> dict[str, Any]:
+    """The object in a reply, which may be fenced or follow some prose. Never one from its reasoning."""
+    if not text.strip():
         raise UnusableReply("the reply was empty")
     # A reply that is all JSON may quote a source that mentions the reasoning tag.
-    if (whole := _whole_object(content)) is not None:
+    if (whole := whole_object(text, key)) is not None:
         return whole
-    answer = content.rpartition("</think>")[2]
-    if _OPENS_REASONING.match(answer):
+    if not (answer := answer_in(text)):
         raise UnusableReply("the reply ended inside its reasoning")
-    if (found := _whole_object(answer[answer.find("{") : answer.rfind("}") + 1])) is None:
+    if (found := whole_object(answer[answer.find("{") : answer.rfind("}") + 1], key)) is None:
         raise UnusableReply("the reply was not one JSON object")
     return found
 
 
-def _whole_object(text: str) -> dict[str, Any] | None:
+def whole_object(text: str, key: str) -> dict[str, Any] | None:
     try:
-        value = storable(json.loads(text, strict=False))
+        value = scrubbed(json.loads(text, strict=False), key)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 
 
-def schema_of(reply: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
+def schema_of(model: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
     """A flat schema. A field named in `choices` may hold only those values, where the server enforces it."""
-    schema = reply.model_json_schema()
+    schema = model.model_json_schema()
     return _flatten(schema, schema.get("$defs", {}), choices or {})
 
 
@@ -18,8 +18,11 @@ def _flatten(
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]]
     flat = {key: value for key, value in node.items() if key not in ("title", "default", "$defs")}
-    if "items" in flat:
-        flat["items"] = _flatten(flat["items"], definitions, choices)
+    for key in ("items", "additionalProperties"):
+        if isinstance(flat.get(key), dict):
+            flat[key] = _flatten(flat[key], definitions, choices)
+    for key in flat.keys() & {"anyOf", "oneOf", "prefixItems"}:
+        flat[key] = [_flatten(option, definitions, choices) for option in flat[key]]
     if "properties" in flat:
         fields = {name: _flatten(field, definitions, choices) for name, field in flat["properties"].items()}
         for name in fields.keys() & {name for name, values in choices.items() if values}:

@@ -1,26 +1,30 @@
 """One HTTP request to a chat completions endpoint, with its failures named."""
 
 import json
+import re
 import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import closing, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from agents.llm.replies import storable
+from agents.llm.refusals import refusal, said, server_of
+from agents.llm.streams import Stream, interrupted
 from agents.llm.types import Endpoint, ModelError
-from agents.wording import shortened
 
 if TYPE_CHECKING:
+    import httpx2
     import openai
 
 CONNECT_SECONDS = 5.0
 # A slow model may take minutes, so a silent request alone proves nothing. After this long the
 # server is asked for its list of models, and counts as down if that goes unanswered as long again.
 PATIENCE_SECONDS = 15.0
-
-
-class BadRequest(ModelError):
-    """The server understood and refused. A plainer request may work."""
+# A model that has begun to write does not pause for long.
+STALL_SECONDS = 60.0
+TICK_SECONDS = 0.25
 
 
 def is_address(text: str) -> bool:
@@ -33,56 +37,122 @@ def is_address(text: str) -> bool:
     return url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 65_536 and " " not in text
 
 
-def complete(endpoint: Endpoint, request: dict[str, Any]) -> dict[str, Any]:
-    """The server's JSON body, known to hold a first choice with a message."""
-    import openai  # Importing it takes a second, which a server without a model need not pay.
+def is_key(text: str) -> bool:
+    """Whether it can go into a header. The HTTP library's complaint about one that cannot would quote it."""
+    return bool(re.fullmatch(r"[!-~]*", text))
 
+
+def complete(
+    endpoint: Endpoint, request: dict[str, Any], stream: Stream, on_text: Callable[[str], None] | None
+) -> dict[str, Any]:
+    """The server's JSON body, known to hold a first choice with a message. `on_text` runs on this thread."""
     if not is_address(endpoint.base_url):
-        raise ModelError("model_unreachable", f"{_server(endpoint)} has no usable address.")
+        raise ModelError("model_unreachable", f"{server_of(endpoint)} has no usable address.")
+    if not is_key(endpoint.api_key):
+        raise ModelError("model_unauthorized", "The model's key holds a space or a character beyond ASCII.")
+    reply = _in_background(lambda: _fetch(endpoint, request, stream))
+    vigil = _Vigil(endpoint, stream, reply)
     try:
-        text = _send_while_alive(_client(endpoint), endpoint, request)
-    except openai.APIStatusError as error:
-        raise _refusal(endpoint, error) from None
-    except openai.APIConnectionError as error:
-        raise _unreachable(endpoint, error) from None
-    return _completion(endpoint, text)
-
-
-@lru_cache(maxsize=32)
-def _client(endpoint: Endpoint) -> "openai.OpenAI":
-    import openai
-
-    return openai.OpenAI(
-        base_url=endpoint.base_url,
-        api_key=endpoint.api_key or "none",  # The package refuses an empty key; local servers need none.
-        max_retries=0,  # The harness retries, durably.
-        timeout=openai.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),
-    )
-
-
-def _send_while_alive(client: "openai.OpenAI", endpoint: Endpoint, request: dict[str, Any]) -> str:
-    reply: Future[str] = Future()
-
-    def send() -> None:
-        try:
-            reply.set_result(client.chat.completions.with_raw_response.create(**request).text)
-        except Exception as error:
-            reply.set_exception(error)
-
-    threading.Thread(target=send, daemon=True, name="model-request").start()
-    waited = 0.0
-    while not wait([reply], PATIENCE_SECONDS).done:
-        waited += PATIENCE_SECONDS
-        if waited >= endpoint.timeout:  # The package's own limit restarts with every byte.
-            raise _too_slow(endpoint)
-        if not _is_alive(client) and not reply.done():
-            raise ModelError("model_unreachable", f"{_server(endpoint)} has stopped answering.")
+        while not wait([reply], TICK_SECONDS).done:
+            if on_text:
+                on_text(stream.text)
+            vigil.check()
+    finally:
+        stream.is_abandoned = True
     return reply.result()
 
 
-def _is_alive(client: "openai.OpenAI") -> bool:
+def _in_background(fetch: Callable[[], dict[str, Any]]) -> Future[dict[str, Any]]:
+    reply: Future[dict[str, Any]] = Future()
+
+    def run() -> None:
+        try:
+            reply.set_result(fetch())
+        except Exception as error:
+            reply.set_exception(error)
+
+    threading.Thread(target=run, daemon=True, name="model-request").start()
+    return reply
+
+
+class _Vigil:
+    """Ends a wait that has no hope. The package's own time limit restarts with every byte."""
+
+    def __init__(self, endpoint: Endpoint, stream: Stream, reply: Future[dict[str, Any]]) -> None:
+        self._endpoint, self._stream, self._reply = endpoint, stream, reply
+        self._started = self._alive_at = time.monotonic()
+
+    def check(self) -> None:
+        now, written_at = time.monotonic(), self._stream.written_at
+        if now - self._started >= self._endpoint.timeout:
+            raise _too_slow(self._endpoint)
+        if written_at is not None and now - written_at >= STALL_SECONDS:
+            raise interrupted(self._endpoint, f"stalled for {STALL_SECONDS:g} seconds in its reply.")
+        if written_at is None and now - self._alive_at >= PATIENCE_SECONDS:
+            self._require_life()
+
+    def _require_life(self) -> None:
+        if not (_is_alive(self._endpoint) or self._reply.done() or self._stream.written_at):
+            raise ModelError("model_unreachable", f"{server_of(self._endpoint)} has stopped answering.")
+        self._alive_at = time.monotonic()
+
+
+def _fetch(endpoint: Endpoint, request: dict[str, Any], stream: Stream) -> dict[str, Any]:
+    import httpx2
+    import openai  # Importing it takes a second, which a server without a model need not pay.
+
+    client = _client(endpoint.base_url, endpoint.api_key, endpoint.timeout)
+    try:
+        # The typed method would walk through every message, and parse the reply too trustingly.
+        response = client.post("/chat/completions", body=request, cast_to=httpx2.Response, stream=True)
+        with closing(response):
+            is_document = re.search("json|html", response.headers.get("content-type", ""))
+            if request.get("stream") and not is_document:
+                return _streamed(response, stream)
+            response.read()
+            return _completion(endpoint, response)
+    except openai.APIStatusError as error:
+        raise refusal(endpoint, error.status_code, error.response.text, error.response.headers) from None
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        raise _lost(endpoint, error, stream) from None
+
+
+def _streamed(response: "httpx2.Response", stream: Stream) -> dict[str, Any]:
+    import httpx2
+
+    response.headers["content-type"] = "text/event-stream"  # Some servers call their events plain text.
+    for event in httpx2.EventSource(response):
+        stream.feed(event.event, event.data)
+        if stream.is_done or stream.is_abandoned:
+            break
+    return stream.whole()
+
+
+def _completion(endpoint: Endpoint, response: "httpx2.Response") -> dict[str, Any]:
+    """Gateways answer 200 with a sign-in page or an error object."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body: dict[str, Any] = json.loads(response.text)
+        if isinstance(body["choices"][0]["message"], dict):
+            return body
+    raise refusal(endpoint, 200, response.text, response.headers)
+
+
+@lru_cache(maxsize=32)
+def _client(base_url: str, key: str, timeout: float) -> "openai.OpenAI":
     import openai
 
+    return openai.OpenAI(
+        base_url=base_url,
+        api_key=key or "none",  # The package refuses an empty key; local servers need none.
+        max_retries=0,  # The harness retries, durably.
+        timeout=openai.Timeout(timeout, connect=CONNECT_SECONDS),
+    )
+
+
+def _is_alive(endpoint: Endpoint) -> bool:
+    import openai
+
+    client = _client(endpoint.base_url, endpoint.api_key, endpoint.timeout)
     try:
         client.with_options(timeout=PATIENCE_SECONDS).models.with_raw_response.list()
     except openai.APIError as error:
@@ -90,58 +160,16 @@ def _is_alive(client: "openai.OpenAI") -> bool:
     return True
 
 
-def _unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
+def _lost(endpoint: Endpoint, error: Exception, stream: Stream) -> ModelError:
     cause = error.__cause__ or error
-    if type(cause).__name__ == "ReadTimeout":
+    if "ReadTimeout" in (type(error).__name__, type(cause).__name__):
         return _too_slow(endpoint)
-    message = f"{_server(endpoint)} could not be reached: {_said(endpoint, str(cause))}"
+    if stream.written_at is not None:
+        return interrupted(endpoint, f"broke off its reply: {said(endpoint, str(cause))}")
+    message = f"{server_of(endpoint)} could not be reached: {said(endpoint, str(cause))}"
     return ModelError("model_unreachable", message, retry_after=0)
 
 
 def _too_slow(endpoint: Endpoint) -> ModelError:
-    return ModelError("model_timeout", f"{_server(endpoint)} gave no reply in {endpoint.timeout:g} seconds.")
-
-
-def _refusal(endpoint: Endpoint, error: "openai.APIStatusError") -> ModelError:
-    status, body = error.status_code, error.response.text
-    message = f"{_server(endpoint)} answered {status}: {_said(endpoint, body)}"
-    if status == 402 or "insufficient_quota" in body:
-        return ModelError("model_quota", message)
-    if status in (401, 403):
-        return ModelError("model_unauthorized", message)
-    if status in (400, 422):
-        return BadRequest("model_refused", message)
-    if status in (408, 429) or status >= 500:
-        asked = error.response.headers.get("retry-after", "")
-        code = "model_rate_limited" if status == 429 else "model_unreachable"
-        return ModelError(code, message, retry_after=float(asked) if asked.isdecimal() else 0)
-    return ModelError("model_refused", message)
-
-
-def _completion(endpoint: Endpoint, text: str) -> dict[str, Any]:
-    """Gateways answer 200 with a sign-in page or an error object, and the package lets both through."""
-    try:
-        body: dict[str, Any] = json.loads(text)
-        if isinstance(body["choices"][0]["message"], dict):
-            return body
-    except (ValueError, LookupError, TypeError, RecursionError):
-        pass
-    message = f"{_server(endpoint)} did not send a chat completion: {_said(endpoint, text)}"
-    raise ModelError("model_bad_reply", message, retry_after=0)
-
-
-def _server(endpoint: Endpoint) -> str:
-    address = endpoint.base_url.partition("//")[2].rpartition("@")[2]
-    return f"The model's server at {address}"
-
-
-def _said(endpoint: Endpoint, body: str) -> str:
-    """The provider's own message, without the key, which some of them echo."""
-    try:
-        error = json.loads(body)["error"]
-        body = str(error.get("message", error) if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        pass
-    if len(endpoint.api_key) >= 8:
-        body = body.replace(endpoint.api_key, "[key]")
-    return shortened(storable(body), 300) or "(nothing)"
+    message = f"{server_of(endpoint)} gave no whole reply in {endpoint.timeout:g} seconds."
+    return ModelError("model_timeout", message)

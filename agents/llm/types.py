@@ -1,10 +1,15 @@
 """Endpoints, usage and failures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
+from agents.hashing import hash_json
+from agents.llm.profile import Lesson, Profile
+
 DEFAULT_WINDOW = 8192
+LEAST_WINDOW = 2048
 
 
 @dataclass(frozen=True)
@@ -16,19 +21,39 @@ class Endpoint:
     timeout: float = 300
     input_price: Decimal | None = None  # Dollars for a million tokens.
     output_price: Decimal | None = None
+    cached_price: Decimal | None = None
+    profile: Profile = field(default_factory=Profile, compare=False)
+    # Without it, what is learned lasts as long as this object.
+    remember: Callable[[Lesson], None] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def origin(self) -> str:
+        """Names the address and the model without giving them away: an address may hold a password."""
+        return hash_json([self.base_url, self.model])[:16]
+
+    @property
+    def usable_window(self) -> int:
+        return min(self.window, self.profile.window or self.window)
 
     @property
     def reply_tokens(self) -> int:
-        return min(self.window // 4, 16_384)
+        return min(self.usable_window // 4, self.profile.reply_tokens or 16_384)
 
     @property
     def prompt_tokens(self) -> int:
-        return self.window - self.reply_tokens
+        return self.usable_window - self.reply_tokens
 
-    def cost(self, input_tokens: int, output_tokens: int) -> Decimal | None:
+    def cost(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> Decimal | None:
+        """The cached tokens are part of the input, and cost as much unless they have their own price."""
         if self.input_price is None or self.output_price is None:
             return None
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1_000_000
+        saving = 0 if self.cached_price is None else cached_tokens * (self.input_price - self.cached_price)
+        return (input_tokens * self.input_price - saving + output_tokens * self.output_price) / 1_000_000
+
+    def learn(self, lesson: Lesson) -> None:
+        lesson(self.profile)
+        if self.remember:
+            self.remember(lesson)
 
 
 @dataclass(frozen=True)
@@ -40,6 +65,7 @@ class Usage:
     estimated: bool
     cost: Decimal | None
     milliseconds: int
+    cached_tokens: int = 0
 
 
 class Meter(Protocol):

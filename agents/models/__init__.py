@@ -2,12 +2,13 @@
 
 from agents.models.actions import Action
 from agents.models.conclusions import Claim, Conclusion, Note
-from agents.models.endpoints import ModelEndpoint
+from agents.models.endpoints import ModelAssignment, ModelEndpoint
 from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
 from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
+from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.tools import Repository, ServerTool, ToolServer
@@ -29,7 +30,9 @@ __all__ = [
     "Evidence",
     "Goal",
     "Membership",
+    "ModelAssignment",
     "ModelEndpoint",
+    "ModelProfile",
     "Note",
     "Outcome",
     "Plan",

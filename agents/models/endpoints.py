@@ -1,63 +1,118 @@
-"""The models that a project's admins have connected."""
+"""The models that a project's admins have connected, and which role uses which."""
 
-import base64
+from contextlib import suppress
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.db import models
-from django.utils.crypto import salted_hmac
 
 from agents.llm import Endpoint, ModelError
+from agents.llm.scrubbing import SHORTEST_SECRET
 from agents.llm.types import DEFAULT_WINDOW
+from agents.models import secrets
+from agents.models.profiles import ModelProfile, fingerprint
 from agents.models.projects import Project
-
-
-def _cipher() -> Fernet:
-    key = salted_hmac("holdgate.model-keys", "fernet", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
 
 
 class ModelEndpoint(models.Model):
     class Purpose(models.TextChoices):
-        AGENT = "agent"
+        DEFAULT = "default"
+        PLANNER = "planner"
+        EXECUTOR = "executor"
+        REFLECTOR = "reflector"
+        WRITER = "writer"
         EVALUATOR = "evaluator"
+        ROUTER = "router"
+
+    # Without a model for each of these, the quoting agent does the work.
+    AGENT_PURPOSES = (Purpose.PLANNER, Purpose.EXECUTOR, Purpose.WRITER)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="endpoints")
-    purpose = models.CharField(max_length=20, choices=Purpose)
+    name = models.CharField(max_length=100)
     base_url = models.CharField(max_length=500)
     model = models.CharField(max_length=200)
     encrypted_key = models.TextField(blank=True)
     window = models.PositiveIntegerField(default=DEFAULT_WINDOW)
     input_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
     output_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
+    cached_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_endpoint_per_name")]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.project_id, self.base_url, self.model, self.window)
+
+    def set_key(self, key: str) -> None:
+        self.encrypted_key = secrets.encrypt(key)
+
+    def endpoint(self) -> Endpoint:
+        try:
+            key = secrets.decrypt(self.encrypted_key)
+        except secrets.Undecryptable:
+            cause = f"The key of {self.name} was stored under another secret key."
+            raise ModelError("model_unauthorized", f"{cause} Enter it again on the Models page.") from None
+        prices = self.input_price, self.output_price, self.cached_price
+        endpoint = Endpoint(self.base_url, self.model, key, self.window, settings.MODEL_TIMEOUT, *prices)
+        return ModelProfile.attach(endpoint, self.fingerprint)
+
+    @classmethod
+    def resolve(cls, project: Project, purpose: str) -> Endpoint | None:
+        """The one assigned, else the project's default, else the server's own. A router must be assigned."""
+        assigned = {
+            each.purpose: each.endpoint for each in project.model_assignments.select_related("endpoint")
+        }
+        if row := assigned.get(purpose):
+            return row.endpoint()
+        if purpose == cls.Purpose.ROUTER:
+            return None
+        if row := assigned.get(cls.Purpose.DEFAULT):
+            return row.endpoint()
+        name = (purpose == cls.Purpose.EVALUATOR and settings.EVALUATOR_MODEL) or settings.MODEL
+        return own_endpoint(name) if name else None
+
+    @classmethod
+    def has_agent(cls, project: Project) -> bool:
+        return not cls.without_model(project)
+
+    @classmethod
+    def without_model(cls, project: Project) -> list[str]:
+        """Those of the planner, the executor and the writer that resolve to nothing."""
+        if settings.MODEL:
+            return []
+        assigned = set(project.model_assignments.values_list("purpose", flat=True))
+        return [p for p in cls.AGENT_PURPOSES if assigned.isdisjoint([p, cls.Purpose.DEFAULT])]
+
+    @classmethod
+    def secrets_of(cls, project: Project) -> list[str]:
+        """Every key that is long enough to be a secret, longest first, as one may hold another."""
+        keys = {settings.OPENAI_API_KEY}
+        for stored in project.endpoints.values_list("encrypted_key", flat=True):
+            with suppress(secrets.Undecryptable):
+                keys.add(secrets.decrypt(stored))
+        return sorted((key for key in keys if len(key) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+class ModelAssignment(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="model_assignments")
+    purpose = models.CharField(max_length=20, choices=ModelEndpoint.Purpose)
+    endpoint = models.ForeignKey(ModelEndpoint, models.CASCADE, related_name="assignments")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_model_per_purpose")]
 
-    def set_key(self, key: str) -> None:
-        self.encrypted_key = _cipher().encrypt(key.encode()).decode() if key else ""
 
-    def endpoint(self) -> Endpoint:
-        try:
-            key = _cipher().decrypt(self.encrypted_key).decode() if self.encrypted_key else ""
-        except InvalidToken:
-            message = "The model's key was stored under another secret key. Enter it again on the Model page."
-            raise ModelError("model_unauthorized", message) from None
-        prices = self.input_price, self.output_price
-        return Endpoint(self.base_url, self.model, key, self.window, settings.MODEL_TIMEOUT, *prices)
+def own_models() -> list[str]:
+    """The names of the models that the server's environment gives to every project."""
+    return list(dict.fromkeys(filter(None, [settings.MODEL, settings.EVALUATOR_MODEL])))
 
-    @classmethod
-    def resolve(cls, project: Project, purpose: str) -> Endpoint | None:
-        """The project's model for this purpose, else its agents' model, else the server's own."""
-        stored = {row.purpose: row for row in project.endpoints.all()}
-        if row := stored.get(purpose) or stored.get(cls.Purpose.AGENT):
-            return row.endpoint()
-        name = (purpose == cls.Purpose.EVALUATOR and settings.EVALUATOR_MODEL) or settings.MODEL
-        if not name:
-            return None
-        limits = settings.MODEL_WINDOW, settings.MODEL_TIMEOUT
-        return Endpoint(settings.OPENAI_BASE_URL, name, settings.OPENAI_API_KEY, *limits)
 
-    @classmethod
-    def has_agent(cls, project: Project) -> bool:
-        return bool(settings.MODEL) or project.endpoints.filter(purpose=cls.Purpose.AGENT).exists()
+def own_fingerprint(name: str) -> str:
+    return fingerprint(None, settings.OPENAI_BASE_URL, name, settings.MODEL_WINDOW)
+
+
+def own_endpoint(name: str) -> Endpoint:
+    limits = settings.MODEL_WINDOW, settings.MODEL_TIMEOUT
+    endpoint = Endpoint(settings.OPENAI_BASE_URL, name, settings.OPENAI_API_KEY, *limits)
+    return ModelProfile.attach(endpoint, own_fingerprint(name))

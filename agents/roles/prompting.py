@@ -35,6 +35,10 @@ def render(role: str, **context: Any) -> Prompt:
     return Prompt(system.strip(), user.strip())
 
 
+def render_result(role: str, **context: Any) -> str:
+    return _TEMPLATES.get_template(f"{role}.result.md").render(context).strip()
+
+
 def render_to_fit(role: str, model: Model, **context: Any) -> Prompt:
     """Shorten the longest evidence, visibly, until the prompt fits. Never for the evaluator."""
     limit = 4 * model.endpoint.window

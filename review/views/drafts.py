@@ -31,7 +31,7 @@ def draft_criteria(request: HttpRequest) -> HttpResponse:
 
 def _draft(project: Project, title: str, description: str, existing: list[str]) -> list[str]:
     try:
-        endpoint = ModelEndpoint.resolve(project, ModelEndpoint.Purpose.AGENT)
+        endpoint = ModelEndpoint.resolve(project, ModelEndpoint.Purpose.PLANNER)
         assert endpoint is not None
         return drafter.draft(title, description, existing, Model(endpoint, "drafter"))
     except ModelError as error:

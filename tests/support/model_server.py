@@ -5,10 +5,13 @@ import re
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from agents.models import ModelEndpoint
 from tests.support.waiting import wait_for_workers
+
+USAGE = {"prompt_tokens": 100, "completion_tokens": 20}
 
 
 @dataclass
@@ -18,6 +21,24 @@ class Raw:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Events:
+    """A stream exactly as it is to be sent. Each item is an event's data, raw bytes, or a function to run."""
+
+    items: object
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Dressed:
+    """A reply with a provider's extra fields, or one that halts midway."""
+
+    reply: object
+    on_message: dict = field(default_factory=dict)
+    on_call: dict = field(default_factory=dict)
+    halts: bool = False
 
 
 @dataclass
@@ -32,7 +53,17 @@ class Request:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        said = (message["content"] for message in self.body["messages"] if message["role"] != "system")
+        return "\n\n".join(filter(None, said))
+
+    @property
+    def turns(self):
+        """How many earlier tool calls it holds, native or written as JSON."""
+        return sum(
+            len(message.get("tool_calls", ())) or message["content"].startswith('{"action"')
+            for message in self.body["messages"]
+            if message["role"] == "assistant"
+        )
 
     @property
     def passages(self):
@@ -42,6 +73,16 @@ class Request:
 
 def call(tool, **arguments):
     return {"action": {"tool": tool, "arguments": arguments}}
+
+
+def calls(*several):
+    """Several calls in one reply. Asked for JSON, the model makes only the first."""
+    return {"actions": [each["action"] for each in several]}
+
+
+def with_fields(reply, on_call=None, **on_message):
+    """As Gemini does, it puts `on_call` on the first call only."""
+    return Dressed(reply, on_message, on_call or {})
 
 
 def conclusion(*texts):
@@ -71,15 +112,35 @@ def completion(message, finish_reason="stop", **extra):
     return {"choices": [choice], **extra}
 
 
+def chunk(finish_reason=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+
+def connect(project, server, name="scripted", roles=("default",), **fields):
+    """Store an endpoint for the server. Its model is called `name` too, unless `fields` says otherwise."""
+    key = fields.pop("key", "")
+    row = ModelEndpoint(project=project, name=name, **{"base_url": server.url, "model": name} | fields)
+    row.set_key(key)
+    row.save()
+    for role in roles:
+        project.model_assignments.update_or_create(purpose=role, defaults={"endpoint": row})
+    return row
+
+
 def _plan(request):
     keys = re.findall(r"^- ([\w-]+): ", request.prompt, re.M)
     return {"steps": [{"title": f"Look up {key}", "criteria": [key]} for key in keys]}
 
 
 def _act(request):
-    if "no tool in this step yet" not in request.prompt:
+    if request.turns:
         return call("finish_step", summary="Found it.")
     return call("search_sources", query=re.search(r'Current step: "Look up (.+)"', request.prompt)[1])
+
+
+def _be_ready(request):
+    asks_for_action = "tools" in request.body or '"action"' in request.body["messages"][0]["content"]
+    return call("report", ready=True) if asks_for_action else {"ready": True}
 
 
 PRICES = "Aster costs $1,299 and Birch costs $899."
@@ -93,7 +154,7 @@ _USUAL = {
     "writer": conclusion(PRICES, BATTERIES),
     "reader": picking("costs", "battery"),
     "evaluator": PASS,
-    "test": {"ready": True},
+    "test": _be_ready,
 }
 
 
@@ -102,6 +163,7 @@ class ModelServer:
         self.requests = []
         self.always = None
         self.frozen = False
+        self.hung_up = False  # A client left in the middle of a stream.
         self._scripts = defaultdict(list)
         self._released = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -118,13 +180,20 @@ class ModelServer:
         self._http.server_close()
 
     def script(self, role, *replies):
-        """Replies in turn, the last one for ever. Each is JSON, text, `Raw` or a function of the request."""
+        """Replies in turn, the last one for ever. Each is a reply or a function from the request to one.
+
+        A reply is JSON or text, perhaps `Dressed`, which streams if asked to; or `Raw` or `Events`.
+        """
         self._scripts[role] = list(replies)
 
     def held(self, request):
         """A reply that does not come until `release`."""
         self._released.wait()
         return self.usual(request)
+
+    def halting(self, reply):
+        """A reply whose stream stops halfway until `release`. Unstreamed, all of it waits."""
+        return replace(reply if isinstance(reply, Dressed) else Dressed(reply), halts=True)
 
     def release(self):
         self._released.set()
@@ -146,22 +215,52 @@ class ModelServer:
         script = self._scripts[request.role] or [self.usual]
         reply = self.always or (script.pop(0) if len(script) > 1 else script[0])
         reply = reply(request) if callable(reply) else reply
-        if isinstance(reply, Raw):
+        if isinstance(reply, Raw | Events):
             return reply
-        message = {"content": reply if isinstance(reply, str) else json.dumps(reply)}
-        if "tools" in request.body and isinstance(reply, dict) and "action" in reply:
-            function = {
-                "name": reply["action"]["tool"],
-                "arguments": json.dumps(reply["action"]["arguments"]),
-            }
-            message = {"content": None, "tool_calls": [{"id": "", "type": "function", "function": function}]}
-        return Raw(200, completion(message, usage={"prompt_tokens": 100, "completion_tokens": 20}))
+        dressed = reply if isinstance(reply, Dressed) else Dressed(reply)
+        message = _message(request, dressed)
+        halt = self._released.wait if dressed.halts else bool
+        if request.body.get("stream"):
+            return _streamed(request, message, halt)
+        halt()
+        return Raw(200, completion(message, usage=USAGE))
+
+
+def _message(request, dressed):
+    reply = dressed.reply(request) if callable(dressed.reply) else dressed.reply
+    is_object = isinstance(reply, dict)
+    actions = is_object and (reply.get("actions") or ("action" in reply and [reply["action"]]))
+    if actions and "tools" in request.body:
+        made = [_tool_call(action) for action in actions]
+        return {"content": None, "tool_calls": [made[0] | dressed.on_call, *made[1:]], **dressed.on_message}
+    reply = {"action": actions[0]} if actions else reply
+    return {"content": reply if isinstance(reply, str) else json.dumps(reply), **dressed.on_message}
+
+
+def _tool_call(action):
+    function = {"name": action["tool"], "arguments": json.dumps(action["arguments"])}
+    return {"id": "", "type": "function", "function": function}
+
+
+def _streamed(request, message, halt):
+    text = message.pop("content")
+    parts = [chunk(content=text[len(text) * n // 4 : len(text) * (n + 1) // 4]) for n in range(4)]
+    usage = [{"choices": [], "usage": USAGE}] if "stream_options" in request.body else []
+    opening = chunk(role="assistant", **message)
+    return Events([opening, *parts[:2], halt, *parts[2:], chunk("stop"), *usage, "[DONE]"])
+
+
+def _event(item):
+    if isinstance(item, bytes):
+        return item
+    return f"data: {item if isinstance(item, str) else json.dumps(item)}\n\n".encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self._send(self.server.owner.respond(Request(body, self.headers)))
+        response = self.server.owner.respond(Request(body, self.headers))
+        (self._stream if isinstance(response, Events) else self._send)(response)
 
     def do_GET(self):
         if self.server.owner.frozen:
@@ -177,6 +276,17 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
+
+    def _stream(self, events):
+        try:
+            self.send_response(200)
+            for name, value in {"Content-Type": "text/event-stream", **events.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            for item in events.items:
+                item() if callable(item) else self.wfile.write(_event(item))
+        except ConnectionError:
+            self.server.owner.hung_up = True
 
     def log_message(self, *_):
         pass

@@ -110,7 +110,7 @@ def test_an_evaluator_that_invents_or_contradicts_itself_gives_no_verdict(review
 
 def test_a_models_reopen_replans_only_the_named_criterion(reviewer, model):
     def read_more(request):
-        first = "no tool in this step yet" in request.prompt and "said REOPEN" in request.prompt
+        first = not request.turns and "said REOPEN" in request.prompt
         return (
             {"action": {"tool": "read_source", "arguments": {"name": "birch.md"}}}
             if first

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents import harness
 from agents.harness import hints, leases
 from agents.models import Run
-from tests.support.model_server import Raw, call
+from tests.support.model_server import Raw, call, connect
 from tests.support.waiting import wait_for
 from tests.support.work import SOURCES, goal, laptops, publish, states, verdict
 
@@ -113,7 +113,7 @@ def test_a_spent_budget_stops_the_run_and_a_top_up_finishes_it(
 ):
     publish(project, **{budget: limit})
     prices = {"input_price": Decimal(1000), "output_price": Decimal(1000)}
-    project.endpoints.create(purpose="agent", base_url=model.url, model="priced", **prices)
+    connect(project, model, "priced", **prices)
 
     run = reviewer.start(laptops(), sources=SOURCES)
     assert (run["status"], run["stop_reason"]["code"]) == ("blocked", f"budget_{budget}")

@@ -1,80 +1,114 @@
-"""The client against a server with the faults that real ones have."""
+"""Typed replies from a server with the faults that real ones have."""
+
+from decimal import Decimal
 
 import pytest
 from pydantic import BaseModel
 
-from agents.llm import Choice, Endpoint, Model, ModelError, Prompt, transport
-from tests.support.model_server import Raw, call, completion
+from agents.llm import Endpoint, Feature, Model, ModelError, schema_of
+from tests.support.llm import KEY, PROMPT, Ready, error, refusing, roles, sent
+from tests.support.model_server import USAGE, Raw, completion, with_fields
 
-PROMPT = Prompt("A test.", "Ready?")
-KEY = "sk-secret-0123456789"
-
-
-class Ready(BaseModel):
-    ready: bool
-    note: str = ""
+READY = {"ready": True}
+PARTS = [{"type": "thinking", "text": '{"ready": true}'}, {"type": "text", "text": '{"ready": false}'}]
 
 
-OFFERED = [Choice("report", "Report.", Ready)]
-
-
-class Meter:
-    def __init__(self):
-        self.calls = []
-
-    def before_call(self, endpoint):
-        pass
-
-    def after_call(self, usage):
-        self.calls.append(usage)
-
-
-@pytest.fixture
-def meter():
-    return Meter()
-
-
-@pytest.fixture
-def client(model_server, meter):
-    return Model(Endpoint(model_server.url, "scripted", KEY), "tester", meter)
-
-
-def refusing(is_refused, reply, message="Not supported."):
-    return lambda request: Raw(400, {"error": {"message": message}}) if is_refused(request.body) else reply
-
-
-def test_a_server_without_tools_is_asked_for_the_action_as_json_from_then_on(client, model_server):
-    model_server.always = refusing(lambda body: "tools" in body, call("report", ready=True))
-
-    assert [client.choose(PROMPT, OFFERED) for _ in range(2)] == [("report", Ready(ready=True))] * 2
-    sent = [("tools" in request.body, "response_format" in request.body) for request in model_server.requests]
-    assert sent == [(True, False), (False, True), (False, True)]
-
-
-def test_tool_arguments_may_be_an_object_and_prose_falls_back_to_json(client, model_server):
-    as_object = completion(
-        {"tool_calls": [{"id": None, "function": {"name": "report", "arguments": {"ready": True}}}]}
-    )
-    model_server.script("test", Raw(200, as_object), "Let me think.", call("report", ready=False))
-
-    assert [client.choose(PROMPT, OFFERED)[1].ready for _ in range(2)] == [True, False]
+def formats(server):
+    return [wanted and wanted["type"] for wanted in sent(server, "response_format")]
 
 
 def test_response_formats_fall_back_by_steps(client, model_server):
-    model_server.always = refusing(lambda body: "response_format" in body, {"ready": True})
+    model_server.always = refusing(lambda body: "response_format" in body, READY)
 
     assert [client.ask(PROMPT, Ready).ready for _ in range(2)] == [True, True]
-    formats = [request.body.get("response_format", {}).get("type") for request in model_server.requests]
-    assert formats == ["json_schema", "json_object", None, None]
+    assert formats(model_server) == ["json_schema", "json_object", None, None]
+
+
+def test_json_mode_is_used_with_the_word_json_in_the_prompt(client, model_server):
+    def is_refused(body):
+        return body["response_format"]["type"] == "json_schema" or "json" not in str(body["messages"]).lower()
+
+    model_server.always = refusing(is_refused, READY, "This response_format type is unavailable now")
+
+    assert client.ask(PROMPT, Ready).ready
+    assert client.endpoint.profile.lacks == {Feature.JSON_SCHEMA}
+
+
+def test_a_complaint_about_one_schema_is_not_held_against_the_server(client, model_server):
+    model_server.script("test", error("Invalid schema for response_format 'Ready'"), READY)
+    client.ask(PROMPT, Ready), client.ask(PROMPT, Ready)
+    assert formats(model_server) == ["json_schema", "json_object", "json_schema"]
 
 
 def test_a_server_that_wants_max_completion_tokens_gets_it(client, model_server):
-    model_server.always = refusing(
-        lambda body: "max_tokens" in body, {"ready": True}, "Use max_completion_tokens."
+    model_server.always = refusing(lambda body: "max_tokens" in body, READY, "Use max_completion_tokens.")
+    client.ask(PROMPT, Ready), client.ask(PROMPT, Ready)
+    assert sent(model_server, "max_completion_tokens") == [None, 2048, 2048]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "max_tokens is too large: 16384. This model supports at most 8192 completion tokens",
+    ],
+)
+def test_a_cap_above_what_the_model_can_write_is_lowered(model_server, complaint):
+    model_server.always = refusing(lambda body: body["max_tokens"] > 8192, READY, complaint)
+    client = Model(Endpoint(model_server.url, "scripted", window=128_000), "tester")
+    client.ask(PROMPT, Ready), client.ask(PROMPT, Ready)
+    assert sent(model_server, "max_tokens") == [16384, 8192, 8192]
+
+
+@pytest.mark.parametrize(
+    ("complaint", "status"),
+    [("System role not supported", 400), ("System role not supported", 500), ("Bad request", 400)],
+)
+def test_instructions_open_the_users_message_where_the_role_is_refused(
+    client, model_server, complaint, status
+):
+    model_server.always = refusing(lambda body: "system" in roles(body), READY, complaint, status)
+    client.ask(PROMPT, Ready), client.ask(PROMPT, Ready)
+
+    (only,) = model_server.requests[-1].body["messages"]
+    assert (only["content"][:7], only["content"][-6:]) == ("A test.", "Ready?")
+    # What was given up on the way, in vain, is used again.
+    assert (client.endpoint.profile.lacks, formats(model_server)[-1]) == (
+        {Feature.SYSTEM_ROLE},
+        "json_schema",
     )
 
-    assert client.ask(PROMPT, Ready).ready
-    assert model_server.requests[-1].body["max_completion_tokens"] == 2048
+
+def test_a_refusal_that_nothing_cures_teaches_nothing(client, model_server):
+    model_server.always = error("The prompt was flagged.")
+    with pytest.raises(ModelError, match="The prompt was flagged"):
+        client.ask(PROMPT, Ready, effort="low")
+    assert client.endpoint.profile.lacks == set()
+
+
+def test_a_refused_effort_is_remembered_and_the_others_are_still_sent(client, model_server):
+    complaint = "Unsupported value: 'reasoning_effort' does not support 'none' with this model."
+    model_server.always = refusing(lambda body: body.get("reasoning_effort") == "none", READY, complaint)
+    for effort in ("none", "none", "high", ""):
+        assert client.ask(PROMPT, Ready, effort=effort).ready
+    assert sent(model_server, "reasoning_effort") == ["none", None, None, "high", None]
+
+
+@pytest.mark.parametrize(
+    ("message", "details"),
+    [
+        ({"content": "", "reasoning": "Hmm. " * 50}, {}),
+        ({"content": "<think>Hmm, hmm"}, {}),
+        ({"content": '{"rea'}, {"completion_tokens_details": {"reasoning_tokens": 2040}}),
+    ],
+)
+def test_reasoning_that_eats_the_cap_is_turned_down_and_named(client, model_server, message, details):
+    model_server.always = Raw(
+        200, completion(message, None, usage=USAGE | {"completion_tokens": 2048} | details)
+    )
+    with pytest.raises(ModelError, match="its reasoning left no room for the answer in 2,048 tokens"):
+        client.ask(PROMPT, Ready, effort="high")
+    assert sent(model_server, "reasoning_effort") == ["high", "low", "none"]
 
 
 @pytest.mark.parametrize(
@@ -84,6 +118,8 @@ def test_a_server_that_wants_max_completion_tokens_gets_it(client, model_server)
         '<think>Perhaps {"ready": true}</think>{"ready": false}',
         'Perhaps {"ready": true}</think>\n{"ready": false}',
         '{"ready": false, "note": "It says </think> here"}',
+        with_fields({"ready": False}, reasoning='{"ready": true}'),
+        Raw(200, completion({"content": PARTS})),
     ],
 )
 def test_the_answer_is_taken_and_never_the_reasoning(client, model_server, text):
@@ -98,6 +134,8 @@ def test_the_answer_is_taken_and_never_the_reasoning(client, model_server, text)
         ({"ready": "perhaps"}, "ready: Input should be a valid boolean"),
         (Raw(200, completion({"content": None})), "empty"),
         (Raw(200, completion({"content": '{"ready": true}'}, "length")), "cut off"),
+        (Raw(200, completion({"content": '{"ready": true}'}, "content_filter")), "ended it early"),
+        (Raw(200, completion({"content": "", "reasoning_content": '{"ready": true}'})), "empty"),
     ],
 )
 def test_an_unusable_reply_is_repaired_and_every_try_is_metered(client, model_server, meter, first, fault):
@@ -121,37 +159,28 @@ def test_absent_usage_is_estimated_and_labelled(client, model_server, meter):
 
 
 @pytest.mark.parametrize(
-    ("raw", "code", "retry_after", "said"),
+    ("cached", "price", "cost"),
     [
-        (Raw(401, {"error": {"message": f"Bad key {KEY}"}}), "model_unauthorized", None, "Bad key [key]"),
-        (Raw(404, {"error": "No such model"}), "model_refused", None, "No such model"),
-        (Raw(429, {"error": {"code": "insufficient_quota", "message": "Pay"}}), "model_quota", None, "Pay"),
-        (Raw(429, "Slow down", {"Retry-After": "7"}), "model_rate_limited", 7, "Slow down"),
-        (Raw(200, {"error": {"message": "Upstream died"}}), "model_bad_reply", 0, "Upstream died"),
-        (Raw(200, {"choices": None}), "model_bad_reply", 0, "did not send a chat completion"),
+        ({"prompt_tokens_details": {"cached_tokens": 80}}, 1000, "0.68"),
+        ({"prompt_tokens_details": None, "prompt_cache_hit_tokens": 80}, 1000, "0.68"),
+        ({"prompt_cache_hit_tokens": 80}, None, "1.4"),
     ],
 )
-def test_a_failure_is_classified_and_sent_once(client, model_server, raw, code, retry_after, said):
-    model_server.always = raw
-    with pytest.raises(ModelError) as caught:
-        client.ask(PROMPT, Ready)
-
-    assert (caught.value.code, caught.value.retry_after, len(model_server.requests)) == (code, retry_after, 1)
-    assert said in caught.value.message
+def test_cached_tokens_are_counted_under_either_name_and_priced(model_server, meter, cached, price, cost):
+    model_server.always = Raw(200, completion({"content": '{"ready": true}'}, usage=USAGE | cached))
+    prices = {"input_price": Decimal(10_000), "output_price": Decimal(20_000), "cached_price": price}
+    Model(Endpoint(model_server.url, "scripted", **prices), "tester", meter).ask(PROMPT, Ready)
+    assert (meter.calls[0].cached_tokens, meter.calls[0].cost) == (80, Decimal(cost))
 
 
-def test_a_prompt_beyond_the_window_is_not_sent(client, model_server):
-    with pytest.raises(ModelError, match="window of 8,192"):
-        client.ask(Prompt("A test.", "word " * 10_000), Ready)
-    assert model_server.requests == []
+def test_a_reply_that_echoes_the_key_loses_it_however_it_is_spelt(client, model_server):
+    escaped = KEY.replace("s", r"\u0073")
+    model_server.always = f'{{"ready": true, "note": "{KEY} {escaped}"}}'
+    assert client.ask(PROMPT, Ready).note == "[key] [key]"
 
 
-@pytest.mark.parametrize(("frozen", "code"), [(True, "model_unreachable"), (False, "model_timeout")])
-def test_a_frozen_server_is_told_from_a_slow_one(model_server, monkeypatch, frozen, code):
-    monkeypatch.setattr(transport, "PATIENCE_SECONDS", 1)
-    model_server.always, model_server.frozen = model_server.held, frozen
-    with pytest.raises(ModelError) as caught:
-        Model(Endpoint(model_server.url, "scripted", timeout=300 if frozen else 2), "tester").ask(
-            PROMPT, Ready
-        )
-    assert caught.value.code == code
+def test_a_flat_schema_keeps_no_reference_in_an_optional_part():
+    class Outer(BaseModel):
+        inner: Ready | None = None
+
+    assert schema_of(Outer)["properties"]["inner"]["anyOf"][0] == schema_of(Ready)

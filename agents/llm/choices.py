@@ -1,0 +1,108 @@
+"""Offer tools, natively or as a JSON schema, and check the calls that come back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agents.llm.nesting import Nest
+from agents.llm.prompts import Call, Prompt
+from agents.llm.replies import UnusableReply, fault_in, json_object, text_of, whole_object
+from agents.llm.requests import Request
+from agents.llm.scrubbing import scrubbed
+from agents.llm.types import Endpoint
+from agents.wording import listed
+
+MOST_CALLS = 8
+
+_STANDARD_IN_MESSAGE = ("role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio")
+_STANDARD_IN_CALL = ("id", "index", "type", "function")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A tool on offer. `check` returns the arguments to use, or raises `ValueError` with the fault."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+    check: Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def native_request(prompt: Prompt, offered: Sequence[Choice]) -> Request:
+    return Request(prompt, tools=tuple({"type": "function", "function": _function(c)} for c in offered))
+
+
+def json_request(prompt: Prompt, offered: Sequence[Choice]) -> Request:
+    nest = Nest()
+    options = [_option(choice, nest.add(choice.schema)) for choice in offered]
+    schema = {"type": "object", "properties": {"action": {"anyOf": options}}, "required": ["action"]}
+    return Request.for_json(
+        prompt, "Action", schema | ({"$defs": nest.definitions} if nest.definitions else {})
+    )
+
+
+def native_calls(message: dict[str, Any], offered: Sequence[Choice], endpoint: Endpoint) -> list[Call]:
+    """One bad call spoils the reply, as those after it may rest on it."""
+    made = message.get("tool_calls")
+    if not made or not isinstance(made, list):
+        raise UnusableReply("it must call a tool")
+    return [_native_call(call, message, offered, endpoint) for call in made[:MOST_CALLS]]
+
+
+def json_calls(message: dict[str, Any], offered: Sequence[Choice], endpoint: Endpoint) -> list[Call]:
+    reply = json_object(text_of(message.get("content")), endpoint.api_key)
+    match reply.get("action", reply):
+        case {"tool": name, **action}:
+            return [Call(name, _checked(offered, name, action.get("arguments"), endpoint))]
+    raise UnusableReply("the action must be an object that names a tool")
+
+
+def _function(choice: Choice) -> dict[str, Any]:
+    # OpenAI refuses parameters without these two, which a tool that takes nothing may leave out.
+    parameters = {"type": "object", "properties": {}} | choice.schema
+    return {"name": choice.name, "description": choice.description, "parameters": parameters}
+
+
+def _option(choice: Choice, arguments: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "description": choice.description,
+        "properties": {"tool": {"enum": [choice.name]}, "arguments": arguments},
+        "required": ["tool", "arguments"],
+        "additionalProperties": False,
+    }
+
+
+def _native_call(call: Any, message: dict[str, Any], offered: Sequence[Choice], endpoint: Endpoint) -> Call:
+    match call:
+        case {"function": {"name": name, **function}}:
+            arguments = _checked(offered, name, function.get("arguments"), endpoint)
+            return Call(name, arguments, _replay(message, call, endpoint))
+    raise UnusableReply("a call named no tool")
+
+
+def _checked(offered: Sequence[Choice], name: object, given: object, endpoint: Endpoint) -> dict[str, Any]:
+    choice = next((choice for choice in offered if choice.name == name), None)
+    if choice is None:
+        raise UnusableReply(f"the tool must be {listed((choice.name for choice in offered), 'or')}")
+    if (arguments := _arguments(given, endpoint.api_key)) is None:
+        raise UnusableReply(f"the arguments of {name} were not one JSON object")
+    try:
+        return choice.check(arguments)
+    except ValueError as error:
+        raise UnusableReply(f"in the arguments of {name}, {fault_in(error)}") from None
+
+
+def _arguments(given: object, key: str) -> dict[str, Any] | None:
+    """They should be JSON text, but may be the object itself, or nothing if the tool takes none."""
+    return {} if given in (None, "", "null") else whole_object(text_of(given), key)
+
+
+def _replay(message: dict[str, Any], call: dict[str, Any], endpoint: Endpoint) -> dict[str, Any]:
+    """Each call carries the message's fields, so that they survive whichever calls are kept."""
+    parts = {"message": _extras(message, _STANDARD_IN_MESSAGE), "call": _extras(call, _STANDARD_IN_CALL)}
+    return {"origin": endpoint.origin, **scrubbed(parts, endpoint.api_key)} if any(parts.values()) else {}
+
+
+def _extras(fields: dict[str, Any], standard: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in standard and value is not None}

@@ -1,0 +1,65 @@
+"""What an endpoint has turned out to take, so that it is not asked in vain every time."""
+
+import time
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+SLIPS_BEFORE_PAUSE = 3
+PAUSE_SECONDS = 3600
+
+
+class Feature(StrEnum):
+    TOOLS = "tools"
+    JSON_SCHEMA = "json_schema"
+    JSON_OBJECT = "json_object"
+    MAX_TOKENS = "max_tokens"
+    SYSTEM_ROLE = "system_role"
+    FREE_ORDER = "free_order"  # A user message may follow a tool's, or another user message.
+    REPLAY = "replay"  # The server takes back the extra fields that it sent.
+    STREAMING = "streaming"
+    STREAM_USAGE = "stream_usage"
+    EFFORT_NONE = "effort_none"
+    EFFORT_LOW = "effort_low"
+    EFFORT_HIGH = "effort_high"
+
+
+EFFORTS = {"none": Feature.EFFORT_NONE, "low": Feature.EFFORT_LOW, "high": Feature.EFFORT_HIGH}
+
+
+class Profile(BaseModel):
+    lacks: set[Feature] = set()
+    # The server's limits, where they proved lower than the settings.
+    window: int | None = None
+    reply_tokens: int | None = None
+    # Turns in a row whose first native tool call was of no use.
+    slips: int = 0
+    slipped_at: float = 0
+    tested: bool = False
+
+    @property
+    def calls_tools(self) -> bool:
+        """Slips only pause native calls: a capable model has bad days, and a weak one soon slips again."""
+        paused = self.slips >= SLIPS_BEFORE_PAUSE and time.time() < self.slipped_at + PAUSE_SECONDS
+        return Feature.TOOLS not in self.lacks and not paused
+
+    def add_lacks(self, features: Iterable[Feature]) -> None:
+        self.lacks.update(features)
+
+    def limit_window(self, tokens: int) -> None:
+        self.window = min(tokens, self.window or tokens)
+
+    def limit_reply(self, tokens: int) -> None:
+        self.reply_tokens = min(tokens, self.reply_tokens or tokens)
+
+    def slip(self, times: int = 1) -> None:
+        self.slips += times
+        self.slipped_at = time.time()
+
+    def forgive(self) -> None:
+        self.slips = 0
+
+
+# A change rather than a new profile, so that storing it keeps what other workers have learned meanwhile.
+Lesson = Callable[[Profile], None]

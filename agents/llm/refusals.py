@@ -1,0 +1,109 @@
+"""Name a server's refusal. Rate limits, spent quotas and overflows share statuses, so the words decide."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from agents.llm.scrubbing import scrubbed
+from agents.llm.types import Endpoint, ModelError
+from agents.wording import shortened
+
+_PARTS = ("message", "code", "type", "param", "n_ctx", "metadata")
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits|funds)|credit balance|billing_hard_limit"
+    r"|exceeded your current quota",
+    re.I,
+)
+_OVERFLOW = re.compile(
+    r"context[_ ](length|window|size)|(prompt|input) is too long|maximum (prompt|model) length"
+    r"|input token count.{0,40} exceeds|reduce the length of the messages|request too large",
+    re.I,
+)
+_RATE_LIMIT = re.compile(r"rate[_ ]limit", re.I)
+_WAIT = re.compile(r"(?:retry|try again) in (\d{1,6}(?:\.\d+)?) ?(ms|s)", re.I)
+
+
+class Refused(ModelError):
+    """The server answered with an error. `words` is all that it said, for telling what it objects to."""
+
+    def __init__(self, code: str, message: str, retry_after: float | None, status: int, words: str) -> None:
+        super().__init__(code, message, retry_after=retry_after)
+        self.status = status
+        self.words = words
+
+    @property
+    def blames_request(self) -> bool:
+        return self.code == "model_refused" and self.status in (400, 422)
+
+
+def refusal(endpoint: Endpoint, status: int, body: str, headers: Mapping[str, str]) -> Refused:
+    """Gateways also send errors with status 200, or inside a stream. Their own code is then the status."""
+    error = _error_in(body)
+    if status == 200 and re.fullmatch(r"[45]\d\d", str(error.get("code"))):
+        status = int(error["code"])
+    # A web page, or a reply of some other kind, may use any words without meaning them.
+    is_complaint = not body.lstrip().startswith("<") and (status != 200 or '"error"' in body)
+    parts = (f"{part}: {error[part]}" for part in _PARTS if is_complaint and error.get(part))
+    words = scrubbed(" ".join(parts), endpoint.api_key)
+    code = _code(status, words)
+    what = "did not send a chat completion" if status == 200 else f"answered {status}"
+    may_pass = code in ("model_overflow", "model_rate_limited", "model_unreachable", "model_bad_reply")
+    wait = _wait(headers, words) if may_pass else None
+    return Refused(code, f"{server_of(endpoint)} {what}: {said(endpoint, body)}", wait, status, words)
+
+
+def server_of(endpoint: Endpoint) -> str:
+    address = endpoint.base_url.partition("//")[2].rpartition("@")[2].partition("?")[0]
+    return f"The model's server at {scrubbed(address, endpoint.api_key)}"
+
+
+def said(endpoint: Endpoint, body: str) -> str:
+    return shortened(scrubbed(_error_in(body)["message"], endpoint.api_key), 300) or "(nothing)"
+
+
+def _code(status: int, words: str) -> str:
+    # Gemini words a limit for one minute as a spent quota, but says when to come back.
+    if status == 402 or (_QUOTA.search(words) and not _WAIT.search(words)):
+        return "model_quota"
+    if status in (401, 403):
+        return "model_unauthorized"
+    if status == 413 or _OVERFLOW.search(words):
+        return "model_overflow"
+    if status == 429 or _RATE_LIMIT.search(words):
+        return "model_rate_limited"
+    if status == 408 or status >= 500:
+        return "model_unreachable"
+    return "model_bad_reply" if status == 200 else "model_refused"
+
+
+def _error_in(body: str) -> dict[str, Any]:
+    """The error's fields, from any of the shapes in use, with a `message` that is text."""
+    try:
+        error = json.loads(body, object_hook=_without_echo)
+    except (ValueError, RecursionError):
+        return {"message": body}
+    error = error[0] if isinstance(error, list) and error else error
+    error = (error.get("error") or error) if isinstance(error, dict) else error
+    fields = error if isinstance(error, dict) else {}
+    message = fields.get("message") or fields.get("detail") or error
+    return fields | {"message": message if isinstance(message, str) else json.dumps(message)}
+
+
+def _without_echo(fields: dict[str, Any]) -> dict[str, Any]:
+    """A validation error quotes the request, whose words must not be taken for the server's."""
+    return {name: value for name, value in fields.items() if name != "input"}
+
+
+def _wait(headers: Mapping[str, str], words: str) -> float:
+    asked = headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", asked):
+        return float(asked)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(asked):
+            return max(0, mktime_tz(date) - time.time())
+    found = _WAIT.search(words)
+    return float(found[1]) / (1000 if found[2] == "ms" else 1) if found else 0

@@ -1,0 +1,66 @@
+"""What is wanted of a server, and the body that asks for it with the features that the server has."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agents.llm.messages import messages_of
+from agents.llm.profile import EFFORTS, Feature
+from agents.llm.prompts import Prompt, compact
+from agents.llm.types import Endpoint, estimate_tokens
+
+
+@dataclass(frozen=True)
+class Request:
+    """It has tools or a schema, never both: vLLM drops tool calls when it is also given a format."""
+
+    prompt: Prompt
+    tools: tuple[dict[str, Any], ...] = ()
+    schema: dict[str, Any] | None = None
+    schema_name: str = ""
+    effort: str = ""
+    streams: bool = False
+
+    @classmethod
+    def for_json(cls, prompt: Prompt, name: str, schema: dict[str, Any]) -> "Request":
+        # Not every server shows the model the format, and DeepSeek's JSON mode needs the word in the prompt.
+        system = f"{prompt.system}\n\nReply with one JSON object that fits this schema:\n{compact(schema)}"
+        return cls(replace(prompt, system=system), schema=schema, schema_name=name)
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt.tokens + (estimate_tokens(compact(self.tools)) if self.tools else 0)
+
+    def features(self, without: Collection[Feature]) -> list[Feature]:
+        """Those that the request would use, in the order in which they are given up."""
+        turns = self.prompt.turns
+        streams = self.streams and Feature.STREAMING not in without
+        wanted = {feature: effort == self.effort for effort, feature in EFFORTS.items()} | {
+            Feature.STREAM_USAGE: streams,
+            Feature.STREAMING: streams,
+            Feature.JSON_SCHEMA: self.schema is not None,
+            Feature.JSON_OBJECT: self.schema is not None and Feature.JSON_SCHEMA in without,
+            Feature.REPLAY: bool(self.tools) and any(call.replay for turn in turns for call in turn.calls),
+            Feature.FREE_ORDER: any(turn.note for turn in turns),
+            Feature.SYSTEM_ROLE: True,
+            Feature.MAX_TOKENS: True,
+            Feature.TOOLS: bool(self.tools),
+        }
+        return [feature for feature, is_wanted in wanted.items() if is_wanted and feature not in without]
+
+    def body(self, endpoint: Endpoint, features: Collection[Feature]) -> dict[str, Any]:
+        cap = "max_tokens" if Feature.MAX_TOKENS in features else "max_completion_tokens"
+        messages = messages_of(self.prompt, endpoint.origin, features)
+        body = {"model": endpoint.model, "messages": messages, cap: endpoint.reply_tokens}
+        return body | dict(option for feature, option in self._options.items() if feature in features)
+
+    @property
+    def _options(self) -> dict[Feature, tuple[str, Any]]:
+        named = {"name": self.schema_name, "schema": self.schema}
+        return {feature: ("reasoning_effort", effort) for effort, feature in EFFORTS.items()} | {
+            Feature.TOOLS: ("tools", self.tools),
+            Feature.JSON_SCHEMA: ("response_format", {"type": "json_schema", "json_schema": named}),
+            Feature.JSON_OBJECT: ("response_format", {"type": "json_object"}),
+            Feature.STREAMING: ("stream", True),
+            Feature.STREAM_USAGE: ("stream_options", {"include_usage": True}),
+        }

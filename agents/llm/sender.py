@@ -1,0 +1,143 @@
+"""Get one whole reply to a request: inside the window, metered, and in a form that the server takes."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from agents.llm import limits, transport
+from agents.llm.bargaining import Bargain
+from agents.llm.profile import Feature
+from agents.llm.prompts import compact
+from agents.llm.refusals import Refused
+from agents.llm.replies import Overthought, UnusableReply, answer_in, text_of
+from agents.llm.requests import Request
+from agents.llm.streams import Stream
+from agents.llm.types import Endpoint, Meter, ModelError, Usage, estimate_tokens
+
+OnText = Callable[[str], None] | None
+
+# Groq and Ollama answer with an error when it is the model that wrote something malformed.
+_MODELS_FAULT = re.compile(r"tool_use_failed|json_validate_failed|pars(e|ing) tool call", re.I)
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: dict[str, Any]
+    usage: Usage
+    was_streamed: bool
+
+    @property
+    def message(self) -> dict[str, Any]:
+        return dict(self.body["choices"][0]["message"])
+
+
+@dataclass(frozen=True)
+class Sender:
+    endpoint: Endpoint
+    role: str
+    meter: Meter | None = None
+
+    def send(self, request: Request, on_text: OnText = None) -> Reply:
+        self._require_room(request)
+        reply = self._bargain(request, on_text)
+        self._require_whole(reply.body, reply.usage)
+        return reply
+
+    def _bargain(self, request: Request, on_text: OnText) -> Reply:
+        bargain = Bargain()
+        while True:
+            # Whether to offer tools was the caller's choice, which another thread's lesson must not undo.
+            features = request.features(self.endpoint.profile.lacks - {Feature.TOOLS} | bargain.given_up)
+            try:
+                reply = self._post(request, request.body(self.endpoint, features), on_text)
+                break
+            except Refused as refusal:
+                self._raise_if_slip_or_overflow(refusal, request)
+                if not (self._lower_cap(refusal) or bargain.concede(refusal, features)):
+                    raise
+        if lacking := bargain.lacking():
+            self.endpoint.learn(lambda profile: profile.add_lacks(lacking))
+        return reply
+
+    def _raise_if_slip_or_overflow(self, refusal: Refused, request: Request) -> None:
+        if _MODELS_FAULT.search(refusal.words):
+            raise UnusableReply("it was malformed")
+        if refusal.code == "model_overflow":
+            window = limits.smaller_window(self.endpoint, refusal.words, request.tokens)
+            self.endpoint.learn(lambda profile: profile.limit_window(window))
+            message = f"{refusal.message} Its window is now taken to be {window:,} tokens."
+            raise ModelError("model_overflow", message, retry_after=0)
+
+    def _lower_cap(self, refusal: Refused) -> bool:
+        if refusal.blames_request and (cap := limits.smaller_cap(self.endpoint, refusal.words)):
+            self.endpoint.learn(lambda profile: profile.limit_reply(cap))
+            return True
+        return False
+
+    def _post(self, request: Request, sent: dict[str, Any], on_text: OnText) -> Reply:
+        if self.meter:
+            self.meter.before_call(self.endpoint)
+        started, stream = time.monotonic(), Stream(self.endpoint)
+        try:
+            body = transport.complete(self.endpoint, sent, stream, on_text)
+        except Exception:
+            if stream.written_at is not None:  # Half a reply is paid for too.
+                self._measure(request, stream.so_far, started)
+            raise
+        return Reply(body, self._measure(request, body, started), stream.written_at is not None)
+
+    def _measure(self, request: Request, body: dict[str, Any], started: float) -> Usage:
+        match body.get("usage"):
+            case {"prompt_tokens": int(sent), "completion_tokens": int(got)} if 0 < sent < 10**8 > got >= 0:
+                cached, estimated = min(_cached(body["usage"]), sent), False
+            case _:
+                written = compact(body["choices"][0]["message"]).encode(errors="replace").decode()
+                sent, got, cached, estimated = request.tokens, estimate_tokens(written), 0, True
+        cost, milliseconds = self.endpoint.cost(sent, got, cached), round(1000 * (time.monotonic() - started))
+        usage = Usage(self.role, self.endpoint.model, sent, got, estimated, cost, milliseconds, cached)
+        if self.meter:
+            self.meter.after_call(usage)
+        return usage
+
+    def _require_room(self, request: Request) -> None:
+        """Ollama would cut the prompt and say nothing."""
+        if request.tokens > self.endpoint.prompt_tokens:
+            raise ModelError(
+                "model_window",
+                f"The {self.role}'s prompt needs about {request.tokens:,} tokens, and a window of "
+                f"{self.endpoint.usable_window:,} leaves room for {self.endpoint.prompt_tokens:,}. "
+                "If the model's window is larger, an admin can say so, or test it again, on the Models page.",
+            )
+
+    def _require_whole(self, body: dict[str, Any], usage: Usage) -> None:
+        """Some servers give no reason for ending, or a wrong one, so the count is checked as well."""
+        reason, cap = body["choices"][0].get("finish_reason"), self.endpoint.reply_tokens
+        if reason in ("content_filter", "error"):
+            raise UnusableReply(f"the server ended it early, giving “{reason}” as the reason")
+        if reason == "length" or (not usage.estimated and usage.output_tokens == cap):
+            if _is_mostly_reasoning(body):
+                raise Overthought(f"its reasoning left no room for the answer in {cap:,} tokens")
+            raise UnusableReply(f"it was cut off at {cap:,} tokens")
+
+
+def _cached(usage: dict[str, Any]) -> int:
+    match usage:
+        case {"prompt_tokens_details": {"cached_tokens": int(cached)}} if cached > 0:
+            return cached
+        case {"prompt_cache_hit_tokens": int(cached)} if cached > 0:
+            return cached
+    return 0
+
+
+def _is_mostly_reasoning(body: dict[str, Any]) -> bool:
+    match body.get("usage"):
+        case {"completion_tokens": int(got), "completion_tokens_details": {"reasoning_tokens": int(spent)}}:
+            if 2 * spent > got:
+                return True
+    message = body["choices"][0]["message"]
+    text = text_of(message.get("content"))
+    answer = len(answer_in(text)) + len(str(message.get("tool_calls") or ""))
+    aside = text_of(message.get("reasoning_content") or message.get("reasoning"))
+    return len(aside) + len(text) - len(answer_in(text)) >= answer
