@@ -19,7 +19,11 @@ urlpatterns = [
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/people/", projects.people, name="people"),
     path("projects/<str:slug>/policy/", policy.policy, name="policy"),
-    path("projects/<str:slug>/model/", model.model, name="model"),
     path("projects/<str:slug>/tools/", tools.tools_page, name="tools"),
+    path("projects/<str:slug>/models/", model.model_list, name="models"),
+    path("projects/<str:slug>/models/new/", model.model_form, name="add-model"),
+    path("projects/<str:slug>/models/own/test/", model.try_model, name="test-own-model"),
+    path("projects/<str:slug>/models/<int:endpoint_id>/", model.model_form, name="edit-model"),
+    path("projects/<str:slug>/models/<int:endpoint_id>/test/", model.try_model, name="test-model"),
     path("projects/<str:slug>/remove/", projects.remove_examples, name="remove-examples"),
 ]

@@ -1,18 +1,31 @@
-"""A model's address, key and name."""
+"""A model's address, key and prices, and which role uses which model."""
 
 from django import forms
+from django.conf import settings
 from django.http import QueryDict
 
-from agents.errors import Invalid
-from agents.llm.transport import is_address
-from agents.models import ModelEndpoint
-from review.forms.base import Form
+from agents.llm.types import LEAST_WINDOW
+from agents.models import ModelEndpoint, Project
+from review.endpoints import Details
+from review.forms.base import Form, validated
 
-_SHOWN = ("base_url", "model", "window", "input_price", "output_price")
+Purpose = ModelEndpoint.Purpose
+
+_DUTIES = {
+    Purpose.DEFAULT: "For every role without its own, except the router.",
+    Purpose.PLANNER: "Writes the plan, and drafts criteria.",
+    Purpose.EXECUTOR: "Calls the tools. It makes most of the requests.",
+    Purpose.REFLECTOR: "Advises when a run is stuck.",
+    Purpose.WRITER: "Writes the conclusion.",
+    Purpose.EVALUATOR: "Gives a verdict. Another model is less likely to share the writer's mistakes.",
+    Purpose.ROUTER: "Picks how much thought the conclusion gets. A small model will do.",
+}
 
 
-def _price(label: str) -> forms.DecimalField:
-    return forms.DecimalField(required=False, min_value=0, max_digits=10, decimal_places=4, label=label)
+def _price(label: str, help_text: str = "") -> forms.DecimalField:
+    return forms.DecimalField(
+        required=False, min_value=0, max_digits=10, decimal_places=4, label=label, help_text=help_text
+    )
 
 
 class EndpointForm(Form):
@@ -21,42 +34,58 @@ class EndpointForm(Form):
         label="Address",
         help_text="Such as https://api.openai.com/v1 or http://localhost:11434/v1",
     )
-    model = forms.CharField(max_length=200, label="Model name")
-    key = forms.RegexField(
-        r"^[!-~]+$",
-        strip=True,
+    model = forms.CharField(max_length=200, label="Model name", help_text="As the server knows it.")
+    key = forms.CharField(
         required=False,
         max_length=4000,
         label="Key",
+        help_text="Stored encrypted. Local servers usually need none.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        error_messages={"invalid": "A key has only ASCII letters, digits and punctuation, with no spaces."},
     )
-    window = forms.IntegerField(min_value=2048, max_value=10**8, label="Context window, in tokens")
-    input_price = _price("$ per million tokens in")
-    output_price = _price("$ per million tokens out")
+    drop_key = forms.BooleanField(required=False, label="Remove the stored key")
+    name = forms.CharField(
+        required=False, max_length=100, label="Shown as", help_text="The model's name, if left empty."
+    )
+    window = forms.IntegerField(
+        min_value=LEAST_WINDOW,
+        max_value=10**8,
+        label="Context window",
+        help_text="In tokens, as the server is set up.",
+    )
+    input_price = _price("Input")
+    output_price = _price("Output")
+    cached_price = _price("Cached input", "The price of input, if left empty.")
 
     def __init__(self, data: QueryDict | None, row: ModelEndpoint) -> None:
-        super().__init__(data, prefix=row.purpose, initial={name: getattr(row, name) for name in _SHOWN})
-        self.row = row
-        stored = "One is stored, encrypted. Leave this empty to keep it."
-        self.fields["key"].help_text = stored if row.encrypted_key else "Local servers usually need none."
+        super().__init__(
+            data, initial={name: getattr(row, name) for name in Details.model_fields.keys() - {"key"}}
+        )
+        if row.encrypted_key:
+            self.fields["key"].help_text = "One is stored, encrypted. Leave this empty to keep it."
 
-    def clean_base_url(self) -> str:
-        address: str = self.cleaned_data["base_url"].rstrip("/").removesuffix("/chat/completions")
-        if not is_address(address) or "@" in address:
-            raise forms.ValidationError(
-                "Give a valid http:// or https:// address, with no name or password in it."
+    def details(self) -> Details:
+        data = dict(self.cleaned())
+        unless_given = "" if data.pop("drop_key") else None
+        return validated(Details, **data | {"key": data["key"] or unless_given})
+
+
+class RolesForm(Form):
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        super().__init__(data, initial=dict(project.model_assignments.values_list("purpose", "endpoint")))
+        options = list(project.endpoints.values_list("id", "name"))
+        for purpose, duty in _DUTIES.items():
+            self.fields[purpose.value] = forms.TypedChoiceField(
+                choices=[("", _unassigned(purpose)), *options],
+                coerce=int,
+                empty_value=None,
+                required=False,
+                label=purpose.label,
+                help_text=duty,
+                error_messages={"invalid_choice": "That model has been removed. Load the page again."},
             )
-        return address
 
-    def filled(self) -> ModelEndpoint:
-        """The row with the form's values, not yet saved."""
-        data, row = self.cleaned(), self.row
-        if row.encrypted_key and not data["key"] and data["base_url"] != row.base_url:
-            detail = "The stored key is not sent to a new address. Enter a key again, or disconnect first."
-            raise Invalid("key", detail)
-        for name in _SHOWN:
-            setattr(row, name, data[name])
-        if data["key"]:
-            row.set_key(data["key"])
-        return row
+
+def _unassigned(purpose: str) -> str:
+    if purpose == Purpose.DEFAULT:
+        return f"The server's own ({settings.MODEL})" if settings.MODEL else "None"
+    return "None: rules decide" if purpose == Purpose.ROUTER else "The default"

@@ -1,53 +1,68 @@
-"""Connect a model."""
+"""The Models page, and the form for one model."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
 
-from agents.errors import Invalid
-from agents.llm import ModelError
-from agents.llm.probe import probe
+from agents.llm import Endpoint
 from agents.models import ModelEndpoint
-from review.forms.endpoint import EndpointForm
-from review.views.base import form_page
+from review import endpoints
+from review.forms.endpoint import EndpointForm, RolesForm
+from review.pages.endpoints import findings, listings
+from review.views.base import account, form_page, posted
 from review.views.projects import managed_project
 
 
 @login_required
-def model(request: HttpRequest, slug: str) -> HttpResponse:
+def model_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = managed_project(request, slug)
-    stored = {row.purpose: row for row in project.endpoints.all()}
-    purpose, doing = request.POST.get("purpose", ""), request.POST.get("do")
-    forms = {
-        each: EndpointForm(
-            request.POST if each == purpose else None,
-            stored.get(each) or ModelEndpoint(project=project, purpose=each),
-        )
-        for each in ModelEndpoint.Purpose.values
-    }
-    if request.method == "POST" and purpose not in forms:
-        raise Invalid("purpose", "Use one of the page's forms.")
-    if doing == "test":
-        return _test(request, forms[purpose].filled())
+    form = RolesForm(posted(request), project)
 
     def save() -> str:
-        if doing == "disconnect":
-            project.endpoints.filter(purpose=purpose).delete()
-            messages.success(request, "Disconnected.")
-        else:
-            forms[purpose].filled().save()
-            messages.success(request, f"Connected {forms[purpose].row.model}.")
+        endpoints.assign(project, form.cleaned(), actor=account(request))
+        messages.success(request, "Saved the roles.")
         return request.path
 
-    context = {"project": project, "forms": forms, "purpose": purpose, "server_model": settings.MODEL}
-    return form_page(request, "project/model.html", context, save)
+    context = {"project": project, "form": form, "models": listings(project)}
+    context |= {"has_agent": ModelEndpoint.has_agent(project)}
+    return form_page(request, "project/models.html", context, save)
 
 
-def _test(request: HttpRequest, row: ModelEndpoint) -> HttpResponse:
-    try:
-        seconds = probe(row.endpoint())
-    except ModelError as error:
-        raise Invalid("base_url", error.message, code=error.code) from None
-    return render(request, "project/model_works.html", {"row": row, "seconds": seconds})
+@sensitive_post_parameters("key")
+@login_required
+def model_form(request: HttpRequest, slug: str, endpoint_id: int | None = None) -> HttpResponse:
+    project, me = managed_project(request, slug), account(request)
+    row = ModelEndpoint() if endpoint_id is None else endpoints.get(project, endpoint_id, actor=me)
+    form, doing = EndpointForm(posted(request), row), request.POST.get("do")
+    if doing == "test":
+        return _works(request, endpoints.try_out(project, endpoint_id, form.details(), actor=me))
+
+    def save() -> str:
+        if endpoint_id is None:
+            done = f"Added {endpoints.add(project, form.details(), actor=me).name}."
+        elif doing == "remove":
+            done = f"Removed {endpoints.remove(project, endpoint_id, actor=me).name}."
+        else:
+            done = f"Saved {endpoints.edit(project, endpoint_id, form.details(), actor=me).name}."
+        messages.success(request, done)
+        return reverse("models", args=[slug])
+
+    return form_page(request, "project/model.html", {"project": project, "form": form, "row": row}, save)
+
+
+@login_required
+@require_POST
+def try_model(request: HttpRequest, slug: str, endpoint_id: int | None = None) -> HttpResponse:
+    project, me = managed_project(request, slug), account(request)
+    if endpoint_id is None:
+        return _works(request, endpoints.try_out_own(project, request.POST.get("name", ""), actor=me))
+    return _works(request, endpoints.try_out(project, endpoint_id, actor=me))
+
+
+def _works(request: HttpRequest, tested: Endpoint) -> HttpResponse:
+    context = {"model": tested.model, "findings": findings(tested.profile)}
+    return render(request, "project/model_works.html", context)

@@ -75,16 +75,18 @@ def test_a_connected_model_is_watched_live(installation, model_server, page, sig
     model_server.script("executor", usual, usual, model_server.held, usual)
     installation.serve()
     sign_up()
-    page.goto(f"{installation.address}/projects/default/model/")
-    form = page.locator("#agent")
+    page.goto(f"{installation.address}/projects/default/models/")
+    page.get_by_role("link", name="Add a model").click()
+    form = page.locator("#model")
     form.get_by_label("Address").fill(model_server.url)
     form.get_by_label("Model name").fill("scripted")
     form.get_by_label("Key").fill("sk-not-a-real-key")
     press(form, "Test")
-    expect(form).to_contain_text("scripted gave a well-formed reply")
+    expect(form).to_contain_text("The model calls tools natively.")
     shoot("model", full_page=True)
     press(form, "Save")
-    expect(page.locator("#messages")).to_contain_text("Connected scripted.")
+    expect(page.locator("#messages")).to_contain_text("Added scripted.")
+    shoot("models", full_page=True)
 
     steps = [
         {"title": f"Look up {what}", "criteria": [key]} for key, what in [("c1", "price"), ("c2", "battery")]

@@ -50,7 +50,7 @@ def test_each_role_may_do_only_its_own_part(project, run, roles, allowed):
     assert api.reload(run)["id"] == run["id"]
     assert api.send("/runs", example(5)).status_code == (403 if roles == "auditor" else 201)
     pages = api.browser()
-    managing = {pages.get(f"/projects/default/{tab}/").status_code for tab in ("people", "policy", "model")}
+    managing = {pages.get(f"/projects/default/{tab}/").status_code for tab in ("people", "policy", "models")}
     assert managing == {200 if roles == "admin" else 403}
 
 

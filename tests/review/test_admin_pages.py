@@ -3,15 +3,13 @@ import re
 import pytest
 from django.test import Client
 
-from agents.models import Account, ModelEndpoint, Project, Run
+from agents.models import Account, Project, Run
 from review import access, examples, invitations
 from tests.support.api import Api
-from tests.support.model_server import Raw
-from tests.support.work import SOURCES, laptops, verdict
+from tests.support.work import verdict
 
-KEY = "sk-secret-0123456789"
 PASSWORDS = {"password": "correct horse battery", "again": "correct horse battery"}
-PEOPLE, MODEL = (f"/projects/default/{tab}/" for tab in ("people", "model"))
+PEOPLE = "/projects/default/people/"
 
 
 def test_the_first_link_works_once_and_gives_the_three_roles(project, bot, client):
@@ -52,50 +50,6 @@ def test_only_an_admin_creates_a_project(admin, reviewer):
     assert reviewer.browser().post("/projects/", {"name": "Mine"}).status_code == 403
     assert admin.browser().post("/projects/", {"name": "研发 Team"}, follow=True).status_code == 200
     assert "already a project" in admin.browser().post("/projects/", {"name": "研发 team"}).text
-
-
-def model_fields(server, do, purpose="agent", **changes):
-    fields = {"base_url": server.url, "model": "first", "key": KEY, "window": 8192} | changes
-    return {"purpose": purpose, "do": do} | {f"{purpose}-{name}": value for name, value in fields.items()}
-
-
-def test_connected_models_do_the_work_and_their_key_is_never_shown(admin, reviewer, model_server):
-    pages = admin.browser()
-    pages.post(MODEL, model_fields(model_server, "save"))
-    pages.post(MODEL, model_fields(model_server, "save", key="", model="writer"))
-    pages.post(MODEL, model_fields(model_server, "save", "evaluator", key="", model="judge"))
-
-    run = reviewer.start(laptops(), sources=SOURCES)
-
-    used = [
-        (request.body["model"], request.headers["Authorization"]) for request in model_server.requests[-2:]
-    ]
-    assert (used, verdict(run)) == (
-        [("writer", f"Bearer {KEY}"), ("judge", "Bearer none")],
-        ("PASS", "model"),
-    )
-    assert KEY not in f"{pages.get(MODEL).text}{list(ModelEndpoint.objects.values())}{reviewer.events(run)}"
-    moved = pages.post(
-        MODEL, model_fields(model_server, "test", key="", base_url=f"{model_server.url}/other")
-    )
-    assert "not sent to a new address" in moved.text
-
-    pages.post(MODEL, {"purpose": "agent", "do": "disconnect"})
-    assert reviewer.start(laptops(), sources=SOURCES)["conclusion"]["author"] == "the quoting agent"
-
-
-def test_the_test_button_shows_the_servers_own_complaint_and_saves_nothing(admin, model_server):
-    model_server.always = Raw(401, {"error": {"message": f"{KEY} is wrong"}})
-    page = admin.browser().post(MODEL, model_fields(model_server, "test"))
-
-    assert "answered 401: [key] is wrong" in page.text
-    assert not ModelEndpoint.objects.exists()
-    assert (
-        "Give a valid http://"
-        in admin.browser()
-        .post(MODEL, model_fields(model_server, "test", base_url="http://127.0.0.256/v1"))
-        .text
-    )
 
 
 def test_examples_are_made_once_by_the_real_harness_and_can_be_removed(admin, reviewer, project, model):

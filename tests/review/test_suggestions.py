@@ -78,4 +78,4 @@ def test_a_draft_that_cannot_be_made_says_why(project, reviewer, outsider, model
 
 def test_without_a_model_drafting_says_how_to_connect_one(reviewer, admin):
     assert "An admin can connect one" in draft(reviewer).text
-    assert 'href="/projects/default/model/"' in draft(admin).text
+    assert 'href="/projects/default/models/"' in draft(admin).text

@@ -1,0 +1,116 @@
+"""The Models page: each model, and in words what is known about it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.conf import settings
+
+from agents.llm import Feature, Profile
+from agents.llm.profile import EFFORTS, SLIPS_BEFORE_PAUSE
+from agents.models import ModelEndpoint, ModelProfile, Project
+from agents.models.endpoints import own_fingerprint, own_models
+from agents.wording import listed
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    words: str
+    is_lack: bool = True
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    window: int
+    profile: Profile
+    row: ModelEndpoint | None = None  # None for the server's own.
+
+    @property
+    def findings(self) -> list[Finding]:
+        return findings(self.profile)
+
+    @property
+    def prices(self) -> str:
+        row = self.row
+        prices = {"in": row.input_price, "out": row.output_price, "cached": row.cached_price} if row else {}
+        known = [f"${_dollars(price)} {what}" for what, price in prices.items() if price is not None]
+        return f"{', '.join(known)} for a million" if known else "no prices"
+
+    @property
+    def roles(self) -> list[str]:
+        held = {each.purpose for each in self.row.assignments.all()} if self.row else set()
+        return [purpose for purpose in ModelEndpoint.Purpose.values if purpose in held]
+
+
+def listings(project: Project) -> list[Listing]:
+    rows = project.endpoints.prefetch_related("assignments")
+    return [Listing(row.name, row.window, ModelProfile.read(row.fingerprint), row) for row in rows] + [
+        Listing(name, settings.MODEL_WINDOW, ModelProfile.read(own_fingerprint(name)))
+        for name in own_models()
+    ]
+
+
+def findings(profile: Profile) -> list[Finding]:
+    """Without a test, only what was refused is known."""
+    found = [describe(profile) for describe in (_tools, _json, _streaming, _reasoning, _system_role, _cap)]
+    return [finding for finding in found if profile.tested or finding.is_lack] + _learned_in_use(profile)
+
+
+def _dollars(price: Decimal) -> str:
+    return f"{price:,.4f}".removesuffix("0").removesuffix("0")
+
+
+def _tools(profile: Profile) -> Finding:
+    if Feature.TOOLS in profile.lacks:
+        return Finding("Tool calls", "The server takes no tools, so actions are asked for as JSON.")
+    if profile.slips >= SLIPS_BEFORE_PAUSE:
+        words = "They kept failing, so actions are asked for as JSON. They are tried again hourly."
+        return Finding("Tool calls", words)
+    return Finding("Tool calls", "The model calls tools natively.", is_lack=False)
+
+
+def _json(profile: Profile) -> Finding:
+    if Feature.JSON_SCHEMA not in profile.lacks:
+        return Finding("JSON", "The server takes a schema for the reply.", is_lack=False)
+    if Feature.JSON_OBJECT not in profile.lacks:
+        return Finding("JSON", "The server takes no schema, so its plain JSON mode is used.")
+    return Finding("JSON", "The server has no JSON mode, so only the prompt asks for it.")
+
+
+def _streaming(profile: Profile) -> Finding:
+    if Feature.STREAMING in profile.lacks:
+        return Finding("Streaming", "Not available, so a conclusion appears when it is finished.")
+    if Feature.STREAM_USAGE in profile.lacks:
+        return Finding("Streaming", "Available, but without token counts, which are estimated.")
+    return Finding("Streaming", "A conclusion appears as it is written.", is_lack=False)
+
+
+def _reasoning(profile: Profile) -> Finding:
+    if refused := [f"“{effort}”" for effort, feature in EFFORTS.items() if feature in profile.lacks]:
+        return Finding("Reasoning", f"The server refuses an effort of {listed(refused, 'or')}.")
+    return Finding("Reasoning", "The server takes every level of effort.", is_lack=False)
+
+
+def _system_role(profile: Profile) -> Finding:
+    if Feature.SYSTEM_ROLE in profile.lacks:
+        return Finding("Instructions", "The server takes no system message, so they open the user's.")
+    return Finding("Instructions", "They go in a system message.", is_lack=False)
+
+
+def _cap(profile: Profile) -> Finding:
+    renamed = Feature.MAX_TOKENS in profile.lacks
+    name = "max_completion_tokens" if renamed else "max_tokens"
+    most = f", at {profile.reply_tokens:,} tokens at most" if profile.reply_tokens else ""
+    return Finding("Reply length", f"Capped with {name}{most}.", is_lack=renamed or bool(most))
+
+
+def _learned_in_use(profile: Profile) -> list[Finding]:
+    found = []
+    if profile.window:
+        found.append(Finding("Window", f"A request overflowed, so only {profile.window:,} tokens are used."))
+    if Feature.FREE_ORDER in profile.lacks:
+        found.append(Finding("Messages", "The server wants the user and the model to take turns."))
+    if Feature.REPLAY in profile.lacks:
+        found.append(Finding("Earlier reasoning", "The server does not take it back, so it is left out."))
+    return found
