@@ -37,6 +37,13 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     return value.rstrip("/")
 
 
+def folders(name: str) -> list[Path]:
+    found = [Path(part).expanduser() for part in text(name).split(os.pathsep) if part]
+    if wrong := [path for path in found if not (path.is_absolute() and path.is_dir())]:
+        _refuse(f"{name} must list folders by their full paths, and {wrong[0]} is not one.")
+    return found
+
+
 def evaluator_model() -> Endpoint | None:
     """For a command that runs without the settings."""
     if not (name := text("HOLDGATE_EVALUATOR_MODEL") or text("HOLDGATE_MODEL")):

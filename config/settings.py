@@ -23,6 +23,9 @@ REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
 LEASE_SECONDS: float = 30
 SWEEP_SECONDS: float = 5
 
+WORKSPACES_DIR = DATA_DIR / "workspaces"
+SANDBOX_PATHS = env.folders("HOLDGATE_SANDBOX_PATHS")
+
 OPENAI_BASE_URL = env.url("OPENAI_BASE_URL", ("https", "http"), "https://api.openai.com/v1")
 OPENAI_API_KEY = env.text("OPENAI_API_KEY")
 MODEL = env.text("HOLDGATE_MODEL")

@@ -1,12 +1,15 @@
+import sys
+from pathlib import Path
+
 import pytest
 from django.db.models import F
 
-from agents.harness import failures
+from agents.harness import failures, waits
 from agents.models import AGENTS_TURN, Project, Run, Status
 from config import background
 from tests.support.api import Api
 from tests.support.model_server import ModelServer
-from tests.support.processes import Installation
+from tests.support.processes import Installation, program
 from tests.support.waiting import wait_for_workers
 
 
@@ -19,6 +22,8 @@ def worker(django_db_setup):
 def project(transactional_db, worker, monkeypatch):
     """The default project, on a real database, with a real Celery worker."""
     monkeypatch.setattr(failures, "RETRY_SECONDS", (0.05, 0.05))
+    monkeypatch.setattr(waits, "RETRY_SECONDS", (0.05, 0.1, 0.2))
+    monkeypatch.setattr(waits, "FOLLOW_UP_SECONDS", (0.05,))
     yield Project.default()
     Run.objects.filter(status__in=AGENTS_TURN).update(status=Status.CANCELLED, fence=F("fence") + 1)
     wait_for_workers()
@@ -69,3 +74,10 @@ def installation(tmp_path):
     """Holdgate's commands as separate processes, with their own data folder."""
     with Installation(tmp_path) as installed:
         yield installed
+
+
+@pytest.fixture
+def sandbox(settings):
+    """Bubblewrap, with this Python and its pytest inside."""
+    program("bwrap")
+    settings.SANDBOX_PATHS = [Path(sys.prefix), Path(sys.base_prefix)]

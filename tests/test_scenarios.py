@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import BATTERIES, PASS, PRICES, Raw, call, conclusion, evaluation, ruling
 from tests.support.processes import free_port
 from tests.support.waiting import wait_for
-from tests.support.work import SOURCES, example, facts, junit, laptops, states, verdict
+from tests.support.work import OUTCOME, SOURCES, example, facts, goal, junit, laptops, states, verdict
 
 SWEEPING = "Aster is better in every way."
 
@@ -195,3 +195,34 @@ def test_a_killed_server_finishes_the_run_with_no_step_recorded_twice(installati
     assert [event["data"]["number"] for event in api.events(run, "action.finished")] == [1, 2]
     assert [event["data"]["position"] for event in api.events(run, "step.finished")] == [0, 1]
     assert len(model_server.asked("planner")) == 1
+
+
+def test_a_worker_killed_between_a_write_and_its_record_causes_no_second_write(
+    installation, model_server, tmp_path
+):
+    model_server.script("executor", call("tracker__create_ticket", title="Once"), call("finish_step"))
+    installation.use_model(model_server.url)
+    server = installation.serve()
+    api = installation.api("rita", "reviewer")
+    ask = [{"decision": "ask", "effect": "writes"}]
+    installation.shell(
+        f"mcp_server.register(project, Path({str(tmp_path)!r})); publish(project, rules={ask}, rounds=0)"
+    )
+    run = api.start(goal(ticket=OUTCOME))
+
+    def restart(server):
+        server.kill()
+        server.wait()
+        return installation.serve()
+
+    server = restart(server)  # The wait for an approval is stored, too.
+    (tmp_path / "hold").touch()
+    api.post(f"/runs/{run['id']}/actions/1/approval", {"decision": "approve"})
+    wait_for((tmp_path / "tickets.txt").exists)
+    restart(server)
+    (tmp_path / "hold").unlink()
+    run = api.settled(run)
+
+    assert (run["stop_reason"]["code"], run["waiting_action"]["outcome"]) == ("write_unknown", "unknown")
+    assert states(api.resolve(run, "happened")) == {"ticket": "met"}
+    assert (tmp_path / "tickets.txt").read_text() == "Once\n"

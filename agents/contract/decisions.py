@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, JsonValue, StringConstraints
 
-from agents.contract.base import Input, Reason
+from agents.contract.base import Input, Line, Reason
 from agents.contract.work import GoalIn
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
 
 class VerdictIn(Input):
@@ -30,5 +32,32 @@ class GoalEditIn(Input):
 
 
 class AnswerIn(Input):
-    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+    text: Words
     question: str | None = Field(None, description="If given, it must be the question that is waiting.")
+
+
+class ApprovalIn(Input):
+    decision: Literal["approve", "edit", "deny"]
+    arguments: dict[str, JsonValue] | None = Field(
+        None, description="With `edit`: all of them, as to be run."
+    )
+    reason: Reason = Field("", description="Needed to deny. The agent reads it.")
+
+
+class ResolutionIn(Input):
+    decision: Literal["happened", "did_not_happen", "repeat"]
+    reason: Words = Field(description="How you know. With `happened`, it becomes attested evidence.")
+
+
+class MessageIn(Input):
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+
+class TopUpIn(Input):
+    budget: Literal["steps", "tokens", "money", "minutes", "replans", "rounds"]
+
+
+class RollbackIn(Input):
+    digest: str
+    version: Line = Field(description="One of the workspace's earlier versions.")
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]

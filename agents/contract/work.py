@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from agents.contract.base import Input, Line, require_unique
 from agents.contract.checks import Check
@@ -48,6 +48,25 @@ class SourceIn(Input):
         return self
 
 
+class ArchiveIn(Input):
+    name: Line
+    base64: str = Field(description="The bytes of a zip or tar file.")
+
+
+class WorkspaceIn(Input):
+    archive: ArchiveIn | None = None
+    repository: Line | None = Field(None, description="The name of one that an admin has allowed.")
+    ref: Line | None = Field(None, description="A branch, tag or commit; the default branch if left out.")
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.archive is None) == (self.repository is None):
+            raise ValueError("Give either an archive or a repository.")
+        if self.ref and not self.repository:
+            raise ValueError("Only a repository has a branch, tag or commit.")
+        return self
+
+
 class EvidenceIn(Input):
     key: Line
     title: Line | None = None
@@ -87,7 +106,15 @@ class RunIn(Input):
     goal: GoalIn
     sources: list[SourceIn] = Field([], max_length=MAX_SOURCES)
     submission: SubmissionIn | None = None
+    workspace: WorkspaceIn | None = Field(None, description="Files for Holdgate's agents to work on.")
     project: Line | None = Field(None, description="A project's slug.")
+
+    @field_validator("workspace")
+    @classmethod
+    def _is_for_own_agents(cls, workspace: WorkspaceIn | None, info: ValidationInfo) -> WorkspaceIn | None:
+        if workspace and info.data.get("submission"):
+            raise ValueError("A workspace is for Holdgate's own agents, so it cannot go with a submission.")
+        return workspace
 
     @field_validator("sources")
     @classmethod

@@ -1,7 +1,8 @@
 """The only writer of run state. It checks what is possible; `review` checks who may."""
 
 from agents.harness.acceptance import accepted_by, decide_acceptance
-from agents.harness.controls import answer, cancel, resume
+from agents.harness.approvals import decide_approval, resolve
+from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
@@ -10,6 +11,7 @@ from agents.harness.parts import other_parts, played_by
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
+from agents.harness.switch import start_agents, stop_agents
 
 __all__ = [
     "Act",
@@ -19,16 +21,24 @@ __all__ = [
     "cancel",
     "create_run",
     "decide_acceptance",
+    "decide_approval",
     "give_verdict",
     "goal_with",
     "mandatory_criteria",
     "obstacle",
     "other_parts",
+    "pause",
     "played_by",
     "release_all_leases",
+    "resolve",
     "resume",
     "revise_goal",
+    "roll_back",
+    "start_agents",
+    "steer",
+    "stop_agents",
     "submit",
     "suggested_criteria",
     "sweep",
+    "top_up",
 ]

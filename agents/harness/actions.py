@@ -1,84 +1,72 @@
-"""An action's life: stored intent, the policy's ruling, the tool, the outcome."""
+"""The start and the end of an action: its stored intent with policy's ruling, and its outcome."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from django.db.models import Max
 from django.utils import timezone
 
-from agents.harness import criteria, evidence, plans
+from agents.harness import criteria, evidence
 from agents.harness.change import HARNESS, Change
-from agents.models import Action, Evidence, Outcome, Provenance, Run, Status
-from agents.policy import Call, rule_on
+from agents.harness.toolbox import Toolbox
+from agents.models import Action, Evidence, Outcome, Run, Step
+from agents.policy import Ruling
 from agents.roles.proposals import ProposedAction
-from agents.tools import TOOLS, Context, Effect, Excerpt, Question, Result
+from agents.tools import Effect, Tool
 
-MOST_ACTIONS_IN_A_STEP = 12
-
-
-def open_action(run: Run) -> Action | None:
-    return run.actions.filter(finished_at=None).first()
+_MAY_HAVE_HAPPENED = (Outcome.SUCCEEDED, Outcome.PENDING, Outcome.UNKNOWN)
 
 
-def intend(change: Change, proposal: ProposedAction) -> None:
-    run = change.run
-    step = plans.current_step(run)
-    earlier = list(step.actions.all())
-    if any((action.tool, action.arguments) == (proposal.tool, proposal.arguments) for action in earlier):
-        plans.finish_step(change, "Ended by the harness: the executor repeated a call.")
-        return
-    if len(earlier) >= MOST_ACTIONS_IN_A_STEP:
-        plans.finish_step(change, f"Ended by the harness after {MOST_ACTIONS_IN_A_STEP} actions.")
-        return
-    tool = TOOLS[proposal.tool]
-    ruling = rule_on(
-        Call(tool.name, tool.effect, tool.reach, proposal.arguments), run.policy.policy, run.risk
-    )
-    action = run.actions.create(
-        step=step,
-        number=run.actions.count() + 1,
-        tool=proposal.tool,
-        arguments=proposal.arguments,
-        effect=tool.effect,
-        reach=tool.reach,
-        ruling=Action.Ruling.ALLOW if ruling.decision == "allow" else Action.Ruling.DENY,
-    )
-    named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "ruling")}
-    change.record("action.intended", actor="holdgate:executor", **named)
-    if ruling.decision != "allow":
-        finish(change, action, Outcome.FAILED, ruling.reason)
+def open_actions(run: Run) -> list[Action]:
+    """In the order in which they are to run."""
+    return list(run.actions.filter(finished_at=None))
 
 
-def perform(action: Action) -> Result | Question:
-    """Run exactly the stored arguments, outside any transaction."""
-    tool, run = TOOLS[action.tool], action.run
-    # An action that is still open after a crash may already have run. Only a read can simply run again.
-    assert tool.effect is Effect.READ
-    rejected = [Excerpt(item.source, item.title, item.text) for item in run.evidence.filter(rejected=True)]
-    context = Context(dict(run.sources.values_list("name", "text")), rejected)
-    return tool.call(action.arguments, context)
+def count(run: Run) -> int:
+    return int(run.actions.aggregate(last=Max("number"))["last"] or 0)
 
 
-def observe(change: Change, action: Action, result: Result | Question) -> None:
-    change.run.steps_used += 1
-    if isinstance(result, Question):
-        action.outcome, action.summary = Outcome.PENDING, result.text
-        action.save()
-        change.move(Status.NEEDS_INPUT, result.text)
-        return
-    # No outcome: that a search succeeded must not meet an `outcome` check.
-    found = (
-        Evidence(title=item.title, text=item.text, source=item.source, provenance=Provenance.OBSERVED)
-        for item in result.excerpts
-        if item.text.strip()
-    )
-    finish(change, action, Outcome(result.outcome), result.summary, found)
+def intend(change: Change, proposals: Sequence[ProposedAction], step: Step | None) -> None:
+    """With no step, they are the harness's own checks."""
+    toolbox, first = Toolbox(change.run), count(change.run) + 1
+    for number, proposal in enumerate(proposals, first):
+        action = Action(run=change.run, plan_id=change.run.plan_id, step=step, number=number, turn=first)
+        _store(change, action, proposal, toolbox)
+
+
+def _store(change: Change, action: Action, proposal: ProposedAction, toolbox: Toolbox) -> None:
+    tool = proposal.tool
+    action.tool, action.effect, action.reach = tool.name, tool.effect, tool.reach
+    action.arguments, action.undo, action.replay = proposal.arguments, proposal.undo, proposal.replay
+    ruling = _minding_repeats(change.run, tool, action, toolbox.rule_on(tool, action.arguments))
+    action.ruling, action.ruling_reason = ruling.decision, ruling.reason
+    action.save()
+    named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "undo", "ruling")}
+    actor = HARNESS if action.is_check else "holdgate:executor"
+    change.record("action.intended", actor=actor, reason=ruling.reason, **named)
+
+
+def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ruling:
+    """A model may ask again for a write that it has made, and that is a blind repeat too."""
+    if ruling.decision == "deny" or not (tool.writes_outside and tool.effect is Effect.WRITE):
+        return ruling
+    for earlier in run.actions.filter(tool=tool.name, outcome__in=[*_MAY_HAVE_HAPPENED, ""]):
+        if earlier.arguments == action.arguments and earlier.ruling != Action.Ruling.DENY:
+            outcome = earlier.outcome or "about to run"
+            return Ruling(
+                "ask", f"It repeats action {earlier.number} ({outcome}), so a reviewer decides.", None
+            )
+    return ruling
 
 
 def finish(
-    change: Change, action: Action, outcome: Outcome, summary: str, found: Iterable[Evidence] = ()
+    change: Change, action: Action, outcome: str, summary: str, found: Iterable[Evidence] = ()
 ) -> None:
     for item in found:
-        item.action, item.tool, item.criteria = action, action.tool, action.step.criteria
-        action.evidence_keys.append(evidence.add(change, item).key)
+        item.action, item.tool = action, item.tool or action.tool
+        item.criteria = action.step.criteria if action.step else item.criteria
+        kept = evidence.add(change, item)
+        action.evidence_keys.append(kept.key)
+        action.made_progress |= kept is item and not kept.rejected
     action.outcome, action.summary, action.finished_at = outcome, summary, timezone.now()
     action.save()
     named = {"number": action.number, "outcome": outcome, "summary": summary}
@@ -88,5 +76,11 @@ def finish(
 
 
 def abandon_open(change: Change) -> None:
-    if action := open_action(change.run):
-        finish(change, action, Outcome.FAILED, "A person's decision came first.")
+    for action in open_actions(change.run):
+        if action.writes_outside and (action.fence is not None or action.outcome):
+            outcome = action.outcome or Outcome.UNKNOWN
+            finish(
+                change, action, outcome, "It had been sent when a person's decision came, so it may happen."
+            )
+        else:
+            finish(change, action, Outcome.FAILED, "A person's decision came first.")

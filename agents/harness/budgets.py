@@ -6,11 +6,19 @@ from decimal import Decimal
 
 from django.db.models import F
 
+from agents.errors import Invalid
 from agents.harness.change import Change
 from agents.llm import Endpoint, Usage
 from agents.models import ENDED, Run
 
-_UNITS = {"steps": "tool calls", "tokens": "tokens", "money": "dollars", "minutes": "minutes of work"}
+UNITS = {
+    "steps": "tool calls",
+    "tokens": "tokens",
+    "money": "dollars",
+    "minutes": "minutes of work",
+    "replans": "replans",
+    "rounds": "automatic rounds",
+}
 
 
 class Stop(Exception):
@@ -35,6 +43,9 @@ class Spending:
     def before_tool(self) -> None:
         self._require("steps", self._run.steps_used)
         self._require_time()
+
+    def before_plan(self) -> None:
+        self._require("replans", self._run.replans - 1)  # The one about to be made is already counted.
 
     def before_call(self, endpoint: Endpoint) -> None:
         # A turn may make hundreds of calls, and nothing that it commits after a person's decision counts.
@@ -88,18 +99,42 @@ class Spending:
         self._require("minutes", (self._run.working_milliseconds + self._milliseconds) / 60_000)
 
     def _require(self, budget: str, used: float | Decimal) -> None:
-        allowance = getattr(self._run.rules, budget)
-        if allowance is None:
-            return
-        limit = allowance * (1 + self._run.top_ups.get(budget, 0))
-        if used >= limit:
-            message = f"The budget of {limit:,} {_UNITS[budget]} is spent. Resuming adds {allowance:,} more."
+        most = limit(self._run, budget)
+        if most is not None and used >= most:
+            more = allowance(self._run, budget)
+            message = f"The budget of {most:,} {UNITS[budget]} is spent. Resuming adds {more:,} more."
             raise Stop(f"budget_{budget}", message)
 
 
-def top_up(change: Change) -> None:
-    """Grant the policy's allowance again for the budget that stopped the run, if one did."""
+def allowance(run: Run, budget: str) -> int | Decimal | None:
+    """What one top-up adds: the policy's figure again, and one round where it allows none."""
+    granted: int | Decimal | None = getattr(run.rules, budget)
+    return 1 if granted == 0 else granted
+
+
+def limit(run: Run, budget: str) -> int | Decimal | None:
+    more = allowance(run, budget)
+    return None if more is None else getattr(run.rules, budget) + more * run.top_ups.get(budget, 0)
+
+
+def used(run: Run) -> dict[str, float | Decimal | None]:
+    return {
+        "steps": run.steps_used,
+        "tokens": run.tokens_used,
+        "money": run.cost,
+        "minutes": run.working_milliseconds / 60_000,
+        "replans": run.replans,
+        "rounds": run.rounds,
+    }
+
+
+def that_stopped(run: Run) -> str:
+    return budget if (budget := run.stop_code.removeprefix("budget_")) in UNITS else ""
+
+
+def top_up(change: Change, budget: str) -> None:
     run = change.run
-    if (budget := run.stop_code.removeprefix("budget_")) in _UNITS:
-        run.top_ups[budget] = run.top_ups.get(budget, 0) + 1
-        change.record("budget.topped_up", budget=budget)
+    if allowance(run, budget) is None:
+        raise Invalid("budget", f"This run has no limit on {budget}.")
+    run.top_ups[budget] = run.top_ups.get(budget, 0) + 1
+    change.record("budget.topped_up", budget=budget)

@@ -1,7 +1,7 @@
 """One transaction on one run: its guard, its change and its events. Hints follow the commit."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
@@ -24,6 +24,8 @@ MOVES_DIGEST = {
     "artifact.changed",
     "evidence.added",
     "conclusion.written",
+    "action.decided",
+    "action.resolved",
     "verdict.given",
     "acceptance.decided",
     "run.cancelled",
@@ -47,6 +49,8 @@ class Change:
     def __init__(self, run: Run, actor: str) -> None:
         self.run = run
         self.actor = actor
+        # Cleared by a person's change that must let the worker record the call that it is making.
+        self.overtakes = True
         self._events: list[Event] = []
 
     def record(self, type: str, *, actor: str = "", **data: Any) -> None:
@@ -63,7 +67,7 @@ class Change:
         run = self.run
         run.resume_to = run.status if stop_code else ""
         run.status, run.status_reason, run.stop_code = status, reason, stop_code
-        run.status_since = timezone.now()
+        run.status_since, run.draft = timezone.now(), ""
         self.record("status.changed", actor=HARNESS, status=status, reason=reason, stop_code=stop_code)
 
     def lapse_verdict(self) -> None:
@@ -81,13 +85,18 @@ class Change:
             transaction.on_commit(partial(hints.broadcast, run.id, run.project_id if moved else None))
 
 
+# What a turn of the loop has decided, to be done under its lease.
+Commit = Callable[[Change], None]
+
+
 @contextmanager
 def by_account(run: Run, account: Account) -> Iterator[Change]:
     """A change from outside the loop. It overtakes any worker, whose next commit is then refused."""
     with writing():
         change = Change(locked(run.id), account.username)
         yield change
-        change.run.fence += 1
-        change.run.failures = 0
-        change.run.lease_expires_at = change.run.retry_at = change.run.swept_at = None
+        if change.overtakes:
+            change.run.fence += 1
+            change.run.failures, change.run.pause_asked_by = 0, ""
+            change.run.lease_expires_at = change.run.retry_at = change.run.swept_at = None
         change.save()

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from agents.contract.checks import CommandCheck, ContainsCheck, JsonCheck, OutcomeCheck, TestCheck
 from agents.documents.junit import BrokenReport, read_report
 from agents.models import Evidence, Outcome, Provenance, State
+from agents.tools import command
 from agents.wording import listed, shortened
 
 CodeCheck = OutcomeCheck | CommandCheck | TestCheck | ContainsCheck | JsonCheck
+
+OUTPUT_IN_A_REASON = 600
 
 _ABSENT = object()
 _DID_NOT_FINISH = (Outcome.PENDING, Outcome.UNVERIFIABLE, Outcome.UNKNOWN)
@@ -39,7 +42,7 @@ def _decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
         case OutcomeCheck():
             return _outcome(evidence)
         case CommandCheck():
-            return Result(State.UNVERIFIABLE, "Holdgate has not run this command.")
+            return _command(evidence[-1])
         case TestCheck():
             return _test(check, evidence)
         case ContainsCheck():
@@ -64,7 +67,7 @@ def _outcome(evidence: Sequence[Evidence]) -> Result:
 def _test(check: TestCheck, evidence: Sequence[Evidence]) -> Result:
     results: dict[str, str] = {}
     broken = ""
-    for item in filter(_may_report_tests, evidence):
+    for item in evidence:
         try:
             results |= {test.result: item.key for test in read_report(item.text) if test.is_named(check.name)}
         except BrokenReport as error:
@@ -82,9 +85,18 @@ def _test(check: TestCheck, evidence: Sequence[Evidence]) -> Result:
     return Result(State.MISSING, f"No test report shows {check.name}.", found=False)
 
 
-def _may_report_tests(item: Evidence) -> bool:
-    """A report that Holdgate's agents read in a file, or were told of, says nothing of the artifact."""
-    return item.run.outside or (item.provenance == Provenance.OBSERVED and item.tool == "command")
+def is_from_a_check(item: Evidence) -> bool:
+    return item.provenance == Provenance.OBSERVED and item.tool == command.TOOL.name
+
+
+def _command(last: Evidence) -> Result:
+    shown = shortened(last.details["command"], 100)
+    if last.outcome == Outcome.SUCCEEDED:
+        return Result(State.MET, f"Holdgate ran “{shown}”, and it exited 0.")
+    ending = last.text.strip()[-OUTPUT_IN_A_REASON:]
+    if last.outcome == Outcome.FAILED:
+        return Result(State.UNMET, f"“{shown}” exited {last.details['exit_code']}.\n{ending}".strip())
+    return Result(State.UNVERIFIABLE, f"The check did not run to its end: {last.title}\n{ending}".strip())
 
 
 def _contains(check: ContainsCheck, evidence: Sequence[Evidence]) -> Result:

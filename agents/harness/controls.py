@@ -1,10 +1,20 @@
-"""Answer, resume and cancel."""
+"""A person's hand on a run: answer, pause, resume, steer, top up, roll back and cancel."""
 
-from agents.contract import AnswerIn
+from agents.contract import AnswerIn, MessageIn, RollbackIn, TopUpIn
 from agents.errors import Conflict
-from agents.harness import actions, budgets, guards
+from agents.harness import (
+    actions,
+    approvals,
+    budgets,
+    guards,
+    performing,
+    plans,
+    transitions,
+    waits,
+    workspaces,
+)
 from agents.harness.change import Change, by_account
-from agents.models import Account, Action, Evidence, Outcome, Provenance, Run, Status
+from agents.models import Account, Evidence, Outcome, Provenance, Run, Status
 
 
 def answer(run: Run, given: AnswerIn, *, actor: Account) -> Run:
@@ -15,9 +25,30 @@ def answer(run: Run, given: AnswerIn, *, actor: Account) -> Run:
         # The question is a model's words, so it stays out of the evidence, title included.
         told = Evidence(title=f"Answer from {actor.username}", text=given.text)
         told.provenance, told.attested_by = Provenance.ATTESTED, actor
-        actions.finish(change, _question(change), Outcome.SUCCEEDED, f"{actor.username} answered.", [told])
-        change.move(Status.EXECUTING)
+        _close_question(change, Outcome.SUCCEEDED, f"{actor.username} answered.", [told])
     return change.run
+
+
+def _close_question(change: Change, outcome: Outcome, summary: str, told: list[Evidence]) -> None:
+    actions.finish(change, actions.open_actions(change.run)[0], outcome, summary, told)
+    change.move(Status.EXECUTING)
+
+
+def pause(run: Run, *, actor: Account) -> Run:
+    with by_account(run, actor) as change:
+        guards.require(change.run, guards.Act.PAUSE)
+        change.record("run.paused")
+        change.run.pause_asked_by = actor.username
+        if performing.is_writing(change.run):
+            change.overtakes = False
+        else:
+            pause_as_asked(change)
+    return change.run
+
+
+def pause_as_asked(change: Change) -> None:
+    asker, change.run.pause_asked_by = change.run.pause_asked_by, ""
+    change.move(Status.PAUSED, f"Paused by {asker}.", stop_code="paused")
 
 
 def resume(run: Run, *, actor: Account) -> Run:
@@ -25,11 +56,60 @@ def resume(run: Run, *, actor: Account) -> Run:
         guards.require(change.run, guards.Act.RESUME)
         change.record("run.resumed")
         if change.run.status == Status.NEEDS_INPUT:
-            actions.finish(change, _question(change), Outcome.FAILED, "Nobody could answer. Go on without.")
+            _close_question(change, Outcome.FAILED, "Nobody could answer. Go on without.", [])
+        elif change.run.stop_code in waits.IN_DOUBT:
+            approvals.go_on_in_doubt(change)
             change.move(Status.EXECUTING)
         else:
-            budgets.top_up(change)
+            if budget := budgets.that_stopped(change.run):
+                budgets.top_up(change, budget)
             change.move(Status(change.run.resume_to))
+    return change.run
+
+
+def top_up(run: Run, given: TopUpIn, *, actor: Account) -> Run:
+    """Before the budget is spent or after. If the run was held up by it, the run goes on."""
+    with by_account(run, actor) as change:
+        run = change.run
+        guards.require(run, guards.Act.TOP_UP)
+        stopped, out_of_rounds = budgets.that_stopped(run) == given.budget, transitions.is_out_of_rounds(run)
+        budgets.top_up(change, given.budget)
+        if stopped:
+            change.move(Status(run.resume_to))
+        elif given.budget == "rounds" and out_of_rounds and run.verdict:
+            transitions.move_on(change, run.verdict)
+        else:
+            change.overtakes = False
+    return run
+
+
+def steer(run: Run, given: MessageIn, *, actor: Account) -> Run:
+    with by_account(run, actor) as change:
+        guards.require(change.run, guards.Act.STEER)
+        _tell(change, given.text, actor)
+        change.record("run.steered", text=given.text)
+        # A proposal that is being made without the message is dropped. A call that is running is not.
+        change.overtakes = not actions.open_actions(change.run)
+    return change.run
+
+
+def _tell(change: Change, text: str, author: Account) -> None:
+    run = change.run
+    step = run.plan.current_step() if run.plan and run.stage != Status.PLANNING else None
+    run.messages.create(author=author, text=text, step=step, after_action=actions.count(run))
+
+
+def roll_back(run: Run, given: RollbackIn, *, actor: Account) -> Run:
+    with by_account(run, actor) as change:
+        guards.require(change.run, guards.Act.ROLL_BACK, given.digest)
+        version = workspaces.earlier_version(change.run, given.version)
+        actions.abandon_open(change)
+        change.lapse_verdict()
+        change.record("workspace.rolled_back", version=version, reason=given.reason)
+        cause = f"Rolled back by {actor.username}: {given.reason}"
+        workspaces.record(change, version, cause)
+        plans.abandon(change, cause)
+        _tell(change, f"I rolled the workspace back to version {version[:7]}. {given.reason}", actor)
     return change.run
 
 
@@ -40,9 +120,3 @@ def cancel(run: Run, *, actor: Account) -> Run:
         change.record("run.cancelled")
         change.move(Status.CANCELLED, f"Cancelled by {actor.username}.")
     return change.run
-
-
-def _question(change: Change) -> Action:
-    action = actions.open_action(change.run)
-    assert action is not None, "A run that needs input has an open question."
-    return action

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from agents.contract import parse_check
-from agents.contract.checks import HumanCheck
+from agents.contract.checks import CommandCheck, HumanCheck
 from agents.harness import checks
 from agents.harness.change import HARNESS, Change
 from agents.harness.checks import Result
 from agents.hashing import hash_json
-from agents.models import Criterion, Evidence, Outcome, Run, Standing, State, Status
+from agents.models import Criterion, Evidence, Outcome, Provenance, Run, Standing, State, Status
 
 Mark = Standing.Mark
 
@@ -52,6 +52,13 @@ def is_flaky(standing: Standing) -> bool:
 def _bears_on(item: Evidence, criterion: Criterion) -> bool:
     if criterion.check_type == "outcome":
         return criterion.key in item.criteria
+    if criterion.check_spec and criterion.check_type == "command":
+        return checks.is_from_a_check(item) and item.details.get("command") == criterion.check_spec["command"]
+    if criterion.check_type == "test" and not item.run.outside:
+        # A report that Holdgate's agents read in a file, wrote or were told of says nothing of the artifact.
+        return checks.is_from_a_check(item) and "report" in item.details
+    if item.tool == "diff" and item.provenance == Provenance.OBSERVED:
+        return criterion.check_type in ("", "human")  # It holds removed lines too, which code would find.
     if item.tool and item.outcome == Outcome.FAILED and not item.criteria:
         return False  # A failed call in a transcript: its error message supports nothing.
     has_content = bool(item.content_hash or (item.criteria and item.outcome))
@@ -67,9 +74,9 @@ def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
         standing.basis, standing.mark, standing.mark_reason = basis, "", ""
     if standing.reopened_over is not None and _has_news(standing, current):
         standing.reopened_over = None
-    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale])
+    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale], run)
     # A check that is unmet while Holdgate's agents are still gathering has not failed yet.
-    was_offered = run.outside or run.status == Status.EVALUATING
+    was_offered = run.outside or run.status == Status.EVALUATING or criterion.check_type == "command"
     if result.state == State.UNMET and was_offered and run.artifact_version not in standing.failed_on:
         standing.failed_on.append(run.artifact_version)
     standing.state, standing.reason, _ = _with_decisions(standing, result)
@@ -85,10 +92,12 @@ def _has_news(standing: Standing, current: list[Evidence]) -> bool:
     return any(item.criteria for item in new) or checks.decide(check, new).found
 
 
-def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Evidence]) -> Result:
+def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Evidence], run: Run) -> Result:
     check = parse_check(criterion.check_spec)
     if isinstance(check, HumanCheck):
         return Result(State.UNCONFIRMED, "A reviewer must tick this.")
+    if isinstance(check, CommandCheck) and run.outside:
+        return Result(State.UNVERIFIABLE, "Work done elsewhere has no workspace to run the command in.")
     if not current:
         return _stale(stale) if stale else Result(State.MISSING, "No evidence bears on it.")
     if check is None:
@@ -102,6 +111,8 @@ def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Ev
 
 def _stale(evidence: list[Evidence]) -> Result:
     old, new = evidence[-1].artifact_version, evidence[-1].run.artifact_version
+    if evidence[-1].run.has_workspace:
+        old, new = old[:7], new[:7]
     made_on = f"artifact {old}" if old else "an artifact with no version"
     return Result(State.STALE, f"Its evidence is for {made_on}, and the artifact is now {new}.")
 

@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.harness.change import Change
-from agents.llm import ModelError
 from agents.models import Run, Status
 
 # Short enough that a server which is down blocks its run well within a minute.
@@ -13,22 +12,22 @@ RETRY_SECONDS = (1, 3)
 LONGEST_WAIT_SECONDS = 20
 
 
-def retry_delay(run: Run, error: ModelError) -> float | None:
-    if error.retry_after is None or error.retry_after > LONGEST_WAIT_SECONDS:
+def retry_delay(run: Run, retry_after: float | None) -> float | None:
+    if retry_after is None or retry_after > LONGEST_WAIT_SECONDS:
         return None
-    return max(error.retry_after, RETRY_SECONDS[run.failures]) if run.failures < len(RETRY_SECONDS) else None
+    return max(retry_after, RETRY_SECONDS[run.failures]) if run.failures < len(RETRY_SECONDS) else None
 
 
-def model_failed(change: Change, error: ModelError) -> None:
+def retry_or_block(change: Change, code: str, message: str, retry_after: float | None) -> None:
     run = change.run
-    delay = retry_delay(run, error)
+    delay = retry_delay(run, retry_after)
     if delay is None:
-        block(change, error.code, error.message)
+        block(change, code, message)
         return
     # The wait is stored, so it holds no worker and survives a restart.
-    run.failures += 1
+    run.failures, run.draft = run.failures + 1, ""
     run.retry_at = timezone.now() + timedelta(seconds=delay)
-    change.record("model.failed", code=error.code, message=error.message)
+    change.record("turn.retried", code=code, message=message)
 
 
 def block(change: Change, code: str, message: str) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agents import gap
-from agents.harness import claims, criteria, failures, findings, snapshots, transitions
+from agents.harness import cautions, claims, criteria, failures, findings, snapshots, transitions
 from agents.harness.budgets import Spending
 from agents.harness.change import Change
 from agents.llm import Model, ModelError
 from agents.models import Decision, ModelEndpoint, Run, Standing, State, Verdict
 from agents.roles import evaluator
+from agents.roles.router import EVALUATOR
 from agents.wording import counted, listed, shortened
 
 NO_VERDICT = ""
@@ -38,7 +39,7 @@ def evaluate(run: Run, spending: Spending) -> Evaluation:
     found = claims.examine(run)
     if faulted := _find_fault(standings, found):
         return faulted
-    if run.rules.model_evaluates and (advised := _ask_model(run, found, spending)):
+    if _is_routed_to_a_model(run) and (advised := _ask_model(run, found, spending)):
         return advised
     if undecided := [s for s in standings if not s.met_by_code]:
         return Evaluation(
@@ -47,6 +48,13 @@ def evaluate(run: Run, spending: Spending) -> Evaluation:
     if flagged := [claim for claim in found.claims if claim.label != gap.Label.SUPPORTED]:
         return Evaluation(NO_VERDICT, f"A person should check {counted(len(flagged), 'claim')}.", found)
     return Evaluation(Decision.PASS, "Code decided every criterion, and no claim is flagged.", found)
+
+
+def _is_routed_to_a_model(run: Run) -> bool:
+    """The floor is looked at again, as an edit may have raised the risk since the router chose."""
+    assert run.conclusion is not None
+    routed = run.outside or EVALUATOR in (run.conclusion.route, run.rules.least_thought)
+    return run.rules.model_evaluates and routed
 
 
 def _find_fault(standings: list[Standing], found: gap.Report) -> Evaluation | None:
@@ -70,7 +78,7 @@ def _ask_model(run: Run, found: gap.Report, spending: Spending) -> Evaluation | 
     except evaluator.Doubt as doubt:
         return Evaluation(NO_VERDICT, str(doubt), found, evaluator_failed=True)
     except ModelError as error:
-        if failures.retry_delay(run, error) is not None:
+        if failures.retry_delay(run, error.retry_after) is not None:
             raise
         return Evaluation(NO_VERDICT, f"The evaluator failed. {error.message}", found, evaluator_failed=True)
     judged = replace(found, claims=advice.claims)
@@ -107,6 +115,7 @@ def _record(change: Change, evaluation: Evaluation) -> Verdict:
         findings=[
             *findings.about_criteria(standings.values()),
             *findings.about_claims(conclusion.claims.all()),
+            *cautions.about_work(change.run),
             *doubts,
         ],
     )

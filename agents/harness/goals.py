@@ -84,13 +84,22 @@ def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
     return run
 
 
+_GATHERING = (
+    Status.QUEUED,
+    Status.PLANNING,
+    Status.EXECUTING,
+    Status.WAITING,
+    Status.NEEDS_APPROVAL,
+    Status.NEEDS_INPUT,
+)
+
+
 def _after_revision(change: Change) -> Status:
     """Go back only as far as needed: finished work that still has its evidence is judged again as it is."""
     run = change.run
     lacking = any(standing.lacks_evidence for standing in criteria.refresh(change).values())
     if run.outside:
         return Status.EVALUATING
-    stage = run.resume_to or run.status
-    if lacking or stage in (Status.QUEUED, Status.PLANNING, Status.EXECUTING, Status.NEEDS_INPUT):
+    if lacking or run.stage in _GATHERING:
         return Status.PLANNING
-    return Status.DRAFTING if stage == Status.DRAFTING else Status.EVALUATING
+    return Status.DRAFTING if run.stage == Status.DRAFTING else Status.EVALUATING

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 from agents.errors import Conflict
 from agents.harness.history import changes_since
-from agents.models import OWNERS_TURN, Run, Status
+from agents.harness.waits import IN_DOUBT
+from agents.models import AGENTS_TURN, OWNERS_TURN, Run, Status
 
 
 class Act(StrEnum):
@@ -15,6 +16,16 @@ class Act(StrEnum):
     ANSWER = "answer"
     RESUME = "resume"
     CANCEL = "cancel"
+    APPROVE = "approve"
+    RESOLVE = "resolve"
+    PAUSE = "pause"
+    STEER = "steer"
+    TOP_UP = "top_up"
+    ROLL_BACK = "roll_back"
+
+
+_STOPPED = (Status.BLOCKED, Status.PAUSED, Status.NEEDS_INPUT)
+_STILL_LISTENING = {*AGENTS_TURN, Status.NEEDS_APPROVAL, Status.NEEDS_INPUT} - {Status.EVALUATING}
 
 
 def obstacle(run: Run, act: Act) -> Conflict | None:
@@ -28,11 +39,24 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
             return Conflict("There is no conclusion to give a verdict on yet.")
         case Act.ACCEPTANCE if run.status not in OWNERS_TURN:
             return Conflict(f"The task is not complete (status: {status}).", code="not_complete")
-        case Act.ANSWER if run.status != Status.NEEDS_INPUT:
-            return Conflict(f"No question is waiting (status: {status}).")
-        case Act.RESUME if run.status not in (Status.BLOCKED, Status.NEEDS_INPUT):
-            return Conflict(f"This run has not stopped (status: {status}).")
-    return None
+        case Act.RESUME if run.status == Status.PAUSED and (admin := run.project.agents_stopped_by):
+            return Conflict(
+                f"{admin} has stopped all agents. An admin can start them.", code="agents_stopped"
+            )
+    is_possible, why_not = _controls(run).get(act, (True, ""))
+    return None if is_possible else Conflict(f"{why_not} (status: {status}).")
+
+
+def _controls(run: Run) -> dict[Act, tuple[bool, str]]:
+    return {
+        Act.ANSWER: (run.status == Status.NEEDS_INPUT, "No question is waiting"),
+        Act.APPROVE: (run.status == Status.NEEDS_APPROVAL, "No action is waiting for approval"),
+        Act.RESOLVE: (run.stop_code in IN_DOUBT, "No action is in doubt"),
+        Act.RESUME: (run.status in _STOPPED, "This run has not stopped"),
+        Act.PAUSE: (run.is_working and not run.pause_asked_by, "No agent is left to pause"),
+        Act.STEER: (not run.outside and run.stage in _STILL_LISTENING, "No agent would read a message"),
+        Act.ROLL_BACK: (run.has_workspace, "This run has no workspace"),
+    }
 
 
 def require(run: Run, act: Act, digest: str | None = None) -> None:

@@ -2,25 +2,39 @@
 
 import re
 
-from agents.models import Acceptance, Event, Run, Status
+from agents.models import Acceptance, Event, Reflection, Run, Signal, Status
 from agents.wording import counted
 
 _SENTENCES = {
     "run.created": "{actor} started the run under policy version {policy_version}.",
     "goal.revised": "{actor} made revision {revision} of the goal.",
     "source.added": "{actor} added the source {name}.",
-    "artifact.changed": "The artifact is now {version}.",
+    "workspace.rolled_back": "{actor} rolled the workspace back to {version:.7}. {reason}",
     "evidence.added": "Evidence {key} was added.",
     "plan.written": "Plan {version} was written.",
-    "action.intended": "Action {number}: {tool} (policy: {ruling}).",
+    "assumption.broken": "The assumption “{assumption}” did not hold. {why}",
+    "action.intended": "Action {number}: {tool} (policy: {ruling}). {reason}",
+    "action.decided": "{actor} {decision} action {number}. {reason}",
+    "action.begun": "Action {number} is being sent.",
+    "action.retried": "Action {number} will be tried again in {seconds:g} s. {summary}",
+    "action.pending": "Action {number} is pending. {summary}",
+    "action.unknown": "The outcome of action {number} is unknown. {summary}",
     "action.finished": "Action {number} {outcome}: {summary}",
+    "route.chosen": "The conclusion's route is {route}. {reason}",
     "step.finished": "Step finished: {title}",
     "conclusion.written": "{author} wrote revision {revision} of the conclusion.",
     "criterion.changed": "Criterion {key} is now {state}.",
-    "model.failed": "Trying again. {message}",
+    "turn.retried": "Trying again. {message}",
+    "run.paused": "{actor} paused the run.",
+    "run.steered": "{actor} told the agent: {text}",
     "run.resumed": "{actor} resumed the run.",
     "run.cancelled": "{actor} cancelled the run.",
     "budget.topped_up": "{actor} topped up the budget for {budget}.",
+}
+_RESOLUTIONS = {
+    "happened": "found that action {} happened",
+    "did_not_happen": "found that action {} did not happen",
+    "repeat": "had action {} sent again",
 }
 
 
@@ -34,10 +48,17 @@ def describe(event: Event) -> str:
             return f"{actor}{also} gave {data['decision'] or 'no verdict'}. {data['reason']}".strip()
         case "acceptance.decided":
             return f"{Acceptance.Choice(data['decision']).label} by {actor}{also}. {data['reason']}".strip()
+        case "artifact.changed":
+            return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
+        case "action.resolved":
+            return f"{actor} {_RESOLUTIONS[data['decision']].format(data['number'])}. {data['reason']}"
+        case "reflection.made":
+            course = f"{actor} chose to {Reflection.Course(data['course']).label.lower()}."
+            return f"{Signal(data['signal']).label}: {data['detail']} {course} {data['advice']}".strip()
         case "model.called":
             tokens = counted(data["input_tokens"] + data["output_tokens"], "token")
             return f"{actor} called {data['model']}: {'about ' * data['estimated']}{tokens}."
-    sentence = _SENTENCES[event.type].format(actor=actor, **data)
+    sentence = _SENTENCES[event.type].format(actor=actor, **data).strip()
     return sentence[0].upper() + sentence[1:] if sentence.startswith("the ") else sentence
 
 

@@ -2,21 +2,34 @@
 
 import base64
 import binascii
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from django.db import IntegrityError
 
-from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn
+from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
+from agents.contract.work import ArchiveIn
 from agents.documents import read_file, require_size, require_total_size
 from agents.documents.junit import is_report
 from agents.documents.transcripts import Observation, read_transcript
 from agents.errors import Conflict, Invalid
-from agents.harness import criteria, evidence, guards
+from agents.harness import criteria, evidence, guards, workspaces
 from agents.harness.change import Change, by_account, writing
 from agents.harness.conclusions import conclude
 from agents.harness.goals import goal_hash, store_goal
 from agents.hashing import hash_json, hash_text
-from agents.models import Account, Conclusion, Evidence, PolicyVersion, Project, Provenance, Run, Status
+from agents.models import (
+    Account,
+    Conclusion,
+    Evidence,
+    PolicyVersion,
+    Project,
+    Provenance,
+    Run,
+    Status,
+    Workspace,
+)
 from agents.wording import quoted
 
 
@@ -32,14 +45,39 @@ def create_run(
     run.policy = PolicyVersion.current(project)
     sources = _texts_of(request.sources)
     try:
-        with writing():
-            _start(Change(run, actor.username), request, sources, pasted)
+        with _workspace_for(run, request.workspace) as workspace, writing():
+            _start(Change(run, actor.username), request, sources, workspace, pasted)
     except IntegrityError:
         # The same key arrived twice at once, and the other request won.
         if earlier := _already_created(run):
             return earlier
         raise
     return run
+
+
+@contextmanager
+def _workspace_for(run: Run, wanted: WorkspaceIn | None) -> Iterator[Workspace | None]:
+    """An archive is unpacked now, so that its sender hears of a fault. A worker fetches a repository."""
+    workspace = Workspace(run_id=run.id)
+    try:
+        if wanted and wanted.archive:
+            workspace.archive, data = wanted.archive.name, _decoded("workspace", wanted.archive)
+            workspace.base = workspace.store.import_archive(workspace.archive, data)
+        elif wanted:
+            workspace.repository, workspace.ref = _allowed(run.project, wanted.repository), wanted.ref or ""
+        yield workspace if wanted else None
+    except BaseException:
+        shutil.rmtree(workspace.folder, ignore_errors=True)
+        raise
+
+
+def _allowed(project: Project, repository: str | None) -> str:
+    names = list(project.repositories.values_list("name", flat=True))
+    if repository is None or repository not in names:
+        allowed = quoted(names) or "none yet"
+        detail = f"No admin has allowed the repository “{repository}”. {project} allows {allowed}."
+        raise Invalid("workspace", detail, code="unknown_repository")
+    return repository
 
 
 def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
@@ -72,14 +110,19 @@ def _text_of(source: SourceIn) -> str:
     if source.text is not None:
         require_size(source.name, len(source.text.encode()))
         return source.text
+    return read_file(source.name, _decoded("sources", source))
+
+
+def _decoded(field: str, file: SourceIn | ArchiveIn) -> bytes:
     try:
-        data = base64.b64decode("".join((source.base64 or "").split()), validate=True)
+        return base64.b64decode("".join((file.base64 or "").split()), validate=True)
     except (binascii.Error, ValueError):
-        raise Invalid("sources", f"“{source.name}” is not valid base64.") from None
-    return read_file(source.name, data)
+        raise Invalid(field, f"“{file.name}” is not valid base64.") from None
 
 
-def _start(change: Change, request: RunIn, sources: Mapping[str, str], pasted: bool) -> None:
+def _start(
+    change: Change, request: RunIn, sources: Mapping[str, str], workspace: Workspace | None, pasted: bool
+) -> None:
     run = change.run
     run.status = Status.QUEUED
     goal = store_goal(run, request.goal, run.created_by, revision=1)
@@ -91,6 +134,10 @@ def _start(change: Change, request: RunIn, sources: Mapping[str, str], pasted: b
         for name, text in sources.items():
             run.sources.create(name=name, text=text)
             change.record("source.added", name=name, sha256=hash_text(text))
+        if workspace and workspace.base:
+            workspaces.open_at_base(change, workspace)
+        elif workspace:
+            workspace.save()
         criteria.refresh(change)
         change.move(Status.QUEUED)
     change.save()

@@ -1,8 +1,9 @@
-"""Store a proposed plan, and move its cursor."""
+"""Store a proposed plan, move its cursor, or give it up."""
 
+from agents.harness import workspaces
 from agents.harness.change import Change
 from agents.models import Plan, Run, Status, Step
-from agents.roles.proposals import ProposedPlan
+from agents.roles.proposals import BrokenAssumption, ProposedPlan
 
 
 def current_step(run: Run) -> Step:
@@ -13,9 +14,9 @@ def current_step(run: Run) -> Step:
 
 def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
     """Steps may serve only `open_keys`, so that going back for one criterion cannot unsettle another."""
-    run = change.run
-    version = run.plan.version + 1 if run.plan else 1
-    run.plan = Plan.objects.create(run=run, version=version, reason=run.status_reason)
+    run, last = change.run, change.run.plan
+    version, reason = (last.version + 1, last.abandoned_because) if last else (1, "")
+    run.plan = Plan.objects.create(run=run, version=version, reason=reason or run.status_reason)
     steps = Step.objects.bulk_create(
         Step(
             plan=run.plan,
@@ -24,12 +25,19 @@ def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
             criteria=[key for key in open_keys if key in step.criteria] or open_keys,
             depends_on=sorted({number - 1 for number in step.depends_on if 1 <= number <= position}),
             assumptions=list(step.assumptions),
+            paths=list(step.paths),
         )
         for position, step in enumerate(proposal.steps)
     )
-    listed = [{"title": step.title, "criteria": step.criteria} for step in steps]
-    change.record("plan.written", actor="holdgate:planner", version=version, steps=listed)
-    change.move(Status.EXECUTING if steps else Status.DRAFTING)
+    listed = [
+        {name: getattr(s, name) for name in ("title", "criteria", "assumptions", "paths")} for s in steps
+    ]
+    change.record(
+        "plan.written", actor="holdgate:planner", version=version, reason=run.plan.reason, steps=listed
+    )
+    if proposal.roll_back_to:
+        workspaces.record(change, proposal.roll_back_to, f"Rolled back by plan {version}.")
+    change.move(Status.EXECUTING)
 
 
 def finish_step(change: Change, summary: str) -> None:
@@ -40,5 +48,23 @@ def finish_step(change: Change, summary: str) -> None:
     plan.cursor += 1
     plan.save()
     change.record("step.finished", plan=plan.version, position=step.position, title=step.title)
-    if plan.current_step() is None:
-        change.move(Status.DRAFTING)
+
+
+def break_assumption(change: Change, broken: BrokenAssumption) -> None:
+    change.record(
+        "assumption.broken", actor="holdgate:executor", assumption=broken.assumption, why=broken.why
+    )
+    replan(change, f"The assumption “{broken.assumption}” did not hold. {broken.why}")
+
+
+def replan(change: Change, why: str) -> None:
+    """The agents' own decision, so it counts against their budget."""
+    change.run.replans += 1
+    abandon(change, why)
+
+
+def abandon(change: Change, why: str) -> None:
+    if plan := change.run.plan:
+        plan.abandoned_because = why
+        plan.save()
+    change.move(Status.PLANNING, why)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from agents.contract import VerdictIn
 from agents.errors import Invalid
-from agents.harness import actions, claims, criteria, evidence, findings, gate, guards, transitions
+from agents.harness import actions, cautions, claims, criteria, evidence, findings, gate, guards, transitions
 from agents.harness.change import Change, by_account
 from agents.harness.parts import other_parts
 from agents.models import Account, Decision, Run, Standing, State, Verdict
@@ -110,6 +110,7 @@ def _verdict(change: Change, given: VerdictIn, confirmed: list[str], actor: Acco
             *(own if given.decision != Decision.PASS else []),
             *findings.about_criteria(standings),
             *findings.about_claims(run.conclusion.claims.all()),
+            *cautions.about_work(run),
         ],
     )
 

@@ -1,91 +1,95 @@
-"""Build the roles' view of a run from stored state."""
+"""Build the roles' view of a run from stored state. Each stage loads only what its roles read."""
 
-from agents.harness import criteria, evidence
-from agents.models import Action, Decision, Note, Run, Standing, Status, Step, Verdict
-from agents.policy import may_offer
-from agents.roles.snapshot import (
-    ActionView,
-    CriterionView,
-    EvidenceView,
-    Feedback,
-    FindingView,
-    NoteView,
-    Snapshot,
-    StepView,
-)
-from agents.tools import TOOLS
-from agents.wording import shortened
+from dataclasses import replace
+from functools import partial
 
-REVIEWS_REMEMBERED = 5
-MOST_NOTES = 6  # They must leave the writer's window to the evidence.
+from agents import policy
+from agents.harness import criteria, evidence, feedback, outputs
+from agents.harness.toolbox import Toolbox
+from agents.models import Action, Run, Standing, Status, Step
+from agents.roles.snapshot import ActionView, CriterionView, EvidenceView, Snapshot, StepView, WorkspaceView
+
+EARLIER_ACTIONS = 20
+VERSIONS_OFFERED = 10
 
 
 def take(run: Run) -> Snapshot:
     steps = list(Step.in_force(run))
-    step = next((step for step in steps if not step.done), None) if run.status == Status.EXECUTING else None
-    counting = {
-        e.key: EvidenceView(e.key, e.title, e.text, e.outcome, e.action.step_id if e.action else None)
-        for e in evidence.counting(run)
-    }
-    return Snapshot(
+    snapshot = Snapshot(
         title=run.goal.title,
         description=run.goal.description,
         criteria=tuple(map(_criterion, criteria.standings(run).values())),
         sources=tuple(run.sources.values_list("name", flat=True)),
-        tools=tuple(
-            n for n, t in TOOLS.items() if may_offer(n, t.effect, t.reach, run.policy.policy, run.risk)
+        steps=tuple(
+            StepView(s.id, s.title, tuple(s.criteria), s.done, tuple(s.assumptions), s.summary) for s in steps
         ),
-        evidence=counting,
-        steps=tuple(StepView(step.id, step.title, tuple(step.criteria), step.done) for step in steps),
-        actions=tuple(map(_action, step.actions.all())) if step else (),
         conclusion=run.conclusion.text if run.conclusion else "",
-        feedback=_feedback(run),
-        notes=_notes(run, counting),
+        feedback=feedback.verdicts(run),
+        guidance=feedback.guidance(run),
+    )
+    if run.status in (Status.DRAFTING, Status.EVALUATING):
+        return _with_evidence(snapshot, run)
+    step = None if run.status == Status.PLANNING else next(step for step in steps if not step.done)
+    return _with_work(snapshot, run, step)
+
+
+def _with_evidence(snapshot: Snapshot, run: Run) -> Snapshot:
+    counting = {
+        e.key: EvidenceView(e.key, e.title, e.text, e.outcome, e.action.step_id if e.action else None)
+        for e in evidence.counting(run)
+    }
+    return replace(snapshot, evidence=counting, notes=feedback.notes(run, counting))
+
+
+def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:
+    offered, withheld = Toolbox(run).for_executor()
+    taken = list(step.actions.all()) if step else []
+    before = run.actions.filter(number__lt=taken[0].number) if taken else run.actions.all()
+    earlier = before.defer("output").order_by("-number")[:EARLIER_ACTIONS]
+    return replace(
+        snapshot,
+        tools=tuple(offered),
+        withheld=tuple(withheld),
+        hosts=tuple(policy.fetchable_hosts(run.policy.policy, run.risk)),
+        workspace=_workspace(run, in_full=step is None) if run.has_workspace else None,
+        actions=tuple(map(_action, taken, outputs.wholes(run, taken))),
+        earlier=tuple(_action(action, "") for action in reversed(earlier)),
+        abandoned_because=run.plan.abandoned_because if run.plan else "",
     )
 
 
 def _criterion(standing: Standing) -> CriterionView:
-    needs_judging = not standing.criterion.check_type and standing.mark in ("", Standing.Mark.JUDGED)
-    keys = tuple(standing.evidence)
-    return CriterionView(standing.key, standing.criterion.text, standing.state, keys, needs_judging)
-
-
-def _action(action: Action) -> ActionView:
-    keys = tuple(action.evidence_keys)
-    return ActionView(action.tool, action.arguments, action.outcome, action.summary, keys)
-
-
-def _notes(run: Run, counting: dict[str, EvidenceView]) -> tuple[NoteView, ...]:
-    """After a REOPEN there is new evidence, of which the notes know nothing."""
-    if not (run.conclusion and run.verdict and run.verdict.decision == Decision.REVISE):
-        return ()
-    return tuple(_note(note, counting) for note in run.conclusion.notes.all()[:MOST_NOTES])
-
-
-def _note(note: Note, counting: dict[str, EvidenceView]) -> NoteView:
-    quotes = tuple(
-        (item.key, shortened(item.text[link["start"] : link["end"]], 200))
-        for link in note.links[:2]
-        if (item := counting.get(link["evidence"]))
+    criterion, keys = standing.criterion, tuple(standing.evidence)
+    needs_judging = not criterion.check_type and standing.mark in ("", Standing.Mark.JUDGED)
+    return CriterionView(
+        standing.key, criterion.text, standing.state, keys, needs_judging, criterion.check_spec
     )
-    return NoteView(note.reason, quotes)
 
 
-def _feedback(run: Run) -> tuple[Feedback, ...]:
-    """The verdict being acted on, after what reviewers asked earlier, which still holds."""
-    sent_back = run.verdicts.filter(decision__in=[Decision.REVISE, Decision.REOPEN]).select_related(
-        "conclusion"
+def _action(action: Action, output: str) -> ActionView:
+    was_edited = action.proposed_arguments is not None
+    return ActionView(
+        number=action.number,
+        turn=action.turn,
+        tool=action.tool,
+        arguments=action.arguments if action.proposed_arguments is None else action.proposed_arguments,
+        edited_to=action.arguments if was_edited else None,
+        reviewer_said="" if action.approval == Action.Approval.DENIED else action.approval_reason,
+        undo=action.undo,
+        replay=action.replay,
+        outcome=action.outcome,
+        summary=action.summary,
+        output=output,
+        made_progress=action.made_progress,
     )
-    newest_first = sent_back.order_by("-id")
-    verdicts = {*newest_first.filter(by=Verdict.By.HUMAN)[:REVIEWS_REMEMBERED], *newest_first[:1]}
-    return tuple(map(_as_feedback, sorted(verdicts, key=lambda verdict: verdict.id)))
 
 
-def _as_feedback(verdict: Verdict) -> Feedback:
-    text = verdict.conclusion.text
-    findings = tuple(
-        FindingView(f["reason"], f["criterion"], f["claim"] and text[f["claim"]["start"] : f["claim"]["end"]])
-        for f in verdict.findings
-        if f["reason"] != verdict.reason
-    )
-    return Feedback(verdict.decision, verdict.by, verdict.reason, findings)
+def _workspace(run: Run, *, in_full: bool) -> WorkspaceView:
+    if not in_full:
+        return WorkspaceView()
+    is_barred = partial(policy.bars_path, policy=run.policy.policy, risk=run.risk, writing=False)
+    files = tuple(path for path in run.workspace.store.paths(run.artifact_version) if not is_barred(path))
+    causes = dict(run.versions.exclude(version=run.artifact_version).values_list("version", "cause"))
+    recent = list(causes.items())
+    # The first version is always on offer: it is the way to start again.
+    return WorkspaceView(files, dict([*recent[:1], *recent[1:][-VERSIONS_OFFERED:]]))

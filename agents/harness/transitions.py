@@ -1,6 +1,6 @@
 """Where a run goes after a verdict, and the one place that finds a task complete."""
 
-from agents.harness import criteria
+from agents.harness import budgets, cautions, criteria
 from agents.harness.change import Change
 from agents.models import Acceptance, Decision, Run, Status, Verdict
 from agents.wording import counted, listed
@@ -48,10 +48,23 @@ def _why_a_reviewer(run: Run, verdict: Verdict) -> str:
     said = f"The machine said {verdict.decision}"
     if verdict.conclusion.pasted:
         return f"{said} on work that was pasted in."
-    if run.rounds >= run.rules.rounds:
+    if _has_spent_its_rounds(run):
         spent = f"{counted(run.rounds, 'automatic round')} did not settle it"
         return f"{said}, and {spent if run.rounds else 'the policy allows no automatic round'}."
     return ""
+
+
+def _has_spent_its_rounds(run: Run) -> bool:
+    return run.rounds >= (budgets.limit(run, "rounds") or 0)
+
+
+def is_out_of_rounds(run: Run) -> bool:
+    """True if the run waits for a reviewer only because the machine may not send it back again."""
+    verdict = run.verdict
+    if run.status != Status.NEEDS_REVIEW or verdict is None or verdict.by == Verdict.By.HUMAN:
+        return False
+    sends_back = verdict.decision in (Decision.REVISE, Decision.REOPEN)
+    return sends_back and not verdict.conclusion.pasted and _has_spent_its_rounds(run)
 
 
 def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
@@ -62,6 +75,8 @@ def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
         return f"The check for {listed(flaky)} failed and then passed on the same artifact."
     if flagged := [finding for finding in verdict.findings if finding["claim"]]:
         return f"A person should check {counted(len(flagged), 'claim')}."
+    if doubts := [f["reason"] for f in verdict.findings if f["kind"] in cautions.NEED_A_REVIEWER]:
+        return str(doubts[0])
     if _ignores_an_objection(run, verdict):
         return "A person sent this conclusion back, and it has not changed."
     if run.rules.review:

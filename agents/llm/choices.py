@@ -26,15 +26,23 @@ class Choice:
     description: str
     schema: dict[str, Any]
     check: Callable[[dict[str, Any]], dict[str, Any]]
+    # The model is not told of one that is unlisted, but a call of it comes back like any other.
+    is_listed: bool = True
+
+
+def _listed(offered: Sequence[Choice]) -> list[Choice]:
+    return [choice for choice in offered if choice.is_listed]
 
 
 def native_request(prompt: Prompt, offered: Sequence[Choice]) -> Request:
-    return Request(prompt, tools=tuple({"type": "function", "function": _function(c)} for c in offered))
+    return Request(
+        prompt, tools=tuple({"type": "function", "function": _function(c)} for c in _listed(offered))
+    )
 
 
 def json_request(prompt: Prompt, offered: Sequence[Choice]) -> Request:
     nest = Nest()
-    options = [_option(choice, nest.add(choice.schema)) for choice in offered]
+    options = [_option(choice, nest.add(choice.schema)) for choice in _listed(offered)]
     schema = {"type": "object", "properties": {"action": {"anyOf": options}}, "required": ["action"]}
     return Request.for_json(
         prompt, "Action", schema | ({"$defs": nest.definitions} if nest.definitions else {})
@@ -84,7 +92,7 @@ def _native_call(call: Any, message: dict[str, Any], offered: Sequence[Choice], 
 def _checked(offered: Sequence[Choice], name: object, given: object, endpoint: Endpoint) -> dict[str, Any]:
     choice = next((choice for choice in offered if choice.name == name), None)
     if choice is None:
-        raise UnusableReply(f"the tool must be {listed((choice.name for choice in offered), 'or')}")
+        raise UnusableReply(f"the tool must be {listed((choice.name for choice in _listed(offered)), 'or')}")
     if (arguments := _arguments(given, endpoint.api_key)) is None:
         raise UnusableReply(f"the arguments of {name} were not one JSON object")
     try:

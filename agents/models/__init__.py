@@ -6,6 +6,7 @@ from agents.models.endpoints import ModelAssignment, ModelEndpoint
 from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
 from agents.models.goals import Criterion, Goal, Standing, State
+from agents.models.guidance import Message, Reflection, Signal
 from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
@@ -13,6 +14,7 @@ from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
+from agents.models.workspaces import Workspace, WorkspaceVersion
 
 __all__ = [
     "AGENTS_TURN",
@@ -30,6 +32,7 @@ __all__ = [
     "Evidence",
     "Goal",
     "Membership",
+    "Message",
     "ModelAssignment",
     "ModelEndpoint",
     "ModelProfile",
@@ -39,11 +42,13 @@ __all__ = [
     "PolicyVersion",
     "Project",
     "Provenance",
+    "Reflection",
     "Repository",
     "Risk",
     "Role",
     "Run",
     "ServerTool",
+    "Signal",
     "Source",
     "Standing",
     "State",
@@ -51,4 +56,6 @@ __all__ = [
     "Step",
     "ToolServer",
     "Verdict",
+    "Workspace",
+    "WorkspaceVersion",
 ]

@@ -16,6 +16,8 @@ class Conclusion(models.Model):
     submitted_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
     writer = models.CharField(max_length=200, blank=True, help_text="The model or built-in agent, if any.")
     pasted = models.BooleanField(default=False, help_text="No program is waiting for the verdict.")
+    route = models.CharField(max_length=20, blank=True, help_text="How much thought the router gave it.")
+    route_reason = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -50,7 +50,8 @@ class Evidence(models.Model):
     attested_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
     action = models.ForeignKey("Action", models.CASCADE, null=True, related_name="+")
     tool = models.CharField(max_length=100, blank=True)
-    source = models.CharField(max_length=200, blank=True)
+    source = models.TextField(blank=True, help_text="A source's name, a path or an address.")
+    details = models.JSONField(default=dict, help_text="Such as a command and its exit code, or an address.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     superseded = models.BooleanField(default=False)

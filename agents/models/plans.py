@@ -11,6 +11,7 @@ class Plan(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="plans")
     version = models.PositiveIntegerField()
     reason = models.TextField(blank=True, help_text="Why the previous version was not enough.")
+    abandoned_because = models.TextField(blank=True, help_text="Set if it was given up before its end.")
     cursor = models.PositiveIntegerField(default=0, help_text="How many of its steps are done.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -28,6 +29,7 @@ class Step(models.Model):
     criteria = models.JSONField(default=list)
     depends_on = models.JSONField(default=list, help_text="Positions of earlier steps.")
     assumptions = models.JSONField(default=list)
+    paths = models.JSONField(default=list, help_text="The files, folders or globs that it means to change.")
     summary = models.TextField(blank=True, help_text="The executor's own words, so never evidence.")
 
     class Meta:

@@ -31,6 +31,7 @@ class Project(models.Model):
     slug = models.SlugField(unique=True, allow_unicode=True)
     name = models.CharField(max_length=100)
     is_examples = models.BooleanField(default=False)
+    agents_stopped_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

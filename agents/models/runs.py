@@ -21,7 +21,7 @@ class Risk(models.TextChoices):
 class Status(models.TextChoices):
     QUEUED = "queued"
     PLANNING = "planning"
-    EXECUTING = "executing", "Gathering evidence"
+    EXECUTING = "executing", "Working"
     WAITING = "waiting"
     DRAFTING = "drafting"
     EVALUATING = "evaluating"
@@ -40,7 +40,14 @@ class Status(models.TextChoices):
     COMPLETED = "completed"
 
 
-AGENTS_TURN = (Status.QUEUED, Status.PLANNING, Status.EXECUTING, Status.DRAFTING, Status.EVALUATING)
+AGENTS_TURN = (
+    Status.QUEUED,
+    Status.PLANNING,
+    Status.EXECUTING,
+    Status.WAITING,
+    Status.DRAFTING,
+    Status.EVALUATING,
+)
 REVIEWERS_TURN = (
     Status.NEEDS_APPROVAL,
     Status.NEEDS_INPUT,
@@ -77,8 +84,11 @@ class Run(models.Model):
     status_reason = models.TextField(blank=True, help_text="Why it is this party's turn.")
     stop_code = models.CharField(max_length=40, blank=True)
     resume_to = models.CharField(max_length=20, choices=Status, blank=True)
+    pause_asked_by = models.CharField(max_length=150, blank=True, help_text="Set while a write finishes.")
+    draft = models.TextField(blank=True, help_text="The conclusion so far, while it is being written.")
 
     rounds = models.PositiveIntegerField(default=0)
+    replans = models.PositiveIntegerField(default=0, help_text="Those that the agents began by themselves.")
     steps_used = models.PositiveIntegerField(default=0)
     tokens_used = models.PositiveBigIntegerField(default=0)
     known_cost = models.DecimalField(max_digits=16, decimal_places=8, default=Decimal(0))
@@ -137,6 +147,15 @@ class Run(models.Model):
     @property
     def has_ended(self) -> bool:
         return self.status in ENDED
+
+    @property
+    def stage(self) -> str:
+        """Its status or, if it has stopped, the one that it will resume."""
+        return self.resume_to or self.status
+
+    @property
+    def has_workspace(self) -> bool:
+        return not self.outside and bool(self.artifact_version)
 
     @property
     def cost(self) -> Decimal | None:

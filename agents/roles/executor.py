@@ -1,51 +1,86 @@
-"""The executor: the next action inside the current step."""
+"""The executor: the next actions inside the current step."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from pydantic import BaseModel, Field
 
-from agents.llm import Call, Choice, Model, Prompt, Turn, schema_of
-from agents.roles.prompting import LEAST_EXCERPT, render, render_result
-from agents.roles.proposals import ProposedAction, StepDone
+from agents.llm import Call, Choice, Model, schema_of
+from agents.roles import context
+from agents.roles.context import UNDO
+from agents.roles.proposals import BrokenAssumption, Move, ProposedAction, StepDone
 from agents.roles.snapshot import Snapshot
-from agents.tools import TOOLS, Tool
+from agents.tools import Tool
+from agents.tools.arguments import checked
+
+FINISH, REPLAN = "finish_step", "report_broken_assumption"
 
 
 class Finish(BaseModel):
-    summary: str = Field("", max_length=600, description="What this step found, in a sentence.")
+    summary: str = Field("", max_length=600, description="What this step found or did, in a sentence.")
 
 
-FINISH = Choice(
-    "finish_step",
-    "Propose that the current step is done.",
-    schema_of(Finish),
-    lambda arguments: Finish.model_validate(arguments).model_dump(),
-)
+class Broken(BaseModel):
+    assumption: str = Field(min_length=1)
+    why: str = Field(min_length=1, max_length=600, description="What a tool showed.")
 
 
-def act(snapshot: Snapshot, model: Model) -> ProposedAction | StepDone:
-    offered = [*(_choice(TOOLS[name], snapshot) for name in snapshot.tools), FINISH]
-    limit = 4 * model.endpoint.window
-    while not model.fits(prompt := _prompt(snapshot, limit), offered) and limit > LEAST_EXCERPT:
-        limit = limit * 3 // 4
-    call = model.choose(prompt, offered)[0]
-    if call.name == FINISH.name:
-        return StepDone(call.arguments["summary"])
-    return ProposedAction(call.name, call.arguments)
+def act(snapshot: Snapshot, model: Model) -> Move:
+    offered = [*(_choice(tool, snapshot) for tool in snapshot.tools), *_ways_out(snapshot)]
+    # Policy, not the list of offers, is what refuses a call; this way the attempt is on the record.
+    unlisted = [replace(_choice(tool, snapshot), is_listed=False) for tool in snapshot.withheld]
+    calls = model.choose(context.build(snapshot, model, offered), [*offered, *unlisted])
+    tools = {tool.name: tool for tool in (*snapshot.tools, *snapshot.withheld)}
+    # A model that ends the step in the same breath as a call has not seen that call's result.
+    if proposals := [_proposed(tools[call.name], call) for call in calls if call.name in tools]:
+        return proposals
+    last = calls[-1]
+    return BrokenAssumption(**last.arguments) if last.name == REPLAN else StepDone(**last.arguments)
+
+
+def _ways_out(snapshot: Snapshot) -> list[Choice]:
+    finish = Choice(
+        FINISH, "Propose that the current step is done.", schema_of(Finish), partial(checked, Finish)
+    )
+    if not snapshot.assumptions:
+        return [finish]
+    description = "A tool's result shows that an assumption of the plan is false. Ask for a new plan."
+    schema = schema_of(Broken, {"assumption": snapshot.assumptions})
+    return [finish, Choice(REPLAN, description, schema, partial(_broken, snapshot))]
+
+
+def _broken(snapshot: Snapshot, arguments: dict[str, Any]) -> dict[str, Any]:
+    given = checked(Broken, arguments)
+    if given["assumption"] not in snapshot.assumptions:
+        raise ValueError("assumption: copy one of the plan's assumptions exactly")
+    if not (snapshot.actions or snapshot.earlier):
+        raise ValueError("no tool has shown anything yet, so call one first")
+    return given
 
 
 def _choice(tool: Tool, snapshot: Snapshot) -> Choice:
     shape = tool.arguments
-    schema = schema_of(shape, {"name": snapshot.sources}) if isinstance(shape, type) else dict(shape)
-    return Choice(tool.name, tool.description, schema, tool.checked)
+    schema = dict(shape) if isinstance(shape, Mapping) else schema_of(shape, {"name": snapshot.sources})
+    if not tool.writes_outside:
+        return Choice(tool.name, tool.description, schema, tool.checked)
+    undo = {
+        "type": "string",
+        "description": "For the reviewer: how you would undo this, or that you could not.",
+    }
+    schema["properties"] = {**schema.get("properties", {}), UNDO: undo}
+    schema["required"] = [*schema.get("required", []), UNDO]
+    return Choice(tool.name, tool.description, schema, partial(_checked_with_undo, tool))
 
 
-def _prompt(snapshot: Snapshot, limit: int) -> Prompt:
-    turns = tuple(
-        Turn(
-            (Call(action.tool, dict(action.arguments)),),
-            (render_result("executor", run=snapshot, action=action, limit=limit),),
-        )
-        for action in snapshot.actions
-    )
-    return replace(render("executor", run=snapshot, limit=limit), turns=turns)
+def _checked_with_undo(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A missing undo is no fault of the call. The reviewer is shown that there is none."""
+    own = {name: value for name, value in arguments.items() if name != UNDO}
+    return tool.checked(own) | {UNDO: str(arguments.get(UNDO) or "")[:2000]}
+
+
+def _proposed(tool: Tool, call: Call) -> ProposedAction:
+    arguments = dict(call.arguments)
+    undo = arguments.pop(UNDO) if tool.writes_outside else ""
+    return ProposedAction(tool, arguments, undo, call.replay)

@@ -1,23 +1,38 @@
-"""The agent whose roles a model fills."""
+"""The agent whose roles models fill."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from agents.llm import Endpoint, Meter, Model
-from agents.roles import executor, planner, writer
-from agents.roles.proposals import Draft, ProposedAction, ProposedPlan, StepDone
+from agents.llm import Endpoint, Meter, Model, ModelError
+from agents.roles import executor, planner, reflector, writer
+from agents.roles.proposals import Advice, Draft, Move, ProposedPlan
 from agents.roles.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class ModelAgent:
-    endpoint: Endpoint
+    endpoint_for: Callable[[str], Endpoint | None]
     meter: Meter
+    reflects = True
 
     def plan(self, snapshot: Snapshot) -> ProposedPlan:
-        return planner.plan(snapshot, Model(self.endpoint, "planner", self.meter))
+        return planner.plan(snapshot, self._model("planner"))
 
-    def act(self, snapshot: Snapshot) -> ProposedAction | StepDone:
-        return executor.act(snapshot, Model(self.endpoint, "executor", self.meter))
+    def act(self, snapshot: Snapshot) -> Move:
+        return executor.act(snapshot, self._model("executor"))
 
-    def write(self, snapshot: Snapshot) -> Draft:
-        return writer.write(snapshot, Model(self.endpoint, "writer", self.meter))
+    def reflect(self, snapshot: Snapshot, signal: str) -> Advice | None:
+        endpoint = self.endpoint_for("reflector")
+        return (
+            reflector.reflect(snapshot, signal, Model(endpoint, "reflector", self.meter))
+            if endpoint
+            else None
+        )
+
+    def write(self, snapshot: Snapshot, route: str, show: Callable[[str], None]) -> Draft:
+        return writer.write(snapshot, self._model("writer"), route, show)
+
+    def _model(self, role: str) -> Model:
+        if (endpoint := self.endpoint_for(role)) is None:
+            raise ModelError("model_unreachable", f"The {role}'s model was just removed.", retry_after=0)
+        return Model(endpoint, role, self.meter)

@@ -1,11 +1,13 @@
-"""The planner: from a goal to steps that gather evidence."""
+"""The planner: from a goal to steps that do the work and gather its evidence."""
 
 from pydantic import BaseModel, Field
 
 from agents.llm import Model
-from agents.roles.prompting import render
+from agents.roles.prompting import render_to_fit
 from agents.roles.proposals import ProposedPlan, ProposedStep
 from agents.roles.snapshot import CriterionView, Snapshot
+
+KEEP = "keep"
 
 
 class Step(BaseModel):
@@ -19,17 +21,51 @@ class Plan(BaseModel):
     steps: list[Step] = Field(max_length=12)
 
 
+class WorkspaceStep(Step):
+    paths: list[str] = Field([], max_length=20, description="The files or folders that it will change.")
+
+
+class WorkspacePlan(BaseModel):
+    steps: list[WorkspaceStep] = Field(max_length=12)
+
+
+class WorkspaceReplan(WorkspacePlan):
+    roll_back_to: str = Field(
+        KEEP, description="An earlier version to start from, if the changes led astray."
+    )
+
+
 def plan(snapshot: Snapshot, model: Model) -> ProposedPlan:
-    keys = [criterion.key for criterion in snapshot.to_gather]
-    reply = model.ask(render("planner", run=snapshot), Plan, {"criteria": keys})
-    steps = [
-        ProposedStep(step.title, tuple(step.criteria), tuple(step.depends_on), tuple(step.assumptions))
-        for step in reply.steps
-    ]
-    # A forgotten criterion would cost a whole round. No steps at all is a proposal to finish.
+    versions = {
+        version[:7]: version for version in (snapshot.workspace.versions if snapshot.workspace else ())
+    }
+    choices = {
+        "criteria": [criterion.key for criterion in snapshot.to_gather],
+        "roll_back_to": [KEEP, *versions],
+    }
+    prompt = render_to_fit("planner", model, run=snapshot)
+    reply: Plan | WorkspacePlan
+    if snapshot.workspace is None:
+        reply = model.ask(prompt, Plan, choices)
+    else:
+        reply = model.ask(prompt, WorkspaceReplan if versions else WorkspacePlan, choices)
+    steps = list(map(_proposed, reply.steps))
+    roll_back_to = versions.get(getattr(reply, "roll_back_to", "")[:7], "")
+    return ProposedPlan((*steps, *map(step_for, _forgotten(snapshot, steps))), roll_back_to)
+
+
+def _proposed(step: Step) -> ProposedStep:
+    paths = tuple(getattr(step, "paths", ()))
+    return ProposedStep(
+        step.title, tuple(step.criteria), tuple(step.depends_on), tuple(step.assumptions), paths
+    )
+
+
+def _forgotten(snapshot: Snapshot, steps: list[ProposedStep]) -> list[CriterionView]:
+    """One would cost a whole round. No steps at all is a proposal to finish, and commands run regardless."""
     served = {key for step in steps for key in step.criteria}
-    forgotten = [c for c in snapshot.to_gather if steps and c.key not in served and c.state == "missing"]
-    return ProposedPlan((*steps, *map(step_for, forgotten)))
+    missing = [c for c in snapshot.to_gather if steps and c.key not in served and c.state == "missing"]
+    return [c for c in missing if not (c.check and c.check["type"] in ("command", "test"))]
 
 
 def step_for(criterion: CriterionView) -> ProposedStep:

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from agents.llm import Model, Prompt
+from agents.wording import shortened
 
 LEAST_EXCERPT = 100
 
@@ -27,6 +28,12 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["fenced"] = fenced
 _TEMPLATES.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
+_TEMPLATES.filters["brief"] = lambda value, limit: shortened(json.dumps(value, ensure_ascii=False), limit)
+
+
+def render_part(name: str, *arguments: Any) -> str:
+    """One macro of parts.md."""
+    return str(getattr(_TEMPLATES.get_template("parts.md").module, name)(*arguments)).strip()
 
 
 def render(role: str, **context: Any) -> Prompt:
@@ -35,12 +42,8 @@ def render(role: str, **context: Any) -> Prompt:
     return Prompt(system.strip(), user.strip())
 
 
-def render_result(role: str, **context: Any) -> str:
-    return _TEMPLATES.get_template(f"{role}.result.md").render(context).strip()
-
-
 def render_to_fit(role: str, model: Model, **context: Any) -> Prompt:
-    """Shorten the longest evidence, visibly, until the prompt fits. Never for the evaluator."""
+    """Shorten the longest parts, visibly, until the prompt fits. Never for the evaluator."""
     limit = 4 * model.endpoint.window
     while not model.fits(prompt := render(role, limit=limit, **context)) and limit > LEAST_EXCERPT:
         limit = limit * 3 // 4

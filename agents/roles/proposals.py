@@ -1,9 +1,11 @@
 """What a role may propose. None of these marks anything complete."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from agents.roles.snapshot import Snapshot
+from agents.tools import Tool
 
 
 @dataclass(frozen=True)
@@ -12,22 +14,42 @@ class ProposedStep:
     criteria: tuple[str, ...]
     depends_on: tuple[int, ...] = ()  # Earlier steps of the same proposal, counted from 1.
     assumptions: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class ProposedPlan:
     steps: tuple[ProposedStep, ...]
+    roll_back_to: str = ""
 
 
 @dataclass(frozen=True)
 class ProposedAction:
-    tool: str
+    tool: Tool
     arguments: dict[str, Any]
+    undo: str = ""
+    replay: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class StepDone:
     summary: str
+
+
+@dataclass(frozen=True)
+class BrokenAssumption:
+    assumption: str
+    why: str
+
+
+Move = list[ProposedAction] | StepDone | BrokenAssumption
+
+
+@dataclass(frozen=True)
+class Advice:
+    course: str
+    text: str
+    model: str
 
 
 @dataclass(frozen=True)
@@ -37,8 +59,13 @@ class Draft:
 
 
 class Agent(Protocol):
+    @property
+    def reflects(self) -> bool: ...
+
     def plan(self, snapshot: Snapshot) -> ProposedPlan: ...
 
-    def act(self, snapshot: Snapshot) -> ProposedAction | StepDone: ...
+    def act(self, snapshot: Snapshot) -> Move: ...
 
-    def write(self, snapshot: Snapshot) -> Draft: ...
+    def reflect(self, snapshot: Snapshot, signal: str) -> Advice | None: ...
+
+    def write(self, snapshot: Snapshot, route: str, show: Callable[[str], None]) -> Draft: ...

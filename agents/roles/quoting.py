@@ -1,31 +1,36 @@
 """The agent that works when no model is connected. It searches and quotes; it understands nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agents.roles.planner import step_for
 from agents.roles.proposals import Draft, ProposedAction, ProposedPlan, StepDone
 from agents.roles.quotations import compose
 from agents.roles.snapshot import Snapshot
+from agents.tools import search_sources
 
 NAME = "the quoting agent"
-SEARCH = "search_sources"
 LONGEST_QUERY = 300
 
 
 class QuotingAgent:
+    reflects = False
+
     def plan(self, snapshot: Snapshot) -> ProposedPlan:
         return ProposedPlan(tuple(map(step_for, snapshot.to_gather)))
 
-    def act(self, snapshot: Snapshot) -> ProposedAction | StepDone:
-        if any(item.step == snapshot.step.id for item in snapshot.evidence.values()):
+    def act(self, snapshot: Snapshot) -> list[ProposedAction] | StepDone:
+        if any(action.made_progress for action in snapshot.actions):
             return StepDone("Found passages to quote.")
         tried = [action.arguments for action in snapshot.actions]
         for search in _searches(snapshot):
             if search not in tried:
-                return ProposedAction(SEARCH, search)
+                return [ProposedAction(search_sources.TOOL, search)]
         return StepDone("Found nothing new." if snapshot.feedback else "Found nothing.")
 
-    def write(self, snapshot: Snapshot) -> Draft:
+    def reflect(self, snapshot: Snapshot, signal: str) -> None:
+        """Its few searches are fixed, so it has no strategy to reconsider."""
+
+    def write(self, snapshot: Snapshot, route: str, show: Callable[[str], None]) -> Draft:
         return Draft(compose(snapshot), NAME)
 
 

@@ -1,8 +1,10 @@
 """What a role may know about a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from agents.tools import Tool
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class CriterionView:
     evidence: tuple[str, ...]
     # True if neither code nor a person has the say, so that an evaluator must judge it.
     needs_judging: bool
+    check: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,44 @@ class StepView:
     title: str
     criteria: tuple[str, ...]
     done: bool
+    assumptions: tuple[str, ...] = ()
+    summary: str = ""
 
 
 @dataclass(frozen=True)
 class ActionView:
+    number: int
+    turn: int
     tool: str
-    arguments: Mapping[str, Any]
+    arguments: Mapping[str, Any]  # As the agent gave them.
+    edited_to: Mapping[str, Any] | None
+    reviewer_said: str
+    undo: str
+    replay: dict[str, Any]
     outcome: str
     summary: str
-    evidence: tuple[str, ...]
+    output: str
+    made_progress: bool
+
+    @property
+    def handle(self) -> str:
+        return f"a{self.number}"
+
+
+@dataclass(frozen=True)
+class Guidance:
+    by: str  # "person" or "reflector"
+    text: str
+    step: int | None
+    after_action: int
+
+
+@dataclass(frozen=True)
+class WorkspaceView:
+    """Only the planner is given its contents."""
+
+    files: tuple[str, ...] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)  # Earlier ones, with how each came about.
 
 
 @dataclass(frozen=True)
@@ -68,22 +100,38 @@ class Snapshot:
     description: str
     criteria: tuple[CriterionView, ...]
     sources: tuple[str, ...]
-    tools: tuple[str, ...]
-    evidence: Mapping[str, EvidenceView]  # Only the evidence that counts.
     steps: tuple[StepView, ...]
-    actions: tuple[ActionView, ...]  # Only the current step's.
     conclusion: str
     feedback: tuple[Feedback, ...]  # Oldest first.
+    guidance: tuple[Guidance, ...] = ()
+
+    # For the writer and the evaluator.
+    evidence: Mapping[str, EvidenceView] = field(default_factory=dict)  # Only the evidence that counts.
     notes: tuple[NoteView, ...] = ()  # The checker's, on a conclusion that is being revised.
+
+    # For the planner, the executor and the reflector.
+    tools: tuple[Tool, ...] = ()
+    withheld: tuple[Tool, ...] = ()
+    hosts: tuple[str, ...] = ()
+    workspace: WorkspaceView | None = None
+    actions: tuple[ActionView, ...] = ()  # The current step's.
+    earlier: tuple[ActionView, ...] = ()  # The last few before those, without their output.
+    abandoned_because: str = ""
 
     @property
     def step(self) -> StepView:
         return next(step for step in self.steps if not step.done)
 
     @property
+    def assumptions(self) -> list[str]:
+        """What the rest of the plan rests on."""
+        return list(dict.fromkeys(text for step in self.steps if not step.done for text in step.assumptions))
+
+    @property
     def to_gather(self) -> tuple[CriterionView, ...]:
-        """The criteria that a new plan may serve: those that lack evidence, or else all, if none does."""
-        lacking = tuple(c for c in self.criteria if c.state in ("missing", "unmet", "stale"))
+        """What a new plan may serve: criteria that lack evidence or were left unfinished, or else all."""
+        lacking = {c.key for c in self.criteria if c.state in ("missing", "unmet", "stale")}
         if not self.steps:
-            return tuple(c for c in self.criteria if c in lacking or not c.evidence)
-        return lacking or self.criteria
+            return tuple(c for c in self.criteria if c.key in lacking or not c.evidence)
+        wanted = lacking | {key for step in self.steps if not step.done for key in step.criteria}
+        return tuple(c for c in self.criteria if c.key in wanted) or self.criteria

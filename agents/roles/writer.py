@@ -1,13 +1,22 @@
 """The writer: from evidence to a cited conclusion."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.llm import Model
-from agents.roles.prompting import render_to_fit
+from agents import gap
+from agents.llm import Model, Prompt
+from agents.roles.prompting import render
 from agents.roles.proposals import Draft
-from agents.roles.snapshot import Snapshot
+from agents.roles.router import EFFORT, SELF_CHECK
+from agents.roles.selection import select
+from agents.roles.snapshot import EvidenceView, Snapshot
+
+MOST_DOUBTS = 8
+KEY_TOKENS = 6  # The reply's schema lists each key.
 
 
 class Paragraph(BaseModel):
@@ -21,12 +30,44 @@ class Conclusion(BaseModel):
     paragraphs: list[Paragraph] = Field(min_length=1, max_length=30)
 
 
-def write(snapshot: Snapshot, model: Model) -> Draft:
+def write(snapshot: Snapshot, model: Model, route: str, show: Callable[[str], None]) -> Draft:
+    """`show` is given the conclusion so far, as the model writes it."""
+
+    def ask(draft: str, doubts: list[tuple[str, str]]) -> str:
+        prompt, shown = _prompt(snapshot, model, draft=draft, doubts=doubts)
+        keys, effort = {"evidence": [item.key for item in shown]}, EFFORT[route]
+        reply = model.ask(prompt, Conclusion, keys, effort=effort, on_partial=lambda got: show(_so_far(got)))
+        return "\n\n".join(map(_cited, reply.paragraphs))
+
+    text = ask("", [])
+    return Draft(ask(text, _doubts(text, snapshot)) if route == SELF_CHECK else text, model.endpoint.model)
+
+
+def _prompt(snapshot: Snapshot, model: Model, **about_draft: Any) -> tuple[Prompt, list[EvidenceView]]:
+    fill = partial(render, "writer", run=snapshot, **about_draft)
     # Two steps that read the same page hold the same words, and the window is better spent.
-    distinct = {(item.title, item.text): item for item in snapshot.evidence.values()}
-    prompt = render_to_fit("writer", model, run=snapshot, evidence=list(distinct.values()))
-    reply = model.ask(prompt, Conclusion, {"evidence": list(snapshot.evidence)})
-    return Draft("\n\n".join(map(_cited, reply.paragraphs)), model.endpoint.model)
+    evidence = list({(item.title, item.text): item for item in snapshot.evidence.values()}.values())
+    whole = fill(evidence=evidence, is_selection=False, limit=None)
+    if model.room(whole) >= KEY_TOKENS * len(evidence):
+        return whole, evidence
+    fill = partial(fill, is_selection=True, limit=model.endpoint.prompt_tokens)
+    evidence = select(snapshot, evidence, model.room(fill(evidence=[])))
+    return fill(evidence=evidence), evidence
+
+
+def _so_far(reply: dict[str, Any]) -> str:
+    paragraphs = reply.get("paragraphs")
+    texts = [p.get("text") for p in paragraphs if isinstance(p, dict)] if isinstance(paragraphs, list) else []
+    return "\n\n".join(text for text in texts if isinstance(text, str))
+
+
+def _doubts(draft: str, snapshot: Snapshot) -> list[tuple[str, str]]:
+    documents = [gap.Document(e.key, e.text, e.title, e.outcome) for e in snapshot.evidence.values()]
+    flagged = [
+        c for c in gap.examine(draft, documents, snapshot.title).claims if c.label != gap.Label.SUPPORTED
+    ]
+    worst = sorted(flagged, key=lambda claim: -claim.risk)[:MOST_DOUBTS]
+    return [(draft[claim.start : claim.end], claim.reason) for claim in worst]
 
 
 def _cited(paragraph: Paragraph) -> str:

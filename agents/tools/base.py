@@ -28,7 +28,7 @@ class Reach(StrEnum):
 
 @dataclass(frozen=True)
 class Excerpt:
-    """What was observed, never the agent's words. Each is one piece of evidence, and can be rejected alone."""
+    """What was observed, never the agent's words. Each is one piece of evidence, to be rejected alone."""
 
     source: str
     title: str
@@ -91,6 +91,8 @@ class Context:
     hidden: Sequence[Path] = ()
     # Names, addresses and networks that may be fetched although they are private.
     private_hosts: Sequence[str] = ()
+    # The whole output of an earlier action of the run, by its number; None if there is no such action.
+    output_of: Callable[[int], str | None] = lambda number: None
     # The same for every try of one action.
     idempotency_key: str = ""
     # Policy's word on what a call touches beyond its arguments: the reason against, or "" if there is none.

@@ -1,6 +1,6 @@
 """What a version may hold, however it was made. docs/workspace.md states the same limits."""
 
-MAX_ARCHIVE_BYTES = 100_000_000
+MAX_ARCHIVE_BYTES = 50_000_000
 MAX_FILES = 50_000
 MAX_FILE_BYTES = 50_000_000
 MAX_TOTAL_BYTES = 500_000_000

@@ -79,6 +79,17 @@ class Api:
     def edit(self, run, goal, expect=200):
         return self.act(run, "goal", {"digest": run["digest"], "goal": goal}, expect)
 
+    def approve(self, run, decision="approve", expect=200, **body):
+        route = f"actions/{run['waiting_action']['number']}/approval"
+        return self.act(run, route, {"decision": decision, **body}, expect)
+
+    def resolve(self, run, decision, reason="I looked.", expect=200):
+        route = f"actions/{run['waiting_action']['number']}/resolution"
+        return self.act(run, route, {"decision": decision, "reason": reason}, expect)
+
+    def actions(self, run):
+        return self.get(f"/runs/{run['id']}/actions?limit=500")["items"]
+
     def events(self, run, type=None):
         items = self.get(f"/runs/{run['id']}/events?limit=1000")["items"]
         return [event for event in items if type in (None, event["type"])]

@@ -79,6 +79,14 @@ class Installation:
             command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=120
         )
 
+    def shell(self, code):
+        """Run set-up code on its database, with the default `project`, `publish` and `mcp_server` at hand."""
+        imports = (
+            "from pathlib import Path; from tests.support import mcp_server, work; publish = work.publish"
+        )
+        done = self.run("shell", "-c", f"{imports}; project = Project.default(); {code}")
+        assert done.returncode == 0, done.stderr
+
     def spawn(self, *arguments):
         with self._log.open("a") as log:
             command = [sys.executable, ROOT / "manage.py", *arguments]

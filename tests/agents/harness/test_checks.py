@@ -88,7 +88,7 @@ def test_what_holdgates_agents_merely_read_passes_no_test_and_has_no_outcome(rev
     wanted = goal(test_expiry=TEST, testsuite=OUTCOME)
     run = reviewer.start(wanted, sources=[{"name": "old.xml", "text": junit(test_expiry=None)}])
 
-    assert all(criterion["evidence"] for criterion in run["criteria"])
+    assert [item["criteria"] for item in run["evidence"]] == [["test_expiry"], ["testsuite"]]
     assert states(run) == {"test_expiry": "missing", "testsuite": "unverifiable"}
 
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from itertools import count
 
 import pytest
 from django.utils import timezone
@@ -89,20 +88,12 @@ def test_a_denied_tool_is_not_offered_and_does_not_run(project, reviewer, model,
     model.script("executor", DONE)
     reviewer.start(PRICE, sources=SOURCES)
     offered = [tool["function"]["name"] for tool in model.asked("executor")[0].body["tools"]]
-    assert offered == ["read_source", "list_sources", "ask_person", "finish_step"]
+    assert offered == ["read_source", "list_sources", "read_output", "ask_person", "finish_step"]
 
     settings.MODEL = ""  # The quoting agent asks regardless.
     run = reviewer.start(PRICE, sources=SOURCES)
     assert [event["data"]["ruling"] for event in reviewer.events(run, "action.intended")] == ["deny"]
     assert run["evidence"] == []
-
-
-@pytest.mark.parametrize(("queries", "calls"), [(lambda n: "price", 1), (lambda n: f"price {n}", 12)])
-def test_an_executor_that_never_finishes_cannot_hold_a_step(reviewer, model, queries, calls):
-    numbers = count()
-    model.script("executor", lambda request: call("search_sources", query=queries(next(numbers))))
-    run = reviewer.start(PRICE, sources=SOURCES)
-    assert (run["can_answer"], run["usage"]["tool_calls"], len(run["evidence"])) == (True, calls, 2)
 
 
 @pytest.mark.parametrize(
@@ -144,12 +135,12 @@ def test_a_passing_fault_is_retried(reviewer, model):
     run = reviewer.start(laptops(), sources=SOURCES)
 
     assert verdict(run) == ("PASS", "model")
-    failed = [event["data"]["code"] for event in reviewer.events(run, "model.failed")]
+    failed = [event["data"]["code"] for event in reviewer.events(run, "turn.retried")]
     assert failed == ["model_rate_limited", "model_unreachable"]
 
 
 def test_a_fault_in_holdgate_blocks_the_run_instead_of_looping(reviewer, monkeypatch):
-    monkeypatch.setattr("agents.harness.actions.perform", lambda action: 1 / 0)
+    monkeypatch.setattr("agents.harness.performing.perform", lambda *_: 1 / 0)
     run = reviewer.start(laptops(), sources=SOURCES)
     assert (run["status"], run["stop_reason"]["code"]) == ("blocked", "internal_error")
 

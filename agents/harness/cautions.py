@@ -1,0 +1,70 @@
+"""What a reviewer should know about how the work was done. None of it changes a verdict."""
+
+from collections.abc import Iterator
+
+from agents import sandbox, workspace
+from agents.harness import commands
+from agents.harness.findings import Finding, finding
+from agents.harness.toolbox import Toolbox
+from agents.models import Outcome, Run, Step
+from agents.wording import listed
+
+TESTS_CHANGED, UNPLANNED_CHANGE, UNSETTLED_ACTION = KINDS = (
+    "tests_changed",
+    "unplanned_change",
+    "unsettled_action",
+)
+# With one of these, a machine's PASS may be hollow.
+NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION)
+MOST_NAMED = 10
+
+
+def changed_paths(run: Run) -> list[str]:
+    last = run.versions.last() if run.has_workspace else None
+    return last.changed_paths if last else []
+
+
+def changed_tests(run: Run) -> list[str]:
+    checks = list(commands.commands_of(run))
+    return workspace.tests_among(changed_paths(run), checks) if checks else []
+
+
+def unplanned_paths(run: Run) -> list[str]:
+    planned = Step.objects.filter(plan__run=run).values_list("paths", flat=True)
+    return workspace.unplanned(changed_paths(run), [path for paths in planned for path in paths])
+
+
+def about_work(run: Run) -> list[Finding]:
+    return [] if run.outside else list(_about_work(run))
+
+
+def _about_work(run: Run) -> Iterator[Finding]:
+    if run.has_workspace and (tests := changed_tests(run)):
+        yield finding(TESTS_CHANGED, f"The agent changed tests that a check relies on: {_named(tests)}.")
+    if run.has_workspace and (strays := unplanned_paths(run)):
+        yield finding(UNPLANNED_CHANGE, f"No plan step called for changing {_named(strays)}.")
+    for action in run.actions.filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING]).exclude(
+        finished_at=None
+    ):
+        yield finding(UNSETTLED_ACTION, f"Action {action.number} ({action.tool}) is still {action.outcome}.")
+
+
+def _named(paths: list[str]) -> str:
+    more = len(paths) - MOST_NAMED
+    return listed([*paths[:MOST_NAMED], *[f"{more:,} more"] * (more > 0)])
+
+
+def about_setup(run: Run) -> list[str]:
+    """Why a run of Holdgate's agents may be unable to do what its goal asks."""
+    if run.outside or run.has_ended:
+        return []
+    kinds = {criterion.check_type for criterion in run.goal.criteria.all()}
+    found = []
+    if "test" in kinds and "command" not in kinds:
+        found.append("A test check needs a command check whose command writes a JUnit XML report.")
+    if run.has_workspace and not run.can_answer:
+        if why := sandbox.obstacle():
+            found.append(f"Commands cannot run. {why}")
+        if not Toolbox(run).can_change_files():
+            found.append("This run's policy lets the agent read the workspace but not change it.")
+    return found

@@ -1,0 +1,59 @@
+"""`command` checks, which the harness runs itself: after a step that serves one, and before drafting."""
+
+from collections.abc import Iterator
+
+from agents.contract.checks import CommandCheck, TestCheck, parse_check
+from agents.models import Action, Evidence, Outcome, Provenance, Run
+from agents.roles.proposals import ProposedAction
+from agents.tools import Result, command
+from agents.wording import shortened
+
+
+def commands_of(run: Run) -> dict[str, list[str]]:
+    """Each command of the goal, with the keys of the criteria that it decides."""
+    found: dict[str, list[str]] = {}
+    for criterion in run.goal.criteria.all():
+        if isinstance(check := parse_check(criterion.check_spec), CommandCheck):
+            found.setdefault(check.command, []).append(criterion.key)
+    return found
+
+
+def _test_keys(run: Run) -> list[str]:
+    return [c.key for c in run.goal.criteria.all() if isinstance(parse_check(c.check_spec), TestCheck)]
+
+
+def due(run: Run) -> list[ProposedAction]:
+    """Call between steps. Each command runs once for each version of the workspace, in each plan."""
+    assert run.plan is not None
+    wanted = commands_of(run)
+    if run.plan.current_step() is not None:
+        last = run.plan.steps.filter(position=run.plan.cursor - 1).first()
+        served, tests = set(last.criteria if last else ()), _test_keys(run)
+        wanted = {text: keys for text, keys in wanted.items() if served & {*keys, *tests}}
+    ran = run.plan.actions.filter(step=None, artifact_version=run.artifact_version)
+    done = {action.arguments["command"] for action in ran}
+    return [ProposedAction(command.TOOL, {"command": text}) for text in wanted if text not in done]
+
+
+def bound(run: Run, action: Action, result: Result, found: list[Evidence]) -> Iterator[Evidence]:
+    """The command's output for its own criteria, and its test reports for the `test` checks."""
+    text = action.arguments["command"]
+    keys, tests = commands_of(run)[text], _test_keys(run)
+    output, *reports = found or [_not_run(run, text, result.summary)]
+    output.key, output.criteria = f"check-{keys[0]}", keys
+    yield output
+    for number, report in enumerate(reports if tests else [], 1):
+        report.key, report.criteria = f"report-{keys[0]}-{number}", tests
+        yield report
+
+
+def _not_run(run: Run, text: str, why: str) -> Evidence:
+    return Evidence(
+        title=f"$ {shortened(text, 200)} (not run)",
+        text=why,
+        outcome=Outcome.UNVERIFIABLE,
+        provenance=Provenance.OBSERVED,
+        details={"command": text, "exit_code": None},
+        artifact_version=run.artifact_version,
+        tied_to_artifact=True,
+    )

@@ -1,0 +1,49 @@
+"""One turn of a run that is carrying out its plan."""
+
+from collections.abc import Callable
+from functools import partial
+
+from agents.harness import actions, commands, performing, plans, reflections, signals, snapshots, workspaces
+from agents.harness.budgets import Spending
+from agents.harness.change import Change, Commit
+from agents.models import Reflection, Run, Status, Step
+from agents.roles.proposals import Agent, BrokenAssumption, StepDone
+
+
+def take_turn(run: Run, agent: Callable[[], Agent], spending: Spending) -> Commit:
+    if waiting := actions.open_actions(run):
+        return performing.take_turn(run, waiting, spending)
+    assert run.plan is not None
+    step = run.plan.current_step()
+    if run.has_workspace and not (step and step.actions.exists()) and (chore := _between_steps(run)):
+        return chore
+    if step is None:
+        return lambda change: change.move(Status.DRAFTING)
+    return _in_step(run, step, agent())
+
+
+def _between_steps(run: Run) -> Commit | None:
+    if workspaces.diff_is_due(run):
+        return workspaces.take_diff(run)
+    checks = commands.due(run)
+    return partial(actions.intend, proposals=checks, step=None) if checks else None
+
+
+def _in_step(run: Run, step: Step, agent: Agent) -> Commit:
+    if agent.reflects and (seen := signals.within(run, step)):
+        return partial(reflections.follow, reflection=reflections.consider(run, step, seen, agent))
+    match agent.act(snapshots.take(run)):
+        case StepDone(summary):
+            seen = signals.at_end(run, step) if agent.reflects else None
+            reflection = reflections.consider(run, step, seen, agent) if seen else None
+            return partial(_end_step, summary=summary, reflection=reflection)
+        case BrokenAssumption() as broken:
+            return partial(plans.break_assumption, broken=broken)
+        case proposals:
+            return partial(actions.intend, proposals=proposals, step=step)
+
+
+def _end_step(change: Change, summary: str, reflection: Reflection | None) -> None:
+    plans.finish_step(change, summary)
+    if reflection:
+        reflections.follow(change, reflection)

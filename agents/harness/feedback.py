@@ -1,0 +1,60 @@
+"""What people, the gate and the reflector have told the agent, as its roles read it."""
+
+from agents.harness import cautions
+from agents.models import Decision, Note, Run, Verdict
+from agents.roles.snapshot import EvidenceView, Feedback, FindingView, Guidance, NoteView
+from agents.wording import shortened
+
+REVIEWS_REMEMBERED = 5
+MESSAGES_REMEMBERED = 10
+ADVICE_REMEMBERED = 5
+MOST_NOTES = 6  # They must leave the writer's window to the evidence.
+
+
+def guidance(run: Run) -> tuple[Guidance, ...]:
+    """A person's message holds for the rest of the run; the reflector's advice, for its own plan."""
+    messages = run.messages.order_by("-id")[:MESSAGES_REMEMBERED]
+    advice = (
+        run.reflections.filter(step__plan=run.plan_id).exclude(text="").order_by("-id")[:ADVICE_REMEMBERED]
+    )
+    told = sorted(
+        [*((m, "person") for m in messages), *((r, "reflector") for r in advice)],
+        key=lambda t: t[0].created_at,
+    )
+    return tuple(Guidance(by, item.text, item.step_id, item.after_action) for item, by in told)
+
+
+def notes(run: Run, counting: dict[str, EvidenceView]) -> tuple[NoteView, ...]:
+    """After a REOPEN there is new evidence, of which the notes know nothing."""
+    if not (run.conclusion and run.verdict and run.verdict.decision == Decision.REVISE):
+        return ()
+    return tuple(_note(note, counting) for note in run.conclusion.notes.all()[:MOST_NOTES])
+
+
+def _note(note: Note, counting: dict[str, EvidenceView]) -> NoteView:
+    quotes = tuple(
+        (item.key, shortened(item.text[link["start"] : link["end"]], 200))
+        for link in note.links[:2]
+        if (item := counting.get(link["evidence"]))
+    )
+    return NoteView(note.reason, quotes)
+
+
+def verdicts(run: Run) -> tuple[Feedback, ...]:
+    """The verdict being acted on, after what reviewers asked earlier, which still holds."""
+    sent_back = run.verdicts.filter(decision__in=[Decision.REVISE, Decision.REOPEN]).select_related(
+        "conclusion"
+    )
+    newest_first = sent_back.order_by("-id")
+    kept = {*newest_first.filter(by=Verdict.By.HUMAN)[:REVIEWS_REMEMBERED], *newest_first[:1]}
+    return tuple(map(_as_feedback, sorted(kept, key=lambda verdict: verdict.id)))
+
+
+def _as_feedback(verdict: Verdict) -> Feedback:
+    text = verdict.conclusion.text
+    findings = tuple(
+        FindingView(f["reason"], f["criterion"], f["claim"] and text[f["claim"]["start"] : f["claim"]["end"]])
+        for f in verdict.findings
+        if f["reason"] != verdict.reason and f["kind"] not in cautions.KINDS
+    )
+    return Feedback(verdict.decision, verdict.by, verdict.reason, findings)

@@ -1,0 +1,28 @@
+"""Keep the installation's secrets out of what tools return, and so out of evidence, events and prompts."""
+
+from dataclasses import replace
+
+from django.conf import settings
+
+from agents.llm.scrubbing import SHORTEST_SECRET, scrubbed
+from agents.models import ModelEndpoint, Project, ToolServer
+from agents.tools import Result
+
+
+class Scrubber:
+    def __init__(self, project: Project) -> None:
+        held = {settings.SECRET_KEY, *ModelEndpoint.secrets_of(project), *ToolServer.secrets_of(project)}
+        self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[secret]")
+        return str(scrubbed(text, ""))
+
+    def result(self, result: Result) -> Result:
+        excerpts = tuple(
+            replace(e, title=self.text(e.title), text=self.text(e.text)) for e in result.excerpts
+        )
+        return replace(
+            result, summary=self.text(result.summary), output=self.text(result.output), excerpts=excerpts
+        )

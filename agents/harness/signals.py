@@ -1,0 +1,85 @@
+"""When to reflect. Each signal is something that the run did, never the time that has passed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agents import gap
+from agents.harness import evidence
+from agents.models import Action, Outcome, Run, Signal, Step
+from agents.tools import Reach
+
+FAILURES_IN_A_ROW = 3
+SAME_CALLS = 3
+FRUITLESS_IN_A_ROW = 6
+STALLED_AFTER = 20
+
+# The run is not getting anywhere. The other signals are about what it has found.
+STUCK = (Signal.REPEATED_ACTIONS, Signal.REPEATED_FAILURES, Signal.LITTLE_EVIDENCE, Signal.STALLED_COVERAGE)
+
+
+class Sighting(NamedTuple):
+    signal: Signal
+    detail: str
+
+
+def within(run: Run, step: Step) -> Sighting | None:
+    taken = list(step.actions.defer("output", "replay"))
+    last = run.reflections.last() if taken else None
+    fresh = [action for action in taken if last is None or action.number > last.after_action]
+    return next(_within(run, taken, fresh), None) if fresh else None
+
+
+def _within(run: Run, taken: list[Action], fresh: list[Action]) -> Iterator[Sighting]:
+    if repeated := _repeated(taken):
+        yield Sighting(Signal.REPEATED_ACTIONS, repeated)
+    if len(fresh) >= FAILURES_IN_A_ROW and all(map(_failed, fresh[-FAILURES_IN_A_ROW:])):
+        yield Sighting(Signal.REPEATED_FAILURES, f"The last {FAILURES_IN_A_ROW} actions failed.")
+    if len(fresh) >= FRUITLESS_IN_A_ROW and not any(a.made_progress for a in fresh[-FRUITLESS_IN_A_ROW:]):
+        yield Sighting(Signal.LITTLE_EVIDENCE, f"The last {FRUITLESS_IN_A_ROW} actions brought nothing new.")
+    if len(taken) // STALLED_AFTER > (len(taken) - _last_turn(taken)) // STALLED_AFTER:
+        detail = f"After {len(taken)} actions, this step has still not covered its criteria."
+        yield Sighting(Signal.STALLED_COVERAGE, detail)
+    written = [a for a in fresh if a.writes_outside and a.outcome == Outcome.SUCCEEDED]
+    if written and run.rules.reflect_on_results:
+        yield Sighting(Signal.VALUABLE_RESULT, f"Action {written[-1].number} changed something outside.")
+
+
+def _failed(action: Action) -> bool:
+    return action.outcome in (Outcome.FAILED, Outcome.UNVERIFIABLE)
+
+
+def _last_turn(taken: list[Action]) -> int:
+    return sum(action.turn == taken[-1].turn for action in taken)
+
+
+def _repeated(taken: list[Action]) -> str:
+    """The same call on the same version. Only outside can a call made twice running learn anything."""
+    calls = [(action.tool, action.arguments, action.artifact_version) for action in taken]
+    for index in range(len(taken) - _last_turn(taken), len(taken)):
+        same = [a.handle for a, call in zip(taken[: index + 1], calls, strict=False) if call == calls[index]]
+        twice_running = index > 0 and calls[index - 1] == calls[index] and taken[index].reach != Reach.OUTSIDE
+        if twice_running or len(same) >= SAME_CALLS:
+            return f"{taken[index].tool} was called with the same arguments in {', '.join(same)}."
+    return ""
+
+
+def at_end(run: Run, step: Step) -> Sighting | None:
+    if conflict := _new_conflict(run, step):
+        return Sighting(Signal.CONFLICTING_EVIDENCE, conflict)
+    if run.rules.reflect_on_results and any(step.position in s.depends_on for s in step.plan.steps.all()):
+        return Sighting(Signal.VALUABLE_RESULT, "Later steps rest on this step's result.")
+    return None
+
+
+def _new_conflict(run: Run, step: Step) -> str:
+    """Between what this step found and anything else for its criteria. Code and commands are left out."""
+    if not step.actions.filter(made_progress=True).exclude(reach=Reach.WORKSPACE).exists():
+        return ""
+    found = [
+        e for e in evidence.counting(run) if not e.tied_to_artifact and set(e.criteria) & set(step.criteria)
+    ]
+    documents = [gap.Document(item.key, item.text, item.title, item.outcome) for item in found]
+    question = "\n".join(c.text for c in run.goal.criteria.all() if c.key in step.criteria)
+    notes = gap.examine("", documents, question).notes if len(documents) > 1 else []
+    known = set(run.reflections.values_list("detail", flat=True))
+    return next((note.reason for note in notes if note.kind == "conflict" and note.reason not in known), "")

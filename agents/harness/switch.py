@@ -1,0 +1,33 @@
+"""The switch that stops all of a project's agents."""
+
+from agents.harness import performing
+from agents.harness.change import Change, by_account
+from agents.models import AGENTS_TURN, Account, Project, Status
+
+STOPPED = "agents_stopped"
+
+
+def stop_agents(project: Project, *, actor: Account) -> None:
+    """The loop looks at the switch before each turn. Runs in the middle of one are overtaken here."""
+    Project.objects.filter(id=project.id, agents_stopped_by=None).update(agents_stopped_by=actor)
+    for run in project.runs.filter(status__in=AGENTS_TURN):
+        with by_account(run, actor) as change:
+            change.overtakes = change.run.is_working and not performing.is_writing(change.run)
+            if change.overtakes:
+                pause_if_stopped(change)
+
+
+def pause_if_stopped(change: Change) -> None:
+    if admin := change.run.project.agents_stopped_by:
+        change.move(Status.PAUSED, f"{admin.username} stopped all agents.", stop_code=STOPPED)
+
+
+def start_agents(project: Project, *, actor: Account) -> None:
+    """A run that someone paused by itself stays paused."""
+    Project.objects.filter(id=project.id).update(agents_stopped_by=None)
+    for run in project.runs.filter(stop_code=STOPPED):
+        with by_account(run, actor) as change:
+            change.overtakes = change.run.stop_code == STOPPED
+            if change.overtakes:
+                change.record("run.resumed")
+                change.move(Status(change.run.resume_to))

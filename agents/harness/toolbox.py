@@ -1,0 +1,127 @@
+"""The tools of a run, policy's word on each call, and what a call is given."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from agents import policy, sandbox
+from agents.harness import outputs
+from agents.models import Action, PolicyVersion, Project, Run, ToolServer
+from agents.policy import Call, Ruling
+from agents.tools import SOURCE_TOOLS, TOOLS, Context, Effect, Excerpt, Reach, Tool, command, fetch, shell
+from agents.tools.base import WorkspaceView
+
+
+def tools_of(project: Project) -> dict[str, Tool]:
+    return TOOLS | ToolServer.tools_of(project)
+
+
+def is_revoked(project: Project, tool: str) -> bool:
+    """A run keeps its policy version for everything but this."""
+    return policy.is_revoked(tool, PolicyVersion.current(project).policy)
+
+
+class Toolbox:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._policy = run.policy.policy
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return tools_of(self._run.project)
+
+    @cached_property
+    def _newest_policy(self) -> policy.Policy:
+        return PolicyVersion.current(self._run.project).policy
+
+    def for_executor(self) -> tuple[list[Tool], list[Tool]]:
+        """Those to offer, and those that it is not told of but may name, so that the attempt is recorded."""
+        own = [tool for tool in self.tools.values() if tool is not command.TOOL]
+        offered = [tool for tool in own if self._is_of_use(tool) and not self.obstacle(tool.name)]
+        return offered, [tool for tool in own if tool not in offered]
+
+    def can_change_files(self) -> bool:
+        writers = (t for t in TOOLS.values() if t.reach is Reach.WORKSPACE and t.effect is not Effect.READ)
+        return any(map(self._is_of_use, writers))
+
+    def _is_of_use(self, tool: Tool) -> bool:
+        if tool in SOURCE_TOOLS and not self._has_sources:
+            return False
+        return policy.may_offer(tool.name, tool.effect, tool.reach, self._policy, self._run.risk)
+
+    @cached_property
+    def _has_sources(self) -> bool:
+        return self._run.sources.exists()
+
+    def obstacle(self, name: str) -> str:
+        """Why no call of this tool can run now, whatever was allowed or approved before."""
+        if name not in self.tools:
+            return f"The tool {name} is no longer registered."
+        if policy.is_revoked(name, self._newest_policy):
+            return f"An admin has revoked {name}."
+        if self.tools[name].reach is Reach.WORKSPACE and not self._run.has_workspace:
+            return "This run has no workspace."
+        return sandbox.obstacle() if name in (shell.TOOL.name, command.TOOL.name) else ""
+
+    def rule_on(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
+        ruling = policy.rule_on(
+            Call(tool.name, tool.effect, tool.reach, arguments), self._policy, self._run.risk
+        )
+        if ruling.decision != "deny" and (why := self.obstacle(tool.name)):
+            return Ruling("deny", why, None)
+        return ruling
+
+    def context(self, action: Action) -> Context:
+        run, approved = self._run, bool(action.approval)
+        bars = partial(policy.bars_path, policy=self._policy, risk=run.risk, approved=approved)
+        rejected = run.evidence.filter(rejected=True)
+        context = Context(
+            rejected=[Excerpt(item.source, item.title, item.text) for item in rejected],
+            output_of=partial(outputs.by_number, run),
+            idempotency_key=f"{run.id}-{action.number}",
+            private_hosts=self._policy.private_hosts,
+            bars_reading=partial(bars, writing=False),
+            bars_writing=partial(bars, writing=True),
+            bars_fetching=partial(self._bars_fetching, action),
+            is_interrupted=partial(self._is_interrupted, action),
+        )
+        if action.reach == Reach.WORKSPACE:
+            return self._in_workspace(context)
+        needs_sources = self.tools[action.tool] in SOURCE_TOOLS
+        return (
+            replace(context, sources=dict(run.sources.values_list("name", "text")))
+            if needs_sources
+            else context
+        )
+
+    def _in_workspace(self, context: Context) -> Context:
+        workspace = self._run.workspace
+        return replace(
+            context,
+            workspace=WorkspaceView(workspace.folder, workspace.base, self._run.artifact_version),
+            limits=self._policy.sandbox.limits,
+            toolchains=settings.SANDBOX_PATHS,
+            hidden=[settings.DATA_DIR, Path.cwd() / ".env"],
+        )
+
+    def _bars_fetching(self, action: Action, url: str) -> str:
+        """An approval covers the host that the reviewer saw, and no other that it redirects to."""
+        tool = fetch.TOOL
+        ruling = policy.rule_on(
+            Call(tool.name, tool.effect, tool.reach, {"url": url}), self._policy, self._run.risk
+        )
+        same_host = urlsplit(url).hostname == urlsplit(action.arguments["url"]).hostname
+        if ruling.decision == "ask" and not (action.approval and same_host):
+            return f"{ruling.reason} Fetch that address itself, so that a reviewer can approve it."
+        return ruling.reason if ruling.decision == "deny" else ""
+
+    def _is_interrupted(self, action: Action) -> bool:
+        if not Run.objects.filter(id=self._run.id, fence=self._run.fence).exists():
+            return True
+        # Breaking off an outside write would not undo it, only hide its outcome.
+        return not action.writes_outside and is_revoked(self._run.project, action.tool)

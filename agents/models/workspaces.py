@@ -1,0 +1,45 @@
+"""A run's workspace. Its files are in the data folder; which version is current is said only here."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from agents.models.runs import Run
+from agents.workspace import Store
+
+
+class Workspace(models.Model):
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="workspace")
+    archive = models.CharField(max_length=200, blank=True, help_text="The name of the uploaded file.")
+    repository = models.CharField(max_length=200, blank=True, help_text="The name of the allowed repository.")
+    ref = models.CharField(max_length=200, blank=True)
+    commit = models.CharField(max_length=64, blank=True)
+    base = models.CharField(max_length=64, blank=True, help_text="Its first version; empty until it has one.")
+
+    @property
+    def folder(self) -> Path:
+        return Path(settings.WORKSPACES_DIR, str(self.run_id))
+
+    @property
+    def store(self) -> Store:
+        return Store(self.folder)
+
+    @property
+    def origin(self) -> str:
+        if self.repository:
+            return f"{self.repository} at {self.commit[:12] or self.ref or 'its default branch'}"
+        return self.archive or "an empty folder"
+
+
+class WorkspaceVersion(models.Model):
+    """One for each change, so a version that was returned to appears again."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="versions")
+    version = models.CharField(max_length=64)
+    cause = models.TextField()
+    changed_paths = models.JSONField(default=list, help_text="Since the first version.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]

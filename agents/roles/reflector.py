@@ -1,0 +1,26 @@
+"""The reflector: advice on strategy, when a signal says that the run may need it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from agents.llm import Model, ModelError
+from agents.roles.prompting import render_to_fit
+from agents.roles.proposals import Advice
+from agents.roles.snapshot import Snapshot
+
+
+class Reflection(BaseModel):
+    advice: str = Field(min_length=1, max_length=600, description="What to do differently, and why.")
+    course: Literal["continue", "finish_step", "replan"]
+
+
+def reflect(snapshot: Snapshot, signal: str, model: Model) -> Advice | None:
+    """None if the model cannot advise. The harness then chooses, since advice is no reason to stop a run."""
+    try:
+        reply = model.ask(render_to_fit("reflector", model, run=snapshot, signal=signal), Reflection)
+    except ModelError as error:
+        if error.code not in ("model_bad_reply", "model_window"):
+            raise
+        return None
+    return Advice(reply.course, reply.advice, model.endpoint.model)

@@ -1,0 +1,84 @@
+"""The router: how much thought the conclusion gets. The gate's rules run whatever it says."""
+
+from dataclasses import asdict, dataclass, replace
+
+from pydantic import BaseModel, Field, field_validator
+
+from agents.llm import Model, ModelError
+from agents.policy import ROUTES
+from agents.roles.prompting import render
+from agents.wording import counted
+
+DIRECT, LOW, HIGH, SELF_CHECK, EVALUATOR = ROUTES
+# The provider's reasoning setting for the writer.
+EFFORT: dict[str, str] = {DIRECT: "none", LOW: "low", HIGH: "high", SELF_CHECK: "high", EVALUATOR: "high"}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counts only: nothing that a source or a tool said can argue for less care."""
+
+    risk: str
+    criteria: int
+    criteria_to_judge: int
+    pieces_of_evidence: int
+    failed_actions: int
+    replans: int
+    conflicts: int
+    sent_back: bool
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    reason: str
+    by: str = "rules"
+
+
+class Routing(BaseModel):
+    reason: str = Field(min_length=1, max_length=300)
+    route: str
+
+    @field_validator("route")
+    @classmethod
+    def _exists(cls, route: str) -> str:
+        if route not in ROUTES:
+            raise ValueError(f"choose one of {', '.join(ROUTES)}")
+        return route
+
+
+def choose(summary: Summary, floor: str, model: Model | None) -> Route:
+    route = _by_model(summary, model) if model and floor != EVALUATOR else _by_rules(summary)
+    if ROUTES.index(route.name) >= ROUTES.index(floor):
+        return route
+    return Route(
+        floor, f"Policy's floor at {summary.risk} risk, in place of {route.name}. {route.reason}", "policy"
+    )
+
+
+def _by_rules(run: Summary) -> Route:
+    if run.criteria_to_judge:
+        return Route(
+            EVALUATOR, f"Code cannot decide {counted(run.criteria_to_judge, 'criterion', 'criteria')}."
+        )
+    if run.sent_back or run.conflicts:
+        return Route(SELF_CHECK, "The work was sent back." if run.sent_back else "The evidence conflicts.")
+    if run.replans or run.failed_actions > 2 or run.risk == "high":
+        return Route(HIGH, "The risk is high." if run.risk == "high" else "The work did not go to plan.")
+    reason = (
+        f"There is no judging to do, and {counted(run.pieces_of_evidence, 'piece')} of evidence to weigh."
+    )
+    if run.pieces_of_evidence > 8:
+        return Route(HIGH, reason)
+    return Route(LOW if run.pieces_of_evidence > 2 else DIRECT, reason)
+
+
+def _by_model(summary: Summary, model: Model) -> Route:
+    try:
+        reply = model.ask(
+            render("router", summary=asdict(summary)), Routing, {"route": ROUTES}, effort="none"
+        )
+    except ModelError as error:
+        ruled = _by_rules(summary)
+        return replace(ruled, reason=f"{ruled.reason} The router's model failed: {error.message}")
+    return Route(reply.route, reply.reason, model.endpoint.model)

@@ -1,0 +1,31 @@
+"""Read the whole output of an earlier action, by its handle."""
+
+from pydantic import BaseModel, Field
+
+from agents.tools.base import Context, Effect, Result, Tool
+
+STRETCH_CHARACTERS = 4000
+
+
+class Arguments(BaseModel):
+    handle: str = Field(pattern=r"^a[0-9]{1,9}$", description="Such as a3.")
+    start: int = Field(0, ge=0, le=10**9, description="The character to start at.")
+
+
+def number_of(handle: str) -> int:
+    return int(handle.removeprefix("a"))
+
+
+def run(arguments: Arguments, context: Context) -> Result:
+    handle, start = arguments.handle, arguments.start
+    whole = context.output_of(number_of(handle))
+    if whole is None:
+        return Result("failed", f"No finished action has the handle {handle}.")
+    if start >= len(whole):
+        return Result("failed", f"The output of {handle} has {len(whole):,} characters.")
+    end = min(start + STRETCH_CHARACTERS, len(whole))
+    summary = f"Read characters {start} to {end} of the {len(whole)} in {handle}."
+    return Result("succeeded", summary, output=whole[start:end])
+
+
+TOOL = Tool("read_output", "Read an earlier call's output where it was cut.", Effect.READ, Arguments, run)

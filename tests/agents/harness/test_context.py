@@ -1,0 +1,84 @@
+"""The executor's prompt over a long step."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+from agents.llm import estimate_tokens
+from tests.support.code import DONE, plan
+from tests.support.model_server import call
+from tests.support.work import goal, publish, states
+
+PAGES = 38
+WORDS = "The survey describes the northern coast in plain words. "
+
+
+@pytest.fixture(autouse=True)
+def _one_round(project, model):
+    publish(project, rounds=0, model_evaluates=False)
+    model.script("reflector", {"advice": "Read on.", "course": "continue"})
+
+
+def read_all(reviewer, model, size):
+    text = "".join(f"Opening of page {n}. {WORDS * size}End of page {n}.\f" for n in range(1, PAGES + 1))
+    pages = [call("read_source", name="survey.pdf", page=n) for n in range(1, PAGES + 1)]
+    model.script("executor", *pages, call("read_output", handle="a1"), DONE)
+    run = reviewer.start(goal(coast="The coast is described"), sources=[{"name": "survey.pdf", "text": text}])
+    return run, model.asked("executor")
+
+
+@pytest.mark.parametrize(("window", "size"), [(4096, 20), (8192, 20), (8192, 2000)])
+def test_a_long_step_stays_inside_the_window_and_old_output_is_a_handle_away(
+    reviewer, model, settings, window, size
+):
+    settings.MODEL_WINDOW = window
+    run, asked = read_all(reviewer, model, size)
+
+    assert len(asked) == PAGES + 2
+    for request in asked:
+        sent = estimate_tokens(json.dumps([request.body["messages"], request.body["tools"]]))
+        assert sent + request.body["max_tokens"] <= window
+    assert f"End of page {PAGES}." in asked[-2].prompt
+    assert "Opening of page 1." not in asked[-2].prompt
+    assert "Opening of page 1." in asked[-1].prompt
+    assert run["can_answer"]
+
+
+@pytest.mark.parametrize(("window", "most_breaks"), [(200_000, 0), (16_384, 5)])
+def test_each_request_begins_with_the_last_except_when_old_turns_shrink(
+    reviewer, model, settings, window, most_breaks
+):
+    settings.MODEL_WINDOW = window
+    _, asked = read_all(reviewer, model, 20)
+
+    sent = [request.body["messages"] for request in asked]
+    assert sum(after[: len(before)] != before for before, after in pairwise(sent)) <= most_breaks
+    assert len({json.dumps([request.body["tools"], request.body["messages"][:2]]) for request in asked}) == 1
+
+
+def test_reading_an_earlier_steps_output_makes_it_evidence_for_this_one(reviewer, model):
+    model.script("planner", plan(("First", "price"), ("Second", "battery")))
+    model.script("executor", call("read_source", name="a.md"), DONE, call("read_output", handle="a1"), DONE)
+    source = {"name": "a.md", "text": "Birch costs $899 and its battery lasts 14 hours."}
+    run = reviewer.start(goal(price="The price", battery="The battery"), sources=[source])
+    assert states(run) == {"price": "unconfirmed", "battery": "unconfirmed"}
+
+
+def test_a_handle_does_not_bring_back_rejected_evidence(reviewer, model):
+    model.script("executor", call("read_source", name="a.md"), DONE, call("read_output", handle="a1"), DONE)
+    run = reviewer.start(
+        goal(price="The price"), sources=[{"name": "a.md", "text": "Birch costs 777 crowns."}]
+    )
+
+    run = reviewer.verdict(run, "REOPEN", criteria=["price"], reject_evidence=["e1"])
+
+    assert "crowns" not in model.asked("executor")[-1].prompt
+    assert states(run) == {"price": "missing"}
+
+
+def test_the_writer_is_shown_what_bears_on_the_criteria_wherever_it_stands(reviewer, model):
+    text = f"{WORDS * 1000}\n\nThe lighthouse is 41 metres tall.\n\n{WORDS * 1000}\f"
+    model.script("executor", call("read_source", name="survey.pdf"), DONE)
+    reviewer.start(goal(height="The lighthouse's height"), sources=[{"name": "survey.pdf", "text": text}])
+    assert "41 metres" in model.asked("writer")[0].prompt
