@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
 from agents.harness import Act
-from agents.models import Account, Membership, Project, Role, Run
+from agents.models import Account, Action, Membership, Project, Role, Run
 from agents.policy import RiskPolicy
 from agents.wording import listed
 
@@ -33,8 +33,14 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.ANSWER: ("answer an agent's question", (Role.REVIEWER,)),
     Act.RESUME: ("resume a run", _PEOPLE),
     Act.CANCEL: ("cancel a run", _PEOPLE),
+    Act.APPROVE: ("approve, edit or deny an action", (Role.REVIEWER,)),
+    Act.RESOLVE: ("say how an action ended", (Role.REVIEWER,)),
+    Act.PAUSE: ("pause a run", _PEOPLE),
+    Act.STEER: ("send the agent a message", _PEOPLE),
+    Act.TOP_UP: ("top up a budget", _PEOPLE),
+    Act.ROLL_BACK: ("roll back a workspace", (Role.REVIEWER,)),
 }
-_PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.ACCEPTANCE: "owner"}
+_PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.APPROVE: "reviewer", Act.ACCEPTANCE: "owner"}
 
 
 def roles_in(account: Account, project: Project) -> set[str]:
@@ -61,6 +67,13 @@ def get_run(account: Account, run_id: UUID) -> Run:
     if run is None:
         raise NotFound("There is no such run in your projects.")
     return run
+
+
+def get_action(run: Run, number: int) -> Action:
+    action = run.actions.filter(number=number).first()
+    if action is None:
+        raise NotFound(f"This run has no action {number}.")
+    return action
 
 
 def get_project(account: Account, slug: str) -> Project:

@@ -1,10 +1,22 @@
 """Everything that an account can do to a run. Each is the only way to do it, for pages and the API alike."""
 
 from agents import harness
-from agents.contract import AcceptanceIn, AnswerIn, GoalEditIn, RunIn, SubmissionIn, VerdictIn
-from agents.errors import Invalid
+from agents.contract import (
+    AcceptanceIn,
+    AnswerIn,
+    ApprovalIn,
+    GoalEditIn,
+    MessageIn,
+    ResolutionIn,
+    RollbackIn,
+    RunIn,
+    SubmissionIn,
+    TopUpIn,
+    VerdictIn,
+)
+from agents.errors import Forbidden, Invalid
 from agents.harness import Act
-from agents.models import Account, Project, Run
+from agents.models import Account, Project, Role, Run
 from agents.wording import quoted
 from review import access
 from review.forms.base import validated
@@ -58,6 +70,46 @@ def resume(run: Run, *, actor: Account) -> Run:
 def cancel(run: Run, *, actor: Account) -> Run:
     access.require(actor, run, Act.CANCEL)
     return harness.cancel(run, actor=actor)
+
+
+def pause(run: Run, *, actor: Account) -> Run:
+    access.require(actor, run, Act.PAUSE)
+    return harness.pause(run, actor=actor)
+
+
+def steer(run: Run, given: MessageIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.STEER)
+    return harness.steer(run, given, actor=actor)
+
+
+def top_up(run: Run, given: TopUpIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.TOP_UP)
+    return harness.top_up(run, given, actor=actor)
+
+
+def roll_back(run: Run, given: RollbackIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.ROLL_BACK)
+    return harness.roll_back(run, given, actor=actor)
+
+
+def decide_approval(run: Run, number: int, given: ApprovalIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.APPROVE)
+    return harness.decide_approval(run, number, given, actor=actor)
+
+
+def resolve(run: Run, number: int, given: ResolutionIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.RESOLVE)
+    return harness.resolve(run, number, given, actor=actor)
+
+
+def switch_agents(*, stopped: bool, actor: Account) -> list[Project]:
+    """One switch for every project that the actor is an admin of."""
+    projects = list(access.projects_as_person(actor, Role.ADMIN))
+    if not projects:
+        raise Forbidden("You need the admin role to stop or start all agents.")
+    for project in projects:
+        (harness.stop_agents if stopped else harness.start_agents)(project, actor=actor)
+    return projects
 
 
 def _usual_project(account: Account) -> Project:

@@ -29,6 +29,7 @@ def _needs_someone_else(account: Account) -> Q:
     for risk in Risk.values:
         separate |= Q(risk=risk, **{f"policy__document__{risk}__separate_people": True})
     played = harness.played_by(account)
-    cannot_review = Q(status=Status.NEEDS_REVIEW) & (played["author"] | played["owner"])
+    reviewing = Q(status__in=[Status.NEEDS_REVIEW, Status.NEEDS_APPROVAL])
+    cannot_review = reviewing & (played["author"] | played["owner"])
     cannot_accept = Q(status__in=OWNERS_TURN) & (played["author"] | played["reviewer"])
     return separate & (cannot_review | cannot_accept)

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from agents.harness import suggested_criteria
-from agents.models import Conclusion, Criterion, Evidence, Run, Step, Verdict
+from agents.harness import cautions, suggested_criteria, waits
+from agents.models import Action, Conclusion, Criterion, Evidence, Run, Step, Verdict
 from review import access
 from review.api import schemas
 from review.pages.addresses import absolute
@@ -28,7 +28,10 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
             for s in standings
         ],
         "suggested_criteria": suggested_criteria(run),
-        "plan": run.plan and {"version": run.plan.version, "steps": list(Step.in_force(run))},
+        "plan": run.plan and _fields(run.plan, "version reason") | {"steps": list(Step.in_force(run))},
+        "waiting_action": (waiting := waits.for_a_person(run)) and action(waiting),
+        "workspace": _workspace(run) if run.has_workspace else None,
+        "draft": run.draft or None,
         "evidence": [evidence(item) for item in held],
         "conclusion": run.conclusion and _conclusion(run.conclusion),
         "verdict": _verdict(verdict),
@@ -36,22 +39,42 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "findings": verdict.findings if verdict else [],
         "usage": {
             "rounds": run.rounds,
+            "replans": run.replans,
             "tool_calls": run.steps_used,
             "tokens": run.tokens_used,
             "cost": run.cost,
         },
-        "warnings": [warning for warning in [access.staffing_warning(run)] if warning],
+        "warnings": [warning for warning in [access.staffing_warning(run)] if warning]
+        + cautions.about_setup(run),
     }
     plain = "id created_at outside status status_reason digest can_answer task_complete accepted"
     return schemas.RunOut.model_validate(_fields(run, plain) | shown)
 
 
 def evidence(item: Evidence) -> dict[str, Any]:
-    return _fields(item, "key title provenance criteria sha256 rejected") | {
+    return _fields(item, "key title provenance criteria sha256 rejected details") | {
         "attested_by": item.attested_by and item.attested_by.username,
         "outcome": item.outcome or None,
         "artifact_version": item.artifact_version or None,
         "stale": item.is_stale,
+    }
+
+
+def action(item: Action) -> dict[str, Any]:
+    called = "number tool effect reach arguments proposed_arguments undo"
+    return _fields(item, f"{called} ruling ruling_reason approval_reason summary tries") | {
+        "approval": item.approval or None,
+        "decided_by": item.decided_by and item.decided_by.username,
+        "outcome": item.outcome or None,
+        "evidence": item.evidence_keys,
+    }
+
+
+def _workspace(run: Run) -> dict[str, Any]:
+    return _fields(run.workspace, "origin base") | {
+        "commit": run.workspace.commit or None,
+        "changed_paths": cautions.changed_paths(run),
+        "versions": list(run.versions.values("version", "cause")),
     }
 
 
@@ -61,7 +84,8 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
 
 def _conclusion(conclusion: Conclusion) -> dict[str, Any]:
     found = {"claims": list(conclusion.claims.all()), "notes": list(conclusion.notes.all())}
-    return _fields(conclusion, "revision text author") | found
+    routed = {"route": conclusion.route or None, "route_reason": conclusion.route_reason or None}
+    return _fields(conclusion, "revision text author") | found | routed
 
 
 def _verdict(verdict: Verdict | None) -> dict[str, Any] | None:

@@ -1,7 +1,6 @@
 """The routes for runs."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, cast
+from typing import Annotated
 from uuid import UUID
 
 from django.db.models import Q
@@ -11,37 +10,14 @@ from ninja import Status as Created
 
 from agents.contract import AcceptanceIn, AnswerIn, GoalEditIn, RunIn, SubmissionIn, VerdictIn
 from agents.errors import Invalid, NotFound
-from agents.models import Account, Run, Status
+from agents.models import Status
 from review import access, decisions
 from review.api import present
+from review.api.base import ERRORS, RUN, account_of, act_on, run_of, shown
 from review.api.schemas import ErrorOut, EventsOut, EvidenceTextOut, RunOut, RunsOut
 from review.reading import consistent_read
 
-ERRORS = frozenset({401, 403, 404, 409, 413, 422})
-RUN = {200: RunOut, ERRORS: ErrorOut}
-
 router = Router(tags=["runs"])
-
-
-def _account(request: HttpRequest) -> Account:
-    return cast(Account, cast(Any, request).auth)
-
-
-def _run(request: HttpRequest, run_id: str) -> Run:
-    try:
-        return access.get_run(_account(request), UUID(run_id))
-    except ValueError:
-        raise NotFound("There is no such run: a run's id is a UUID.") from None
-
-
-def _shown(request: HttpRequest, run_id: str | UUID) -> RunOut:
-    with consistent_read():
-        return present.run(request, _run(request, str(run_id)))
-
-
-def _do(request: HttpRequest, run_id: str, act: Callable[..., Run], *given: object) -> RunOut:
-    act(_run(request, run_id), *given, actor=_account(request))
-    return _shown(request, run_id)
 
 
 @router.post("/runs", response={201: RunOut, ERRORS: ErrorOut})
@@ -51,8 +27,8 @@ def create_run(
     key: Annotated[str, Header(alias="Idempotency-Key", max_length=255)] = "",
 ) -> Created[RunOut]:
     """With a `submission`, the work was done elsewhere. Without one, Holdgate's agents do it."""
-    run = decisions.start(body, actor=_account(request), idempotency_key=key)
-    return Created(201, _shown(request, run.id))
+    run = decisions.start(body, actor=account_of(request), idempotency_key=key)
+    return Created(201, shown(request, run.id))
 
 
 @router.get("/runs", response={200: RunsOut, ERRORS: ErrorOut})
@@ -64,10 +40,10 @@ def list_runs(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> RunsOut:
     """Newest first."""
-    visible = access.runs_visible_to(_account(request))
+    visible = access.runs_visible_to(account_of(request))
     runs = visible.filter(status=status) if status else visible
     if project:
-        runs = runs.filter(project=access.get_project(_account(request), project))
+        runs = runs.filter(project=access.get_project(account_of(request), project))
     if cursor:
         if (last := visible.filter(id=cursor).first()) is None:
             raise Invalid("cursor", "This cursor did not come from one of your lists.")
@@ -80,45 +56,45 @@ def list_runs(
 
 @router.get("/runs/{run_id}", response=RUN)
 def get_run(request: HttpRequest, run_id: str) -> RunOut:
-    return _shown(request, run_id)
+    return shown(request, run_id)
 
 
 @router.post("/runs/{run_id}/submissions", response=RUN)
 def submit(request: HttpRequest, run_id: str, body: SubmissionIn) -> RunOut:
     """The next revision. Earlier evidence stays, and a repeated key supersedes."""
-    return _do(request, run_id, decisions.submit, body)
+    return act_on(request, run_id, decisions.submit, body)
 
 
 @router.post("/runs/{run_id}/verdicts", response=RUN)
 def give_verdict(request: HttpRequest, run_id: str, body: VerdictIn) -> RunOut:
-    return _do(request, run_id, decisions.give_verdict, body)
+    return act_on(request, run_id, decisions.give_verdict, body)
 
 
 @router.post("/runs/{run_id}/acceptance", response=RUN)
 def decide_acceptance(request: HttpRequest, run_id: str, body: AcceptanceIn) -> RunOut:
-    return _do(request, run_id, decisions.decide_acceptance, body)
+    return act_on(request, run_id, decisions.decide_acceptance, body)
 
 
 @router.post("/runs/{run_id}/goal", response=RUN)
 def revise_goal(request: HttpRequest, run_id: str, body: GoalEditIn) -> RunOut:
-    return _do(request, run_id, decisions.revise_goal, body)
+    return act_on(request, run_id, decisions.revise_goal, body)
 
 
 @router.post("/runs/{run_id}/answer", response=RUN)
 def answer(request: HttpRequest, run_id: str, body: AnswerIn) -> RunOut:
     """Answer the question of a run that `needs_input`. The answer becomes attested evidence."""
-    return _do(request, run_id, decisions.answer, body)
+    return act_on(request, run_id, decisions.answer, body)
 
 
 @router.post("/runs/{run_id}/resume", response=RUN)
 def resume(request: HttpRequest, run_id: str) -> RunOut:
-    """Go on after a stop, topping up a spent budget, or go on without answering a question."""
-    return _do(request, run_id, decisions.resume)
+    """Go on after a pause or a stop, topping up a spent budget; or without an answer, or an outcome."""
+    return act_on(request, run_id, decisions.resume)
 
 
 @router.post("/runs/{run_id}/cancel", response=RUN)
 def cancel(request: HttpRequest, run_id: str) -> RunOut:
-    return _do(request, run_id, decisions.cancel)
+    return act_on(request, run_id, decisions.cancel)
 
 
 @router.get("/runs/{run_id}/events", response={200: EventsOut, ERRORS: ErrorOut})
@@ -128,7 +104,7 @@ def list_events(
     after: Annotated[int, Query(ge=0, le=2**31 - 1)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 500,
 ) -> EventsOut:
-    page = list(_run(request, run_id).events.filter(seq__gt=after)[: limit + 1])
+    page = list(run_of(request, run_id).events.filter(seq__gt=after)[: limit + 1])
     items = [vars(event) | {"at": event.timestamp} for event in page[:limit]]
     return EventsOut.model_validate(
         {"items": items, "next": page[limit - 1].seq if len(page) > limit else None}
@@ -138,7 +114,7 @@ def list_events(
 @router.get("/runs/{run_id}/evidence/{path:key}", response={200: EvidenceTextOut, ERRORS: ErrorOut})
 def get_evidence(request: HttpRequest, run_id: str, key: str) -> EvidenceTextOut:
     """The text that claims' links point into."""
-    live = _run(request, run_id).evidence.filter(superseded=False).defer("text")
+    live = run_of(request, run_id).evidence.filter(superseded=False).defer("text")
     item = next((item for item in live if item.key == key), None)
     if item is None:
         raise NotFound(f"This run has no evidence “{key}”.")

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.contract import GoalIn
 from agents.gap import Basis, Label
-from agents.models import Decision, Note, Outcome, Provenance, State, Status, Verdict
+from agents.models import Action, Decision, Note, Outcome, Provenance, State, Status, Verdict
+from agents.tools import Effect, Reach
 
 
 class Out(BaseModel):
@@ -52,6 +53,7 @@ class EvidenceOut(Out):
     sha256: str
     stale: bool
     rejected: bool
+    details: dict[str, Any] = Field(description="Such as `command` and `exit_code`, or `url`.")
 
 
 class EvidenceTextOut(EvidenceOut):
@@ -86,6 +88,8 @@ class ConclusionOut(Out):
     revision: int
     text: str
     author: str
+    route: str | None = Field(description="How much thought the router gave it.")
+    route_reason: str | None
     claims: list[ClaimOut]
     notes: list[NoteOut] = Field(description="About the evidence. They change no verdict.")
 
@@ -111,16 +115,66 @@ class FindingOut(Out):
 class StepOut(Out):
     title: str
     criteria: list[str]
+    assumptions: list[str]
+    paths: list[str] = Field(description="What it means to change in the workspace.")
     done: bool
 
 
 class PlanOut(Out):
     version: int
+    reason: str = Field(description="Why the version before was not enough.")
     steps: list[StepOut]
+
+
+class ActionOut(Out):
+    number: int
+    tool: str
+    effect: Effect
+    reach: Reach
+    arguments: dict[str, Any] = Field(description="Exactly what runs.")
+    proposed_arguments: dict[str, Any] | None = Field(description="The agent's, if a reviewer edited them.")
+    undo: str = Field(description="How the agent says that it would undo an outside write.")
+    ruling: Action.Ruling
+    ruling_reason: str
+    approval: Action.Approval | None
+    approval_reason: str
+    decided_by: str | None
+    outcome: Outcome | None
+    summary: str
+    tries: int
+    evidence: list[str]
+
+
+class ActionOutputOut(ActionOut):
+    output: str
+
+
+class ActionsOut(Out):
+    items: list[ActionOut]
+    next: int | None = Field(description="Send as `after` for the next page.")
+
+
+class VersionOut(Out):
+    version: str
+    cause: str
+
+
+class WorkspaceOut(Out):
+    origin: str
+    commit: str | None
+    base: str = Field(description="Its first version. The current one is the run's `artifact_version`.")
+    changed_paths: list[str]
+    versions: list[VersionOut]
+
+
+class SwitchOut(Out):
+    stopped: bool
+    projects: list[str]
 
 
 class UsageOut(Out):
     rounds: int
+    replans: int
     tool_calls: int
     tokens: int
     cost: float | None = Field(description="In dollars; null if a model had no price.")
@@ -145,7 +199,10 @@ class RunOut(Out):
     criteria: list[CriterionOut]
     suggested_criteria: list[str] = Field(description="For parts of the goal that no criterion covers.")
     plan: PlanOut | None
+    waiting_action: ActionOut | None = Field(description="The one to approve, or whose outcome is in doubt.")
+    workspace: WorkspaceOut | None
     evidence: list[EvidenceOut]
+    draft: str | None = Field(description="The conclusion so far, while it is being written.")
     conclusion: ConclusionOut | None
     verdict: VerdictOut | None
     machine_verdict: VerdictOut | None

@@ -1,5 +1,6 @@
 """A new run, and a new revision of work done elsewhere."""
 
+import base64
 from typing import Any, cast
 
 from django import forms
@@ -7,7 +8,7 @@ from django.http import QueryDict
 
 from agents.contract import RunIn, SubmissionIn
 from agents.errors import Invalid
-from agents.models import Outcome, Project, Run
+from agents.models import Outcome, Project, Repository, Run
 from review.forms.base import Files, Form, Prose, validated
 
 _FILES = (
@@ -30,11 +31,18 @@ class NewRunForm(Form):
     )
     uploads = Files(required=False, label="Files", help_text=_FILES)
     pasted = Prose(3, required=False, label="Or paste a source")
+    archive = forms.FileField(required=False, label="An archive", help_text="A zip or tar file.")
+    repository = forms.ChoiceField(required=False, label="Or a repository")
+    ref = forms.CharField(required=False, max_length=200, label="Branch, tag or commit")
 
     def __init__(self, projects: list[Project], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.projects = projects
         cast(forms.ChoiceField, self.fields["project"]).choices = [(p.slug, p.name) for p in projects]
+        allowed = Repository.objects.filter(project__in=projects).order_by("name")
+        names = list(allowed.values_list("name", flat=True).distinct())
+        cast(forms.ChoiceField, self.fields["repository"]).choices = [("", "None"), *((n, n) for n in names)]
+        self.has_repositories = bool(names)
 
     def request(self, goal: dict[str, Any]) -> RunIn:
         data = self.cleaned()
@@ -42,7 +50,19 @@ class NewRunForm(Form):
         if data["way"] == "outside" and not data["conclusion"]:
             raise Invalid("conclusion", "Paste the answer that you want checked.")
         submission = {"conclusion": data["conclusion"]} if data["way"] == "outside" else None
-        return validated(RunIn, goal=goal, sources=sources, submission=submission, project=data["project"])
+        work = {
+            "sources": sources,
+            "submission": submission,
+            "workspace": None if submission else _workspace(data),
+        }
+        return validated(RunIn, goal=goal, project=data["project"], **work)
+
+
+def _workspace(data: dict[str, Any]) -> dict[str, Any] | None:
+    wanted = {name: data[name] for name in ("repository", "ref") if data[name]}
+    if file := data["archive"]:
+        wanted["archive"] = {"name": file.name, "base64": base64.b64encode(file.read()).decode()}
+    return wanted or None
 
 
 class SubmissionForm(Form):

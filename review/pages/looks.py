@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.gap import Basis, Label
-from agents.models import AGENTS_TURN, Claim, Run, Standing, State, Status
+from agents.models import AGENTS_TURN, Action, Claim, Outcome, Run, Standing, State, Status
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,20 @@ _FAULTS: dict[str, Look] = {
     Label.OVERCLAIM: Look("bad", "▲", "Too strong"),
     Label.UNDERCLAIM: Look("bad", "▼", "Too weak"),
 }
+_OUTCOMES: dict[str, Look] = {
+    "": Look("busy", "●", "Under way"),
+    Outcome.SUCCEEDED: Look("good", "✓", "Succeeded"),
+    Outcome.FAILED: Look("bad", "✕", "Failed"),
+    Outcome.PENDING: Look("warn", "…", "Pending"),
+    Outcome.UNVERIFIABLE: Look("warn", "?", "Unverifiable"),
+    Outcome.UNKNOWN: Look("warn", "?", "Unknown"),
+}
 _STATUSES: dict[str, tuple[str, str]] = {
     **dict.fromkeys(AGENTS_TURN, ("busy", "●")),
     Status.NEEDS_REVIEW: ("warn", "?"),
     Status.NEEDS_INPUT: ("warn", "?"),
+    Status.NEEDS_APPROVAL: ("warn", "?"),
+    Status.PAUSED: ("plain", "‖"),
     Status.NEEDS_ACCEPTANCE: ("busy", "→"),
     Status.BLOCKED: ("bad", "■"),
     Status.ACCEPTED: ("good", "✓"),
@@ -55,6 +65,14 @@ def claim_look(claim: Claim) -> Look:
     if claim.basis != Basis.ESTIMATED:
         return _FAULTS.get(claim.label, Look("good", "✓", "Supported"))
     return Look("warn", "?", "Check this") if claim.is_flagged else Look("good", "✓", "Wording found")
+
+
+def action_look(action: Action) -> Look:
+    if action.awaits_approval:
+        return Look("warn", "?", "Asks")
+    if action.ruling == Action.Ruling.DENY or action.approval == Action.Approval.DENIED:
+        return Look("bad", "⊘", "Denied")
+    return _OUTCOMES[action.outcome]
 
 
 def status_look(run: Run) -> Look:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from agents.models import Account
+from agents.models import Account, Role
 from review import access, queue
 
 
@@ -16,4 +16,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     return {
         "turn_count": lambda: queue.your_turn(account).count(),
         "may_start": lambda: access.projects_of(account, *access.SUBMITTERS).exists(),
+        "stopped_projects": lambda: list(access.projects_of(account).exclude(agents_stopped_by=None)),
+        "may_switch": lambda: access.projects_as_person(account, Role.ADMIN).exists(),
     }

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from itertools import zip_longest
 
+from agents.harness.toolbox import tools_of
 from agents.models import PolicyVersion, Project
 from agents.policy import RISKS, Policy, warnings_about
-from agents.tools import TOOLS, Tool
+from agents.tools import Tool
 from review import access
 from review.pages.policy_words import Difference, differences
 
 
 def known_tools(project: Project) -> Mapping[str, Tool]:
-    return TOOLS
+    return tools_of(project)
 
 
 def versions(project: Project) -> list[tuple[PolicyVersion, list[Difference]]]:

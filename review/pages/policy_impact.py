@@ -33,7 +33,13 @@ MOST_RUNS = 2000
 MOST_EXAMPLES = 5
 
 _RULED = {"allow": "allowed", "ask": "put to a reviewer", "deny": "denied"}
-_BUDGETS = {"steps": "tool calls", "tokens": "tokens", "money": "money", "minutes": "working time"}
+_BUDGETS = {
+    "steps": "tool calls",
+    "tokens": "tokens",
+    "money": "money",
+    "minutes": "working time",
+    "replans": "replans",
+}
 # How a run's history says that only the policy called for a reviewer.
 _REVIEW_BY_POLICY = "a reviewer sees every run"
 
@@ -172,7 +178,7 @@ def _of_owners(run: Any, new: RiskPolicy) -> Iterator[tuple[str, str]]:
 def _of_budgets(run: Run, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
     minutes = round(run.working_milliseconds / 60_000, 1)
     used: dict[str, Any] = {"steps": run.steps_used, "tokens": run.tokens_used, "minutes": minutes}
-    for budget, spent in (used | {"money": round(run.known_cost, 2)}).items():
+    for budget, spent in (used | {"money": round(run.known_cost, 2), "replans": run.replans}).items():
         was, limit = getattr(old, budget), getattr(new, budget)
         stopped = budget in run.top_ups or run.stop_code == f"budget_{budget}"
         if limit is not None and spent > limit and (was is None or limit < was):

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils.safestring import SafeString
 
 from agents.errors import Forbidden
-from agents.harness import Act, suggested_criteria
+from agents.harness import Act, accepted_by, cautions, suggested_criteria
 from agents.harness.history import changes_since, describe
 from agents.models import (
     Acceptance,
@@ -22,14 +21,16 @@ from agents.models import (
     Run,
     Standing,
     State,
-    Step,
+    Status,
 )
 from agents.roles import quoting
-from agents.wording import counted, shortened
+from agents.wording import counted, listed, shortened
 from review import access
 from review.pages import conclusion
 from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
+from review.pages.diff import Diff
 from review.pages.looks import claim_look
+from review.pages.work import Work
 
 HISTORY_SHOWN = 300
 
@@ -95,7 +96,7 @@ class RunPage:
     def facts(self) -> list[Fact]:
         run = self.run
         by = f"by {run.conclusion.author}" if run.conclusion else "no conclusion yet"
-        accepted = f"by {self.decisions[-1].owner}" if run.accepted else "an owner decides"
+        accepted = f"by {listed(accepted_by(run))}" if run.accepted else "an owner decides"
         return [
             Fact(run.can_answer, "Answered" if run.can_answer else "Not answered", by),
             self._completion(),
@@ -143,8 +144,12 @@ class RunPage:
             f"confirms {counted(len(unsettled), 'criterion', 'criteria')}" if unsettled else "on to an owner"
         )
 
-    def steps(self) -> QuerySet[Step]:
-        return Step.in_force(self.run).prefetch_related("actions")
+    @cached_property
+    def work(self) -> Work:
+        return Work(self.run)
+
+    def diff(self) -> Diff | None:
+        return Diff(self.run) if self.run.has_workspace else None
 
     def history(self) -> Iterator[tuple[Event, str]]:
         return ((event, describe(event)) for event in self.run.events.reverse()[:HISTORY_SHOWN])
@@ -155,12 +160,20 @@ class RunPage:
             return run.conclusion.writer == quoting.NAME
         return not run.outside and not ModelEndpoint.has_agent(run.project)
 
+    def has_accepted(self) -> bool:
+        return self._account.username in accepted_by(self.run)
+
     def is_admin(self) -> bool:
         return access.projects_as_person(self._account, Role.ADMIN).filter(id=self.run.project_id).exists()
 
     def warnings(self) -> list[str]:
         """Why this run may wait for someone else."""
         act = Act.ACCEPTANCE if self.run.task_complete else Act.VERDICT
-        found = self._obstacles[act]
+        found = self._obstacles[Act.APPROVE if self.run.status == Status.NEEDS_APPROVAL else act]
         barred = isinstance(found, Forbidden) and found.code == "separation_of_duties"
-        return [text for text in (access.staffing_warning(self.run), str(found) if barred else "") if text]
+        staffing = access.staffing_warning(self.run), str(found) if barred else ""
+        return [*filter(None, staffing), *cautions.about_setup(self.run)]
+
+    def cautions(self) -> list[str]:
+        found = self.run.verdict.findings if self.run.verdict else []
+        return [item["reason"] for item in found if item["kind"] in cautions.NEED_A_REVIEWER]

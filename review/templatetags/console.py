@@ -5,19 +5,25 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 
-from agents.models import Claim, Run, Standing
+from agents.models import Action, Claim, Run, Standing
 from agents.wording import counted, listed
-from review.pages import looks
+from review.pages import arguments, looks
 from review.pages.policy_words import check_in_words
 
 register = template.Library()
 register.filter("listed", listed)
 register.filter("counted", counted)
 register.filter("check_in_words", check_in_words)
+register.filter("action_look", looks.action_look)
+register.filter("argument_rows", arguments.rows)
+register.filter("gist", arguments.gist)
+register.filter("visible", arguments.visible)
 
 
 @register.inclusion_tag("parts/tag.html")
-def tag(thing: Run | Standing | Claim) -> dict[str, looks.Look]:
+def tag(thing: Run | Standing | Claim | Action) -> dict[str, looks.Look]:
+    if isinstance(thing, Action):
+        return {"look": looks.action_look(thing)}
     if isinstance(thing, Run):
         return {"look": looks.status_look(thing)}
     return {"look": looks.claim_look(thing) if isinstance(thing, Claim) else looks.standing_look(thing)}
@@ -35,3 +41,8 @@ def age(moment: datetime) -> str:
 def page_breaks_as(text: str, mark: str) -> str:
     """A PDF's pages end in a form feed, which browsers draw as a box."""
     return text.replace("\f", f"\n{mark}\n")
+
+
+@register.filter
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from agents.errors import Invalid, NotFound
 from agents.models import Account, Project, Role
-from review import access, examples, invitations, projects
+from review import access, decisions, examples, invitations, projects
 from review.forms.people import MemberForm, ProjectForm
 from review.pages.addresses import absolute
 from review.views.base import account, form_page, posted
@@ -38,6 +38,15 @@ def project_list(request: HttpRequest) -> HttpResponse:
         return reverse("people", args=[projects.create(form.cleaned()["name"], actor=me).slug])
 
     return form_page(request, "project/list.html", context, save)
+
+
+@login_required
+@require_POST
+def switch_agents(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("do") not in ("stop", "start"):
+        raise Invalid("do", "Use one of the page's buttons.")
+    decisions.switch_agents(stopped=request.POST["do"] == "stop", actor=account(request))
+    return redirect("projects")
 
 
 @login_required

@@ -1,23 +1,20 @@
-"""The run page, the decisions made on it, and its evidence in full."""
+"""The run page, and its actions, diff and evidence in full."""
 
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from agents.contract import AcceptanceIn, AnswerIn, VerdictIn
-from agents.errors import Invalid, NotFound, Refusal
-from agents.models import Acceptance, Account, Decision, Run
-from review import access, decisions
-from review.forms.base import validated
+from agents.errors import NotFound, Refusal
+from agents.harness import outputs
+from review import access, downloads
 from review.pages.run import RunPage
 from review.reading import consistent_read
+from review.views import buttons
 from review.views.base import account
-
-_TICKS = ("criteria", "confirm", "waive", "reject_evidence")
 
 
 @login_required
@@ -27,11 +24,11 @@ def run_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
         return _show(request, run_id, {})
     run = access.get_run(account(request), run_id)
     try:
-        _decide(run, request.POST, account(request))
+        buttons.press(run, request.POST, account(request))
     except Refusal as refusal:
-        draft = {name: request.POST.getlist(name) for name in _TICKS}
-        draft_text = {name: request.POST.get(name, "") for name in ("reason", "answer")}
-        return _show(request, run_id, {"refusal": refusal, "draft": draft | draft_text}, refusal.status)
+        return _show(
+            request, run_id, {"refusal": refusal, "draft": buttons.draft(request.POST)}, refusal.status
+        )
     return redirect(run)
 
 
@@ -42,28 +39,17 @@ def _show(request: HttpRequest, run_id: UUID, context: dict[str, Any], status: i
         return render(request, "run/page.html", {"page": page, "run": page.run, **context}, status=status)
 
 
-def _decide(run: Run, form: QueryDict, me: Account) -> None:
-    decision = form.get("decision", "")
-    reason = form.get("reason", "").replace("\r\n", "\n")
-    said = {"digest": form.get("digest", ""), "decision": decision, "reason": reason}
-    ticks = {name: form.getlist(name) for name in _TICKS}
-    if decision in Decision.values:
-        decisions.give_verdict(run, validated(VerdictIn, **said, **ticks), actor=me)
-    elif decision in Acceptance.Choice.values:
-        if any(ticks.values()):
-            raise Invalid("decision", "Ticks belong to a reviewer's verdict. Clear them, or give a verdict.")
-        decisions.decide_acceptance(run, validated(AcceptanceIn, **said), actor=me)
-    elif decision == "answer":
-        text = form.get("answer", "").replace("\r\n", "\n")
-        decisions.answer(run, validated(AnswerIn, text=text, question=form.get("question")), actor=me)
-    elif decision == "adopt":
-        decisions.adopt_criterion(run, form.get("suggestion", ""), said["digest"], actor=me)
-    elif decision == "resume":
-        decisions.resume(run, actor=me)
-    elif decision == "cancel":
-        decisions.cancel(run, actor=me)
-    else:
-        raise Invalid("decision", "Choose a decision with one of the buttons.")
+@login_required
+def action(request: HttpRequest, run_id: UUID, number: int) -> HttpResponse:
+    run = access.get_run(account(request), run_id)
+    found = access.get_action(run, number)
+    context = {"run": run, "action": found, "output": outputs.wholes(run, [found])[0]}
+    return render(request, "run/action.html", context)
+
+
+@login_required
+def diff(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    return downloads.patch(access.get_run(account(request), run_id))
 
 
 @login_required

@@ -5,8 +5,10 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.debug import sensitive_post_parameters
 
+from agents import sandbox
 from agents.errors import Invalid, NotFound
 from agents.models import Account, Project
+from agents.tools import TOOLS
 from agents.wording import counted
 from review import tools
 from review.forms.tools import NewServerForm, RepositoryForm
@@ -45,6 +47,8 @@ def tools_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "doing": doing,
+        "built_in": TOOLS.values(),
+        "sandbox_obstacle": sandbox.obstacle,
         "cards": cards.values(),
         "new_server": new_server,
         "new_repository": new_repository,

@@ -28,7 +28,10 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
     def save() -> str:
         wanted = form.request(goal.goal())
-        if not (wanted.sources or wanted.submission) and any(p.slug == wanted.project for p in modelless):
+        is_quoting = not wanted.submission and any(p.slug == wanted.project for p in modelless)
+        if is_quoting and wanted.workspace:
+            raise Invalid("archive", "The quoting agent cannot work on code. An admin can connect a model.")
+        if is_quoting and not wanted.sources:
             raise Invalid("uploads", "The quoting agent can only quote. Attach a file or paste a source.")
         return decisions.start(wanted, actor=me, pasted=True).get_absolute_url()
 

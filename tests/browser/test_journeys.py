@@ -98,7 +98,7 @@ def test_a_connected_model_is_watched_live(installation, model_server, page, sig
     press(page, "Start")
     expect(page.locator("#plan-panel")).to_contain_text("✓ Look up price")
     expect(page.locator("#evidence-panel")).to_contain_text("Aster costs $1,299")
-    expect(page.locator("#status")).to_contain_text("Gathering evidence")
+    expect(page.locator("#status")).to_contain_text("Working")
     shoot("working")
 
     model_server.release()

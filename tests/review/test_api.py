@@ -35,7 +35,7 @@ def test_a_new_run_is_returned_at_once_and_evaluated_in_the_background(bot, mode
         ),
         ({"goal": GOAL | {"title": "  "}}, "goal.title", "at least 1 character"),
         ({"goal": GOAL | {"description": "a\x00"}}, "goal.description", "U+0000"),
-        ({"goal": goal(a={"type": "magic"})}, "goal.criteria.0.check", "'outcome', 'test', 'contains'"),
+        ({"goal": goal(a={"type": "magic"})}, "goal.criteria.0.check", "'outcome', 'command', 'test'"),
         ({"goal": goal(a={"type": "test"})}, "goal.criteria.0.check.test.name", "required"),
         (BODY | {"task_complete": True}, "task_complete", "not permitted"),
         (BODY | {"submission": suite(accepted=True)}, "submission.accepted", "not permitted"),

@@ -92,7 +92,7 @@ def test_a_run_is_answered_resumed_and_cancelled_from_its_page(reviewer, model):
 
     for shown, decision, status in steps:
         assert shown in pages.get(run["url"]).text
-        pages.post(run["url"], {"decision": decision, "answer": "Birch costs $899. Aster costs $1,299."})
+        pages.post(run["url"], {"decision": decision, "text": "Birch costs $899. Aster costs $1,299."})
         assert reviewer.settled(run)["status"] == status
 
 

@@ -1,0 +1,38 @@
+"""What the routes share."""
+
+from collections.abc import Callable
+from typing import Any, cast
+from uuid import UUID
+
+from django.http import HttpRequest
+
+from agents.errors import NotFound
+from agents.models import Account, Run
+from review import access
+from review.api import present
+from review.api.schemas import ErrorOut, RunOut
+from review.reading import consistent_read
+
+ERRORS = frozenset({401, 403, 404, 409, 413, 422})
+RUN = {200: RunOut, ERRORS: ErrorOut}
+
+
+def account_of(request: HttpRequest) -> Account:
+    return cast(Account, cast(Any, request).auth)
+
+
+def run_of(request: HttpRequest, run_id: str) -> Run:
+    try:
+        return access.get_run(account_of(request), UUID(run_id))
+    except ValueError:
+        raise NotFound("There is no such run: a run's id is a UUID.") from None
+
+
+def shown(request: HttpRequest, run_id: str | UUID) -> RunOut:
+    with consistent_read():
+        return present.run(request, run_of(request, str(run_id)))
+
+
+def act_on(request: HttpRequest, run_id: str, act: Callable[..., Run], *given: object) -> RunOut:
+    act(run_of(request, run_id), *given, actor=account_of(request))
+    return shown(request, run_id)

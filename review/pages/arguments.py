@@ -1,0 +1,72 @@
+"""An action's arguments, shown exactly and edited one by one."""
+
+import json
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agents.errors import Invalid
+from agents.wording import shortened
+
+_TELLING = ("command", "url", "path", "query", "question", "name", "handle")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    text: str
+    is_json: bool
+    typed: str
+
+    @property
+    def lines(self) -> int:
+        return min(self.typed.count("\n") + 1 + len(self.typed) // 120, 14)
+
+
+def rows(arguments: Mapping[str, Any], edits: Mapping[str, str] | str = "") -> list[Row]:
+    typed = edits if isinstance(edits, Mapping) else {}
+    return [
+        Row(name, _as_text(v), not isinstance(v, str), typed.get(name, _as_text(v)))
+        for name, v in arguments.items()
+    ]
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def visible(text: str) -> str:
+    """Characters that draw nothing, or reorder what is drawn, could make a call read as another."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return "".join(f"⟨U+{ord(c):04X}⟩" if _is_hidden(c) else c for c in text)
+
+
+def _is_hidden(character: str) -> bool:
+    return character not in "\n\t" and unicodedata.category(character) in ("Cc", "Cf", "Zl", "Zp")
+
+
+def gist(arguments: Mapping[str, Any]) -> str:
+    named = [str(arguments[name]) for name in _TELLING if arguments.get(name) not in (None, ".")]
+    return visible(shortened(" ".join(named) or ", ".join(map(_as_text, arguments.values())), 100))
+
+
+def edited(arguments: Mapping[str, Any], edits: Mapping[str, str]) -> dict[str, Any]:
+    return {name: _edit(name, value, edits.get(name)) for name, value in arguments.items()}
+
+
+def _edit(name: str, value: Any, typed: str | None) -> Any:
+    # A browser rewrites line endings, which alone is no edit.
+    if typed is None or _unix(typed) == _unix(_as_text(value)):
+        return value
+    if isinstance(value, str):
+        return _unix(typed).replace("\n", "\r\n") if "\r\n" in value else _unix(typed)
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError) as error:
+        raise Invalid("arguments", f"“{name}” must stay valid JSON: {error}.") from None
+
+
+def _unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
