@@ -15,12 +15,13 @@ def examine(run: Run, *, without: Collection[str] = ()) -> gap.Report:
     question = "\n".join(
         [goal.title, goal.description, *(criterion.text for criterion in goal.criteria.all())]
     )
-    documents = [
-        gap.Document(item.key, item.text, item.title, item.outcome)
-        for item in evidence.counting(run)
-        if item.key not in without
-    ]
-    return gap.examine(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
+    counting = [item for item in evidence.counting(run) if item.key not in without]
+    documents = [gap.Document(item.key, item.text, item.title, item.outcome) for item in counting]
+    report = gap.examine(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
+    # A conclusion is not expected to retell lines of code.
+    code = {item.key for item in counting if run.has_workspace and item.tied_to_artifact and not item.outcome}
+    notes = [note for note in report.notes if not any(link.evidence in code for link in note.links)]
+    return replace(report, notes=notes)
 
 
 def store(conclusion: Conclusion, report: gap.Report) -> None:

@@ -55,7 +55,7 @@ _STATUSES: dict[str, tuple[str, str]] = {
 def standing_look(standing: Standing) -> Look:
     if standing.state == State.MISSING and standing.reopened_over is not None:
         return Look("bad", "↺", "Reopened")
-    if standing.state == State.MISSING and standing.run.is_working and not standing.run.can_answer:
+    if standing.state == State.MISSING and not (standing.run.can_answer or standing.run.has_ended):
         return Look("plain", "○", "Not yet")
     return _STATES[standing.state]
 
@@ -69,7 +69,7 @@ def claim_look(claim: Claim) -> Look:
 
 def action_look(action: Action) -> Look:
     if action.awaits_approval:
-        return Look("warn", "?", "Asks")
+        return Look("warn", "?", "Waits for approval")
     if action.ruling == Action.Ruling.DENY or action.approval == Action.Approval.DENIED:
         return Look("bad", "⊘", "Denied")
     return _OUTCOMES[action.outcome]

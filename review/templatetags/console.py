@@ -1,12 +1,13 @@
 """Filters that the console's templates share."""
 
+import re
 from datetime import datetime
 
 from django import template
 from django.utils import timezone
 
 from agents.models import Action, Claim, Run, Standing
-from agents.wording import counted, listed
+from agents.wording import counted, listed, shortened
 from review.pages import arguments, looks
 from review.pages.policy_words import check_in_words
 
@@ -41,6 +42,12 @@ def age(moment: datetime) -> str:
 def page_breaks_as(text: str, mark: str) -> str:
     """A PDF's pages end in a form feed, which browsers draw as a box."""
     return text.replace("\f", f"\n{mark}\n")
+
+
+@register.filter
+def short_version(version: str) -> str:
+    """A hash as git shortens it. A version that someone named keeps its name."""
+    return version[:7] if re.fullmatch("[0-9a-f]{40,64}", version) else shortened(version, 24)
 
 
 @register.filter

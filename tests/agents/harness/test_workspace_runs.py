@@ -61,6 +61,7 @@ def test_a_bug_is_fixed_and_the_patch_gives_exactly_the_checked_artifact(reviewe
     run = reviewer.start(wanted, workspace=workspace())
 
     assert (verdict(run), set(states(run).values()), kinds(run)) == (("PASS", "model"), {"met"}, [])
+    assert run["conclusion"]["notes"] == []
     red, green = (next(e for e in run["evidence"] if e["key"] == key) for key in ("e1", "check-suite"))
     assert (red["details"]["exit_code"], red["stale"]) == (1, True)
     assert (green["details"], green["provenance"]) == ({"command": PYTEST, "exit_code": 0}, "observed")
