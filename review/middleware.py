@@ -1,4 +1,4 @@
-"""Show refusals in the form that the caller reads: a page, or the API's error object."""
+"""What every response passes through: refusals in the caller's form, and the content security policy."""
 
 from typing import Any
 
@@ -13,6 +13,12 @@ _NO_ROUTE = {
     404: ("not_found", "There is no such route."),
     405: ("method_not_allowed", "This route takes another method."),
 }
+
+# Evidence and conclusions are untrusted, so even markup that escaped could run and load nothing.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 
 
 def error_body(refusal: Refusal) -> dict[str, Any]:
@@ -46,4 +52,10 @@ class RefusalMiddleware(MiddlewareMixin):
             code, detail = _NO_ROUTE[status]
             allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
             return JsonResponse({"code": code, "detail": detail}, status=status, headers=allowed)
+        return response
+
+
+class ContentSecurityMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response

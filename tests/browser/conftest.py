@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.accessibility import serious_findings
 from tests.support.processes import PASSWORD, program
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -12,19 +13,30 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def page(installation):
-    """A page that fails its test on a script error or on a request to any other host."""
+def new_page(installation):
+    """Each has its own cookies, and fails its test on a script error, a blocked load or another host."""
     path = program("chromium", "chromium-browser", "google-chrome")
-    faults = []
+    faults, own = [], (installation.address, "data:")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.on("pageerror", lambda error: faults.append(error))
-        own = (installation.address, "data:")
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        yield page
+
+        def make(**options):
+            page = browser.new_page(**{"viewport": {"width": 1440, "height": 900}} | options)
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+            page.on(
+                "console", lambda said: "Content Security Policy" in said.text and faults.append(said.text)
+            )
+            return page
+
+        yield make
         browser.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
 
 
 @pytest.fixture
@@ -42,5 +54,11 @@ def sign_up(installation, page):
 
 @pytest.fixture
 def shoot(page, tmp_path):
+    """Take a screenshot, and fail on any serious finding of axe-core on the page as it stands."""
     folder = Path(os.environ.get("HOLDGATE_TEST_SCREENSHOTS") or tmp_path)
-    return lambda name, **options: page.screenshot(path=folder / f"{name}.png", **options)
+
+    def take(name, on=page, **options):
+        on.screenshot(path=folder / f"{name}.png", caret="initial", **options)
+        assert serious_findings(on) == [], name
+
+    return take
