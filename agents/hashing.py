@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import Any
 
 
 def hash_text(text: str) -> str:
@@ -10,3 +11,12 @@ def hash_text(text: str) -> str:
 
 def hash_json(value: object) -> str:
     return hash_text(json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False))
+
+
+def as_stored(value: Any) -> Any:
+    """PostgreSQL gives 1e16 back as an integer, and a hash must survive the round trip."""
+    if isinstance(value, dict):
+        return {key: as_stored(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_stored(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Max
 from django.utils import timezone
 
-from agents.harness import criteria, evidence
+from agents.harness import criteria, evidence, unmade
 from agents.harness.change import HARNESS, Change
 from agents.harness.toolbox import Toolbox
 from agents.models import Action, Evidence, Outcome, Run, Step
@@ -61,12 +61,14 @@ def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ru
 def finish(
     change: Change, action: Action, outcome: str, summary: str, found: Iterable[Evidence] = ()
 ) -> None:
-    for item in found:
+    for item in unmade.with_its_outcome(action, outcome, summary, list(found)):
         item.action, item.tool = action, item.tool or action.tool
-        item.criteria = action.step.criteria if action.step else item.criteria
+        item.criteria = item.criteria or (action.step.criteria if action.step else [])
         kept = evidence.add(change, item)
         action.evidence_keys.append(kept.key)
-        action.made_progress |= kept is item and not kept.rejected
+        action.made_progress |= (
+            kept is item and not kept.rejected and bool(kept.text or outcome != Outcome.FAILED)
+        )
     action.outcome, action.summary, action.finished_at = outcome, summary, timezone.now()
     action.save()
     named = {"number": action.number, "outcome": outcome, "summary": summary}
@@ -84,3 +86,11 @@ def abandon_open(change: Change) -> None:
             )
         else:
             finish(change, action, Outcome.FAILED, "A person's decision came first.")
+
+
+def drop_unsent_writes(change: Change, why: str) -> None:
+    """Those that no reviewer has been asked about."""
+    for action in open_actions(change.run):
+        is_unsent = action.writes_outside and action.fence is None and not action.tries
+        if is_unsent and action.ruling == Action.Ruling.ALLOW:
+            finish(change, action, Outcome.FAILED, why)

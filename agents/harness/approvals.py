@@ -73,7 +73,9 @@ def resolve(run: Run, number: int, given: ResolutionIn, *, actor: Account) -> Ru
         action = _waiting(change.run, number, guards.Act.RESOLVE)
         change.record("action.resolved", number=number, decision=given.decision, reason=given.reason)
         if given.decision == "repeat":
-            action.outcome, action.job, action.follow_until = "", None, None
+            # The doubt stays until a try succeeds: the first may have happened even if this one does not.
+            action.outcome = Outcome.UNKNOWN if action.writes_outside else ""
+            action.job, action.follow_until, action.due_at = None, None, timezone.now()
             action.save()
         elif given.decision == "happened":
             summary = f"{actor.username} found that it happened."

@@ -101,6 +101,9 @@ class Spending:
     def _require(self, budget: str, used: float | Decimal) -> None:
         most = limit(self._run, budget)
         if most is not None and used >= most:
+            self._run.refresh_from_db(fields=["top_ups"])  # One may have come in the middle of this turn.
+            most = limit(self._run, budget)
+        if most is not None and used >= most:
             more = allowance(self._run, budget)
             message = f"The budget of {most:,} {UNITS[budget]} is spent. Resuming adds {more:,} more."
             raise Stop(f"budget_{budget}", message)

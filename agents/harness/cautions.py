@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 from agents import sandbox, workspace
-from agents.harness import commands
+from agents.harness import commands, criteria
 from agents.harness.findings import Finding, finding
 from agents.harness.toolbox import Toolbox
 from agents.models import Outcome, Run, Step
+from agents.tools import shell
 from agents.wording import listed
 
-TESTS_CHANGED, UNPLANNED_CHANGE, UNSETTLED_ACTION = KINDS = (
-    "tests_changed",
-    "unplanned_change",
-    "unsettled_action",
-)
+TESTS_CHANGED = "tests_changed"
+UNPLANNED_CHANGE = "unplanned_change"
+UNSETTLED_ACTION = "unsettled_action"
+OWN_COMMAND = "own_command"
 # With one of these, a machine's PASS may be hollow.
-NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION)
+NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND)
+KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
 
@@ -35,7 +36,7 @@ def unplanned_paths(run: Run) -> list[str]:
 
 
 def about_work(run: Run) -> list[Finding]:
-    return [] if run.outside else list(_about_work(run))
+    return [] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
 
 
 def _about_work(run: Run) -> Iterator[Finding]:
@@ -47,6 +48,15 @@ def _about_work(run: Run) -> Iterator[Finding]:
         finished_at=None
     ):
         yield finding(UNSETTLED_ACTION, f"Action {action.number} ({action.tool}) is still {action.outcome}.")
+
+
+def _met_by_own_commands(run: Run) -> Iterator[Finding]:
+    """The agent chooses what its shell prints and how it exits."""
+    own = set(run.evidence.filter(tool=shell.TOOL.name, superseded=False).values_list("key", flat=True))
+    for standing in criteria.standings(run).values() if own else ():
+        if standing.met_by_code and own & set(standing.evidence):
+            reason = f"The check for {standing.label} rests on a command that the agent chose."
+            yield finding(OWN_COMMAND, reason, standing.key)
 
 
 def _named(paths: list[str]) -> str:

@@ -11,8 +11,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.harness import hints
-from agents.hashing import hash_json
-from agents.models import Account, Event, Run, Status
+from agents.hashing import as_stored, hash_json
+from agents.models import AGENTS_TURN, Account, Event, Run, Status
 
 HARNESS = "holdgate:harness"
 
@@ -56,7 +56,7 @@ class Change:
     def record(self, type: str, *, actor: str = "", **data: Any) -> None:
         run = self.run
         run.event_count += 1
-        event = Event(run=run, seq=run.event_count, type=type, at=timezone.now(), data=data)
+        event = Event(run=run, seq=run.event_count, type=type, at=timezone.now(), data=as_stored(data))
         event.actor = actor or self.actor
         event.hash = run.event_hash = event.hash_after(run.event_hash)
         if type in MOVES_DIGEST:
@@ -64,6 +64,16 @@ class Change:
         self._events.append(event)
 
     def move(self, status: Status, reason: str = "", *, stop_code: str = "") -> None:
+        run = self.run
+        if run.status == Status.PAUSED and status in AGENTS_TURN and not run.outside:
+            run.resume_to = status  # Only resuming lifts a pause.
+        else:
+            self._enter(status, reason, stop_code)
+
+    def resume(self) -> None:
+        self._enter(Status(self.run.resume_to), "", "")
+
+    def _enter(self, status: Status, reason: str, stop_code: str) -> None:
         run = self.run
         run.resume_to = run.status if stop_code else ""
         run.status, run.status_reason, run.stop_code = status, reason, stop_code
@@ -97,6 +107,7 @@ def by_account(run: Run, account: Account) -> Iterator[Change]:
         yield change
         if change.overtakes:
             change.run.fence += 1
-            change.run.failures, change.run.pause_asked_by = 0, ""
+            change.run.failures = 0
+            change.run.pause_asked_by = change.run.pause_asked_by if change.run.is_working else ""
             change.run.lease_expires_at = change.run.retry_at = change.run.swept_at = None
         change.save()

@@ -57,6 +57,8 @@ def _could_not_run(item: Evidence) -> Result:
 
 
 def _outcome(evidence: Sequence[Evidence]) -> Result:
+    # Holdgate's agents cannot choose what is bound, and looking before they act must not cast doubt on it.
+    evidence = [item for item in evidence if item.outcome or item.run.outside] or evidence
     if failed := [item.key for item in evidence if item.outcome == Outcome.FAILED]:
         return Result(State.UNMET, f"{listed(failed)} failed.")
     if unclear := [item for item in evidence if item.outcome != Outcome.SUCCEEDED]:

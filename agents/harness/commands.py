@@ -23,16 +23,17 @@ def _test_keys(run: Run) -> list[str]:
 
 
 def due(run: Run) -> list[ProposedAction]:
-    """Call between steps. Each command runs once for each version of the workspace, in each plan."""
+    """Call between steps. Each plan runs a command again only if the workspace has changed since."""
     assert run.plan is not None
     wanted = commands_of(run)
     if run.plan.current_step() is not None:
         last = run.plan.steps.filter(position=run.plan.cursor - 1).first()
         served, tests = set(last.criteria if last else ()), _test_keys(run)
         wanted = {text: keys for text, keys in wanted.items() if served & {*keys, *tests}}
-    ran = run.plan.actions.filter(step=None, artifact_version=run.artifact_version)
-    done = {action.arguments["command"] for action in ran}
-    return [ProposedAction(command.TOOL, {"command": text}) for text in wanted if text not in done]
+    ran = run.plan.actions.filter(step=None).values_list("arguments", "artifact_version")
+    last_ran_on = {arguments["command"]: version for arguments, version in ran}
+    stale = [text for text in wanted if last_ran_on.get(text) != run.artifact_version]
+    return [ProposedAction(command.TOOL, {"command": text}) for text in stale]
 
 
 def bound(run: Run, action: Action, result: Result, found: list[Evidence]) -> Iterator[Evidence]:

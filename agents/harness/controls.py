@@ -63,7 +63,7 @@ def resume(run: Run, *, actor: Account) -> Run:
         else:
             if budget := budgets.that_stopped(change.run):
                 budgets.top_up(change, budget)
-            change.move(Status(change.run.resume_to))
+            change.resume()
     return change.run
 
 
@@ -75,7 +75,7 @@ def top_up(run: Run, given: TopUpIn, *, actor: Account) -> Run:
         stopped, out_of_rounds = budgets.that_stopped(run) == given.budget, transitions.is_out_of_rounds(run)
         budgets.top_up(change, given.budget)
         if stopped:
-            change.move(Status(run.resume_to))
+            change.resume()
         elif given.budget == "rounds" and out_of_rounds and run.verdict:
             transitions.move_on(change, run.verdict)
         else:
@@ -89,7 +89,9 @@ def steer(run: Run, given: MessageIn, *, actor: Account) -> Run:
         _tell(change, given.text, actor)
         change.record("run.steered", text=given.text)
         # A proposal that is being made without the message is dropped. A call that is running is not.
-        change.overtakes = not actions.open_actions(change.run)
+        first = actions.open_actions(change.run)[:1]
+        actions.drop_unsent_writes(change, "Not sent, so that you can read a person's message first.")
+        change.overtakes = not first or first != actions.open_actions(change.run)[:1]
     return change.run
 
 
@@ -107,7 +109,7 @@ def roll_back(run: Run, given: RollbackIn, *, actor: Account) -> Run:
         change.lapse_verdict()
         change.record("workspace.rolled_back", version=version, reason=given.reason)
         cause = f"Rolled back by {actor.username}: {given.reason}"
-        workspaces.record(change, version, cause)
+        workspaces.record(change, version, cause, actor)
         plans.abandon(change, cause)
         _tell(change, f"I rolled the workspace back to version {version[:7]}. {given.reason}", actor)
     return change.run

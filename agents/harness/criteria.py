@@ -58,7 +58,8 @@ def _bears_on(item: Evidence, criterion: Criterion) -> bool:
         # A report that Holdgate's agents read in a file, wrote or were told of says nothing of the artifact.
         return checks.is_from_a_check(item) and "report" in item.details
     if item.tool == "diff" and item.provenance == Provenance.OBSERVED:
-        return criterion.check_type in ("", "human")  # It holds removed lines too, which code would find.
+        # It is never open to all. And it holds removed lines too, which code would find.
+        return criterion.key in item.criteria and criterion.check_type in ("", "human")
     if item.tool and item.outcome == Outcome.FAILED and not item.criteria:
         return False  # A failed call in a transcript: its error message supports nothing.
     has_content = bool(item.content_hash or (item.criteria and item.outcome))

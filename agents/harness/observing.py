@@ -69,7 +69,7 @@ def _keep_unknown(change: Change, action: Action, result: Result) -> None:
 def _finish(change: Change, action: Action, result: Result) -> None:
     if result.version:
         workspaces.record(change, result.version, f"Action {action.number}: {result.summary}")
-        action.made_progress = True
+        action.made_progress = action.changed_files = True
     tried = (
         f" It was tried {action.tries} times." if result.retry_after is not None and action.tries > 1 else ""
     )
@@ -101,5 +101,7 @@ def _recalled(action: Action) -> Iterator[Evidence]:
     wanted = set(action.step.criteria if action.step else ())
     for item in [] if earlier.is_check else outputs.evidence_of(earlier):
         if item.counts and not wanted <= set(item.criteria):
-            item.pk, item.key, item._state.adding = None, "", True
+            item.pk, item.key, item.criteria, item._state.adding = None, "", [], True
+            # That the earlier call succeeded is no success of this step's.
+            item.outcome = "" if item.outcome == Outcome.SUCCEEDED else item.outcome
             yield item

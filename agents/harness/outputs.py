@@ -8,6 +8,8 @@ from agents.tools import read_output
 
 def by_number(run: Run, number: int) -> str | None:
     action = run.actions.filter(number=number).exclude(finished_at=None).first()
+    if action and action.tool == read_output.TOOL.name and run.evidence.filter(rejected=True).exists():
+        return by_number(run, read_output.number_of(action.arguments["handle"])) if action.output else ""
     return wholes(run, [action])[0] if action else None
 
 

@@ -1,6 +1,6 @@
 """Store a proposed plan, move its cursor, or give it up."""
 
-from agents.harness import workspaces
+from agents.harness import criteria, workspaces
 from agents.harness.change import Change
 from agents.models import Plan, Run, Status, Step
 from agents.roles.proposals import BrokenAssumption, ProposedPlan
@@ -17,6 +17,11 @@ def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
     run, last = change.run, change.run.plan
     version, reason = (last.version + 1, last.abandoned_because) if last else (1, "")
     run.plan = Plan.objects.create(run=run, version=version, reason=reason or run.status_reason)
+    if proposal.roll_back_to:
+        workspaces.record(change, proposal.roll_back_to, f"Rolled back by plan {version}.")
+        open_keys = [
+            key for key, s in criteria.standings(run).items() if key in open_keys or s.lacks_evidence
+        ]
     steps = Step.objects.bulk_create(
         Step(
             plan=run.plan,
@@ -35,8 +40,6 @@ def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
     change.record(
         "plan.written", actor="holdgate:planner", version=version, reason=run.plan.reason, steps=listed
     )
-    if proposal.roll_back_to:
-        workspaces.record(change, proposal.roll_back_to, f"Rolled back by plan {version}.")
     change.move(Status.EXECUTING)
 
 

@@ -1,6 +1,6 @@
 """Ask the reflector about a signal, and act on its advice."""
 
-from agents.harness import actions, criteria, plans, signals, snapshots
+from agents.harness import actions, plans, signals, snapshots
 from agents.harness.change import HARNESS, Change
 from agents.harness.signals import Sighting
 from agents.models import Reflection, Run, Step
@@ -24,9 +24,7 @@ def consider(run: Run, step: Step, seen: Sighting, agent: Agent) -> Reflection:
 
 
 def _way_out(run: Run, step: Step) -> Course:
-    standings = criteria.standings(run)
-    lacking = any(standings[key].lacks_evidence for key in step.criteria if key in standings)
-    return Course.REPLAN if lacking else Course.FINISH_STEP
+    return Course.REPLAN if signals.is_uncovered(run, step) else Course.FINISH_STEP
 
 
 def follow(change: Change, reflection: Reflection) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents import gap
-from agents.harness import evidence
+from agents.harness import criteria, evidence
 from agents.models import Action, Outcome, Run, Signal, Step
 from agents.tools import Reach
 
@@ -13,8 +13,8 @@ SAME_CALLS = 3
 FRUITLESS_IN_A_ROW = 6
 STALLED_AFTER = 20
 
-# The run is not getting anywhere. The other signals are about what it has found.
-STUCK = (Signal.REPEATED_ACTIONS, Signal.REPEATED_FAILURES, Signal.LITTLE_EVIDENCE, Signal.STALLED_COVERAGE)
+# The run is not getting anywhere. With the other signals it may be, so only the reflector changes course.
+STUCK = (Signal.REPEATED_ACTIONS, Signal.REPEATED_FAILURES, Signal.LITTLE_EVIDENCE)
 
 
 class Sighting(NamedTuple):
@@ -26,22 +26,27 @@ def within(run: Run, step: Step) -> Sighting | None:
     taken = list(step.actions.defer("output", "replay"))
     last = run.reflections.last() if taken else None
     fresh = [action for action in taken if last is None or action.number > last.after_action]
-    return next(_within(run, taken, fresh), None) if fresh else None
+    return next(_within(run, step, taken, fresh), None) if fresh else None
 
 
-def _within(run: Run, taken: list[Action], fresh: list[Action]) -> Iterator[Sighting]:
+def _within(run: Run, step: Step, taken: list[Action], fresh: list[Action]) -> Iterator[Sighting]:
     if repeated := _repeated(taken):
         yield Sighting(Signal.REPEATED_ACTIONS, repeated)
     if len(fresh) >= FAILURES_IN_A_ROW and all(map(_failed, fresh[-FAILURES_IN_A_ROW:])):
         yield Sighting(Signal.REPEATED_FAILURES, f"The last {FAILURES_IN_A_ROW} actions failed.")
     if len(fresh) >= FRUITLESS_IN_A_ROW and not any(a.made_progress for a in fresh[-FRUITLESS_IN_A_ROW:]):
         yield Sighting(Signal.LITTLE_EVIDENCE, f"The last {FRUITLESS_IN_A_ROW} actions brought nothing new.")
-    if len(taken) // STALLED_AFTER > (len(taken) - _last_turn(taken)) // STALLED_AFTER:
+    is_long = len(taken) // STALLED_AFTER > (len(taken) - _last_turn(taken)) // STALLED_AFTER
+    if is_long and is_uncovered(run, step):
         detail = f"After {len(taken)} actions, this step has still not covered its criteria."
         yield Sighting(Signal.STALLED_COVERAGE, detail)
     written = [a for a in fresh if a.writes_outside and a.outcome == Outcome.SUCCEEDED]
     if written and run.rules.reflect_on_results:
         yield Sighting(Signal.VALUABLE_RESULT, f"Action {written[-1].number} changed something outside.")
+
+
+def is_uncovered(run: Run, step: Step) -> bool:
+    return any(s.lacks_evidence for key, s in criteria.standings(run).items() if key in step.criteria)
 
 
 def _failed(action: Action) -> bool:

@@ -11,6 +11,7 @@ from agents.roles.snapshot import ActionView, CriterionView, EvidenceView, Snaps
 
 EARLIER_ACTIONS = 20
 VERSIONS_OFFERED = 10
+FEW_FILES = 30
 
 
 def take(run: Run) -> Snapshot:
@@ -51,7 +52,7 @@ def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:
         tools=tuple(offered),
         withheld=tuple(withheld),
         hosts=tuple(policy.fetchable_hosts(run.policy.policy, run.risk)),
-        workspace=_workspace(run, in_full=step is None) if run.has_workspace else None,
+        workspace=_workspace(run, for_planner=step is None) if run.has_workspace else None,
         actions=tuple(map(_action, taken, outputs.wholes(run, taken))),
         earlier=tuple(_action(action, "") for action in reversed(earlier)),
         abandoned_because=run.plan.abandoned_because if run.plan else "",
@@ -84,12 +85,18 @@ def _action(action: Action, output: str) -> ActionView:
     )
 
 
-def _workspace(run: Run, *, in_full: bool) -> WorkspaceView:
-    if not in_full:
-        return WorkspaceView()
+def _workspace(run: Run, *, for_planner: bool) -> WorkspaceView:
+    """The executor is shown the first version's files, so that its prompt does not change under it."""
     is_barred = partial(policy.bars_path, policy=run.policy.policy, risk=run.risk, writing=False)
-    files = tuple(path for path in run.workspace.store.paths(run.artifact_version) if not is_barred(path))
-    causes = dict(run.versions.exclude(version=run.artifact_version).values_list("version", "cause"))
-    recent = list(causes.items())
-    # The first version is always on offer: it is the way to start again.
-    return WorkspaceView(files, dict([*recent[:1], *recent[1:][-VERSIONS_OFFERED:]]))
+    paths = run.workspace.store.paths(run.artifact_version if for_planner else run.workspace.base)
+    if for_planner:
+        return WorkspaceView(tuple(path for path in paths if not is_barred(path)), _versions(run))
+    return WorkspaceView(tuple(path for path in paths if len(paths) <= FEW_FILES and not is_barred(path)))
+
+
+def _versions(run: Run) -> dict[str, str]:
+    """The first, which is the way to start again, and the latest; but none that a reviewer has undone."""
+    rows = list(run.versions.defer("changed_paths"))
+    since = max((index for index, row in enumerate(rows) if row.reviewer_id), default=0)
+    offered = [rows[0], *rows[since:][-VERSIONS_OFFERED:]]
+    return {row.version: row.cause for row in offered if row.version != run.artifact_version}

@@ -30,4 +30,4 @@ def start_agents(project: Project, *, actor: Account) -> None:
             change.overtakes = change.run.stop_code == STOPPED
             if change.overtakes:
                 change.record("run.resumed")
-                change.move(Status(change.run.resume_to))
+                change.resume()

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from agents import policy, sandbox
 from agents.harness import outputs
-from agents.models import Action, PolicyVersion, Project, Run, ToolServer
+from agents.models import Action, Outcome, PolicyVersion, Project, Run, ToolServer
 from agents.policy import Call, Ruling
 from agents.tools import SOURCE_TOOLS, TOOLS, Context, Effect, Excerpt, Reach, Tool, command, fetch, shell
 from agents.tools.base import WorkspaceView
@@ -24,6 +24,14 @@ def tools_of(project: Project) -> dict[str, Tool]:
 def is_revoked(project: Project, tool: str) -> bool:
     """A run keeps its policy version for everything but this."""
     return policy.is_revoked(tool, PolicyVersion.current(project).policy)
+
+
+def _first_try(action: Action) -> Action:
+    """A write that repeats one whose outcome is unknown goes under that one's key."""
+    unknown = (
+        action.run.actions.filter(tool=action.tool, outcome=Outcome.UNKNOWN) if action.writes_outside else []
+    )
+    return next((earlier for earlier in unknown if earlier.arguments == action.arguments), action)
 
 
 class Toolbox:
@@ -83,7 +91,7 @@ class Toolbox:
         context = Context(
             rejected=[Excerpt(item.source, item.title, item.text) for item in rejected],
             output_of=partial(outputs.by_number, run),
-            idempotency_key=f"{run.id}-{action.number}",
+            idempotency_key=f"{run.id}-{_first_try(action).number}",
             private_hosts=self._policy.private_hosts,
             bars_reading=partial(bars, writing=False),
             bars_writing=partial(bars, writing=True),

@@ -8,8 +8,9 @@ from agents.harness import commands, criteria, evidence, failures
 from agents.harness.budgets import Stop
 from agents.harness.change import HARNESS, Change, Commit
 from agents.harness.scrubbing import Scrubber
-from agents.models import Evidence, Provenance, Run, Workspace
+from agents.models import Account, Evidence, Outcome, Provenance, Run, Workspace
 from agents.models.secrets import Undecryptable
+from agents.tools import Reach
 from agents.wording import counted
 from agents.workspace import RepositoryError
 
@@ -54,10 +55,10 @@ def open_at_base(change: Change, workspace: Workspace) -> None:
     record(change, workspace.base, f"Opened from {workspace.origin}.")
 
 
-def record(change: Change, version: str, cause: str) -> None:
+def record(change: Change, version: str, cause: str, reviewer: Account | None = None) -> None:
     run = change.run
     changed = run.workspace.store.changed_paths(run.workspace.base, version)
-    run.versions.create(version=version, cause=cause, changed_paths=changed)
+    run.versions.create(version=version, cause=cause, changed_paths=changed, reviewer=reviewer)
     run.artifact_version = version
     change.record("artifact.changed", actor=HARNESS, version=version, cause=cause)
     criteria.refresh(change)
@@ -87,7 +88,15 @@ def take_diff(run: Run) -> Commit:
     item = Evidence(key=DIFF, tool=DIFF, title=f"The workspace's diff: {counted(len(changes), 'file')}")
     item.text, item.provenance = Scrubber(run.project).text("".join(parts)), Provenance.OBSERVED
     item.artifact_version, item.tied_to_artifact = run.artifact_version, True
+    item.criteria = _criteria_shown_by(run, [change.path for change in changes])
     return partial(_add_diff, item=item)
+
+
+def _criteria_shown_by(run: Run, paths: list[str]) -> list[str]:
+    """Those of the steps that changed a file, or read one of those that are now changed."""
+    taken = run.actions.filter(reach=Reach.WORKSPACE, outcome=Outcome.SUCCEEDED).exclude(step=None)
+    rows = taken.values_list("arguments", "changed_files", "step__criteria")
+    return sorted({key for given, wrote, keys in rows if wrote or given.get("path") in paths for key in keys})
 
 
 def _add_diff(change: Change, item: Evidence) -> None:

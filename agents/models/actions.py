@@ -56,6 +56,7 @@ class Action(models.Model):
     output = models.TextField(blank=True, help_text="What it returned that is not evidence.")
     evidence_keys = models.JSONField(default=list)
     artifact_version = models.CharField(max_length=200, blank=True, help_text="The one that it ran on.")
+    changed_files = models.BooleanField(default=False)
     made_progress = models.BooleanField(default=False, help_text="New evidence, or a new version.")
     finished_at = models.DateTimeField(null=True)
 

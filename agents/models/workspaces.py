@@ -5,6 +5,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
+from agents.models.projects import Account
 from agents.models.runs import Run
 from agents.workspace import Store
 
@@ -38,6 +39,9 @@ class WorkspaceVersion(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="versions")
     version = models.CharField(max_length=64)
     cause = models.TextField()
+    reviewer = models.ForeignKey(
+        Account, models.PROTECT, null=True, related_name="+", help_text="Who rolled back."
+    )
     changed_paths = models.JSONField(default=list, help_text="Since the first version.")
     created_at = models.DateTimeField(auto_now_add=True)
 

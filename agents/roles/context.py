@@ -79,7 +79,7 @@ class _History:
             f"Your calls {first.handle} to {last.handle} are no longer shown. read_output has their results."
         )
         told = [item for item in self._told if item.after_action <= last.number]
-        return [Turn((), (), f"{note}\n{render_part('guidance', told)}".strip())]
+        return [Turn((), (), f"{note}\n{render_part('guidance', told, self._room // 8)}".strip())]
 
     def _in_full(self, group: Group) -> Turn:
         """With as much output as lets it take three quarters of the room."""
@@ -89,10 +89,11 @@ class _History:
         return turn if turn.tokens <= most else self._turn(group, limit, is_old=True)
 
     def _turn(self, group: Group, limit: int, *, is_old: bool = False) -> Turn:
+        words = max(limit, SHORTEST_OUTPUT)
         calls = tuple(_call(action, is_old) for action in group)
-        results = tuple(render_part("result", action, _cut(action, limit)) for action in group)
+        results = tuple(render_part("result", action, _cut(action, limit), words) for action in group)
         told = [item for item in self._told if group[0].number <= item.after_action <= group[-1].number]
-        return Turn(calls, results, render_part("guidance", told) if told else "")
+        return Turn(calls, results, render_part("guidance", told, words) if told else "")
 
 
 def _call(action: ActionView, is_old: bool) -> Call:

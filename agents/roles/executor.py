@@ -12,7 +12,7 @@ from agents.roles import context
 from agents.roles.context import UNDO
 from agents.roles.proposals import BrokenAssumption, Move, ProposedAction, StepDone
 from agents.roles.snapshot import Snapshot
-from agents.tools import Tool
+from agents.tools import Effect, Tool
 from agents.tools.arguments import checked
 
 FINISH, REPLAN = "finish_step", "report_broken_assumption"
@@ -33,11 +33,18 @@ def act(snapshot: Snapshot, model: Model) -> Move:
     unlisted = [replace(_choice(tool, snapshot), is_listed=False) for tool in snapshot.withheld]
     calls = model.choose(context.build(snapshot, model, offered), [*offered, *unlisted])
     tools = {tool.name: tool for tool in (*snapshot.tools, *snapshot.withheld)}
+    calls = [call for at, call in enumerate(calls) if _is_needed(call, calls[:at], tools)]
     # A model that ends the step in the same breath as a call has not seen that call's result.
     if proposals := [_proposed(tools[call.name], call) for call in calls if call.name in tools]:
         return proposals
     last = calls[-1]
     return BrokenAssumption(**last.arguments) if last.name == REPLAN else StepDone(**last.arguments)
+
+
+def _is_needed(call: Call, before: list[Call], tools: Mapping[str, Tool]) -> bool:
+    """The same read twice running tells nothing new. A repeated write is for policy to see."""
+    is_read = call.name in tools and tools[call.name].effect is Effect.READ
+    return not (is_read and before and (before[-1].name, before[-1].arguments) == (call.name, call.arguments))
 
 
 def _ways_out(snapshot: Snapshot) -> list[Choice]:

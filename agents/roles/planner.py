@@ -57,7 +57,11 @@ def plan(snapshot: Snapshot, model: Model) -> ProposedPlan:
 def _proposed(step: Step) -> ProposedStep:
     paths = tuple(getattr(step, "paths", ()))
     return ProposedStep(
-        step.title, tuple(step.criteria), tuple(step.depends_on), tuple(step.assumptions), paths
+        step.title,
+        tuple(step.criteria),
+        tuple(step.depends_on),
+        tuple(filter(str.strip, step.assumptions)),
+        paths,
     )
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from agents.llm import Model, Prompt
-from agents.wording import shortened
 
 LEAST_EXCERPT = 100
 
@@ -20,6 +19,10 @@ def fenced(text: str, limit: int | None = None) -> str:
     return f"{fence}\n{shown.strip()}\n{fence}{cut}"
 
 
+def _brief(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}… (cut)"
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("agents.roles", "prompts"),
     undefined=StrictUndefined,
@@ -28,7 +31,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["fenced"] = fenced
 _TEMPLATES.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
-_TEMPLATES.filters["brief"] = lambda value, limit: shortened(json.dumps(value, ensure_ascii=False), limit)
+_TEMPLATES.filters["brief"] = lambda value, limit: _brief(json.dumps(value, ensure_ascii=False), limit)
 
 
 def render_part(name: str, *arguments: Any) -> str:

@@ -67,8 +67,6 @@ class Guidance:
 
 @dataclass(frozen=True)
 class WorkspaceView:
-    """Only the planner is given its contents."""
-
     files: tuple[str, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)  # Earlier ones, with how each came about.
 

@@ -17,7 +17,6 @@ WORDS = "The survey describes the northern coast in plain words. "
 @pytest.fixture(autouse=True)
 def _one_round(project, model):
     publish(project, rounds=0, model_evaluates=False)
-    model.script("reflector", {"advice": "Read on.", "course": "continue"})
 
 
 def read_all(reviewer, model, size):
@@ -82,3 +81,21 @@ def test_the_writer_is_shown_what_bears_on_the_criteria_wherever_it_stands(revie
     model.script("executor", call("read_source", name="survey.pdf"), DONE)
     reviewer.start(goal(height="The lighthouse's height"), sources=[{"name": "survey.pdf", "text": text}])
     assert "41 metres" in model.asked("writer")[0].prompt
+
+
+def test_long_messages_and_reasons_are_cut_rather_than_overflow_the_window(project, reviewer, model):
+    publish(project, rules=[{"decision": "ask", "tool": ["read_source"]}])
+    model.script("executor", call("read_source", name="a.md"), DONE)
+    run = reviewer.start(goal(one="One", two="Two"), sources=[{"name": "a.md", "text": WORDS}])
+    for number in range(10):
+        reviewer.act(run, "messages", {"text": f"Note {number}. {WORDS * 35}"})
+
+    run = reviewer.approve(run, "deny", reason=f"See the log. {WORDS * 350}")
+
+    assert (run["stop_reason"], run["can_answer"]) == (None, True)
+    assert all(words in model.asked("executor")[1].prompt for words in ("See the log.", "Note 9."))
+
+
+def test_a_long_step_that_keeps_finding_evidence_is_not_reflected_on(reviewer, model):
+    read_all(reviewer, model, 1)
+    assert not model.asked("reflector")

@@ -3,9 +3,10 @@
 import pytest
 from django.utils import timezone
 
+from agents.harness.history import chain_is_intact
 from agents.models import Action, Run
 from tests.support import mcp_server
-from tests.support.code import DONE
+from tests.support.code import DONE, IN_WORKSPACE, workspace
 from tests.support.model_server import call, calls, conclusion, evaluation, with_fields
 from tests.support.waiting import wait_for
 from tests.support.work import OUTCOME, goal, publish, states
@@ -88,7 +89,7 @@ def test_a_denial_needs_a_reason_which_the_agent_reads_and_stops_the_writes_behi
 
     run = reviewer.approve(run, "deny", reason="There is one already.")
 
-    assert (tickets(), states(run)) == ([], {"ticket": "missing"})
+    assert (tickets(), states(run)) == ([], {"ticket": "unmet"})
     assert "There is one already." in model.asked("executor")[1].prompt
 
 
@@ -201,7 +202,7 @@ def test_a_job_that_cannot_be_followed_up_is_put_to_a_person(project, reviewer, 
     model.script("executor", call("tracker__start_export"), DONE)
     run = reviewer.start(TICKET)
     assert (run["stop_reason"]["code"], states(run)) == ("job_unconfirmed", {"ticket": "missing"})
-    assert states(reviewer.resolve(run, "did_not_happen")) == {"ticket": "missing"}
+    assert states(reviewer.resolve(run, "did_not_happen")) == {"ticket": "unmet"}
 
 
 def test_a_secret_that_a_tool_returns_reaches_no_evidence_event_or_prompt(project, tracker, reviewer, model):
@@ -214,3 +215,46 @@ def test_a_secret_that_a_tool_returns_reaches_no_evidence_event_or_prompt(projec
     assert mcp_server.TOKEN not in str(
         [said, reviewer.events(run), [request.body for request in model.requests]]
     )
+
+
+def test_an_outcome_check_goes_by_the_write_and_not_by_what_was_done_around_it(
+    project, reviewer, model, sandbox
+):
+    publish(project, rules=[ASK, IN_WORKSPACE], rounds=1)
+    around = [call("shell", command="ls"), call("read_file", path="README.md")]
+    model.script("executor", *around, CREATE, DONE, CREATE, DONE)
+
+    run = reviewer.approve(reviewer.start(TICKET, workspace=workspace()), "deny", reason="Not yet.")
+    assert (states(run), run["usage"]["rounds"]) == ({"ticket": "unmet"}, 1)
+
+    assert states(reviewer.approve(run)) == {"ticket": "met"}
+
+
+def test_reading_an_earlier_write_does_not_make_its_success_another_steps(reviewer, model):
+    model.script("executor", CREATE, DONE, call("read_output", handle="a1"), DONE)
+    run = reviewer.approve(reviewer.start(goal(one=OUTCOME, two=OUTCOME)))
+    assert states(run) == {"one": "met", "two": "unverifiable"}
+
+
+def test_a_repeat_that_cannot_be_sent_leaves_the_doubt(project, in_doubt, reviewer):
+    publish(project, revoked_tools=["tracker__*"])
+    assert reviewer.resolve(in_doubt, "repeat")["stop_reason"]["code"] == "write_unknown"
+
+
+def test_a_message_is_read_before_a_queued_write_is_sent(reviewer, model, tickets, tmp_path, request):
+    model.script("executor", calls(CREATE, call("tracker__create_ticket", title="Another")), DONE)
+    run = request.getfixturevalue("writing")
+    reviewer.post(f"/runs/{run['id']}/messages", {"text": "One is enough."})
+    (tmp_path / "hold").unlink()
+
+    assert [action["outcome"] for action in reviewer.actions(reviewer.settled(run))] == [
+        "succeeded",
+        "failed",
+    ]
+    assert tickets() == ["Refresh fails"]
+
+
+def test_events_hold_numbers_as_every_database_gives_them_back(reviewer, model):
+    model.script("executor", call("tracker__create_ticket", title="x", size=1e16))
+    size = reviewer.events(reviewer.start(TICKET), "action.intended")[0]["data"]["arguments"]["size"]
+    assert (repr(size), chain_is_intact(Run.objects.get())) == (str(10**16), True)

@@ -178,7 +178,7 @@ def test_each_signal_brings_advice_that_the_executor_reads(project, reviewer, mo
         "text": "".join(f"Page {letter}.\f" for letter in "abcdefghijklmnopqrstuvwxyz"),
     }
 
-    run = reviewer.start(PRICE, sources=[long])
+    run = reviewer.start(FOUND, sources=[long])
 
     assert (reflections(reviewer, run), run["usage"]["tool_calls"]) == (
         [(signal, "continue", "holdgate:reflector")],

@@ -7,6 +7,7 @@ import pytest
 from tests.support.code import DONE, FILES, FIX, IN_WORKSPACE, PYTEST, READ, command, plan, workspace
 from tests.support.model_server import call, conclusion, evaluation
 from tests.support.processes import program
+from tests.support.waiting import wait_for
 from tests.support.work import goal, publish, states, verdict
 
 MEND = ("Mend the comparison", "suite", {"paths": ["tokens.py"]})
@@ -273,3 +274,40 @@ def test_the_default_policy_only_reads(project, reviewer):
     rulings = [(action["tool"], action["ruling"]) for action in reviewer.actions(run)]
     assert rulings == [("read_file", "allow"), ("edit_file", "deny"), ("command", "allow")]
     assert run["artifact_version"] == run["workspace"]["base"]
+
+
+def test_a_check_runs_again_on_a_version_that_was_returned_to(reviewer, model):
+    model.script("planner", plan(MEND, ("Probe", "suite"), ("Clean up", "suite")))
+    probe, clean = call("write_file", path="probe", text="x"), call("shell", command="rm probe")
+    model.script("executor", FIX, DONE, probe, DONE, clean, DONE)
+    assert states(reviewer.start(SUITE, workspace=workspace())) == {"suite": "met"}
+
+
+def test_the_diff_covers_only_the_steps_that_it_shows(reviewer, model):
+    model.script("planner", plan(("Test", "green"), ("Think", "load"), ("Look", "cause"), ("Mend", "fix")))
+    model.script("executor", call("shell", command="echo 2 passed"), DONE, DONE, READ, DONE, FIX, DONE)
+    run = reviewer.start(goal(green="Green", load="Load", cause="Cause", fix="Fix"), workspace=workspace())
+    assert states(run) == {"green": "stale", "load": "missing", "cause": "unconfirmed", "fix": "unconfirmed"}
+
+
+def test_a_check_that_the_agents_own_command_meets_brings_a_reviewer(reviewer, model):
+    model.script("planner", plan(("Migrate", "done")))
+    model.script("executor", call("shell", command="echo 12 migrations applied"), DONE)
+    model.script("writer", conclusion("I could not find more to say."))
+    run = reviewer.start(
+        goal("low", done={"type": "contains", "text": "12 migrations"}), workspace=workspace()
+    )
+    assert (run["status"], kinds(run)) == ("needs_review", ["own_command"])
+
+
+def test_a_rollback_lifts_no_pause_and_the_planner_cannot_undo_it(reviewer, model):
+    model.script("executor", FIX, model.held, DONE)
+    run = reviewer.post("/runs", {"goal": SUITE, "workspace": workspace()}, expect=201)
+    wait_for(lambda: model.asked("executor")[1:])
+    run = reviewer.act(run, "pause")
+
+    back = {"digest": run["digest"], "version": run["workspace"]["base"], "reason": "No."}
+    assert reviewer.act(run, "rollback", back)["status"] == "paused"
+
+    assert reviewer.act(run, "resume")["plan"]["version"] == 2
+    assert "Earlier version" not in model.asked("planner")[1].prompt
