@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),$(BIN)/uv)
 
-.PHONY: run test check
+.PHONY: run test check messages
 
 run: .venv/.synced
 	$(BIN)/python manage.py serve --demo $(ARGS)
@@ -17,6 +17,10 @@ check: .venv/.synced
 	$(BIN)/lint-imports --no-logo
 	data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && export HOLDGATE_DATA_DIR=$$data DATABASE_URL= && \
 		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+
+# Needs GNU gettext. See docs/languages.md.
+messages: .venv/.synced
+	$(BIN)/python -m review.languages.catalogs
 
 .venv/.synced: pyproject.toml uv.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Holdgate needs Python 3.11 or later. Name one: make run PYTHON=python3.12")'

@@ -42,6 +42,9 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 # Cookies ignore ports, so Django's names would clash with any other project on localhost.
 SESSION_COOKIE_NAME = "holdgate_session"
 CSRF_COOKIE_NAME = "holdgate_csrf"
+LANGUAGE_COOKIE_NAME = "holdgate_language"
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 
 # Room for the largest file as base64, which is a third longer.
 MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 70_000_000
@@ -67,6 +70,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "review.languages.choice.LanguageMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "review.middleware.RefusalMiddleware",
@@ -86,6 +90,7 @@ TEMPLATES = [
             ],
             "builtins": [
                 "review.templatetags.console",
+                "review.templatetags.languages",
                 "django.templatetags.i18n",
                 "django.templatetags.static",
             ],

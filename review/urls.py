@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
+from review.views import accounts, drafts, language, lists, model, policy, projects, run, tools, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -9,6 +9,7 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.ChangePassword.as_view(), name="password"),
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
+    path("language/", language.switch, name="language"),
     path("runs/", lists.runs, name="runs"),
     path("runs/new/", work.new_run, name="new-run"),
     path("runs/new/criteria/", drafts.draft_criteria, name="draft-criteria"),

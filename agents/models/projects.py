@@ -9,6 +9,7 @@ class Account(AbstractBaseUser):
     """A person or a program. It has no powers of its own: membership gives them all."""
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    language = models.CharField(max_length=20, blank=True, help_text="Empty to follow the browser.")
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,14 +1,17 @@
 """What the forms share."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 
 from agents.contract import field_errors
 from agents.documents import MAX_TOTAL_BYTES, read_file, require_file_size, require_total_size
 from agents.errors import Invalid, Refusal
+from review.languages import said
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -21,7 +24,7 @@ class Form(forms.Form):
 
     def refusal(self, place: str = "") -> Refusal:
         causes = (
-            f"{place}{self[name].label}: {' '.join(map(str, messages))}"
+            fault(f"{place}{self[name].label}", *map(str, messages))
             if name in self.fields
             else str(messages[0])
             for name, messages in self.errors.items()
@@ -67,11 +70,20 @@ class Files(forms.Field):
         return read
 
 
+def said_choices(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, str]]:
+    """A model's labels are plain English, because the harness writes them into the record."""
+    return [(value, said(label)) for value, label in choices]
+
+
+def fault(field: str, *messages: str) -> str:
+    return _("%(field)s: %(fault)s") % {"field": field, "fault": " ".join(map(said, messages))}
+
+
 def validated(contract: type[T], **values: Any) -> T:
     try:
         return contract.model_validate(values)
     except ValidationError as error:
-        causes = (f"{_in_words(path)}: {message}" for path, message in field_errors(error.errors()).items())
+        causes = (fault(_in_words(path), message) for path, message in field_errors(error.errors()).items())
         raise Invalid("form", "\n".join(causes)) from None
 
 
@@ -79,4 +91,4 @@ def _in_words(path: str) -> str:
     words = (
         str(int(part) + 1) if part.isdecimal() else part for part in path.removeprefix("goal.").split(".")
     )
-    return " ".join(words).replace("_", " ").capitalize()
+    return " ".join(map(said, words)).replace("_", " ").capitalize()

@@ -7,46 +7,53 @@ from typing import Any, NamedTuple
 
 from django import forms
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
 
 from agents import harness
 from agents.contract import CriterionIn
 from agents.contract.work import MAX_CRITERIA
 from agents.errors import Invalid
 from agents.models import Criterion, Goal, PolicyVersion, Project, Risk
-from review.forms.base import Form, Prose
+from review.forms.base import Form, Prose, said_choices
 
 # For each check that takes one, the argument that the row's `value` field fills.
 _ARGUMENT = {"contains": "text", "test": "name", "json": "path", "command": "command"}
+_NEEDS = {
+    "contains": _("This check needs the text."),
+    "test": _("This check needs the name."),
+    "json": _("This check needs the path."),
+    "command": _("This check needs the command."),
+}
 
 
 class CriterionForm(Form):
     key = forms.CharField(required=False, widget=forms.HiddenInput)
-    text = forms.CharField(required=False, max_length=2000, label="What must be true")
+    text = forms.CharField(required=False, max_length=2000, label=_("What must be true"))
     check = forms.ChoiceField(
         required=False,
-        label="Decided by",
+        label=_("Decided by"),
         choices=[
-            ("", "Judging the evidence"),
-            ("human", "A reviewer's tick"),
-            ("contains", "Exact text in the evidence"),
-            ("json", "A value in JSON evidence"),
-            ("command", "Running a command"),
-            ("test", "A test in a JUnit report"),
-            ("outcome", "Its evidence's outcome"),
+            ("", _("Judging the evidence")),
+            ("human", _("A reviewer's tick")),
+            ("contains", _("Exact text in the evidence")),
+            ("json", _("A value in JSON evidence")),
+            ("command", _("Running a command")),
+            ("test", _("A test in a JUnit report")),
+            ("outcome", _("Its evidence's outcome")),
         ],
     )
     # A one-line field would silently join the lines of a command.
-    value = Prose(1, required=False, strip=False, label="What to look for")
-    equals = forms.CharField(required=False, label="Equals")
+    value = Prose(1, required=False, strip=False, label=_("What to look for"))
+    equals = forms.CharField(required=False, label=_("Equals"))
 
     def clean(self) -> None:
         row = self.cleaned_data
         if row.get("check") in _ARGUMENT and not row.get("value", "").strip():
-            self.add_error("value", f"This check needs the {_ARGUMENT[row['check']]}.")
+            self.add_error("value", _NEEDS[row["check"]])
         elif row.get("check") and not row.get("text") and "text" not in self.errors:
-            self.add_error("text", "Say it in words, too.")
+            self.add_error("text", _("Say it in words, too."))
         if row.get("check") == "json" and not row.get("equals"):
-            self.add_error("equals", "This check needs the value to expect.")
+            self.add_error("equals", _("This check needs the value to expect."))
 
     def spec(self) -> dict[str, Any] | None:
         row = self.cleaned_data
@@ -68,8 +75,8 @@ def _json_or_text(text: str) -> Any:
 class AimForm(Form):
     """What is wanted, which is enough to draft criteria from."""
 
-    title = forms.CharField(max_length=200, label="Title")
-    description = Prose(3, required=False, label="Details")
+    title = forms.CharField(max_length=200, label=_("Title"))
+    description = Prose(3, required=False, label=_("Details"))
 
 
 class Mandatory(NamedTuple):
@@ -90,7 +97,7 @@ def _mandatory(goal: Goal | None, projects: Iterable[Project]) -> Iterator[Manda
 
 
 class GoalForm(AimForm):
-    risk = forms.ChoiceField(choices=Risk.choices, initial=Risk.NORMAL, label="Risk")
+    risk = forms.ChoiceField(choices=lambda: said_choices(Risk.choices), initial=Risk.NORMAL, label=_("Risk"))
 
     def __init__(
         self, data: QueryDict | None, goal: Goal | None = None, projects: Iterable[Project] = ()
@@ -118,7 +125,7 @@ class GoalForm(AimForm):
         fresh_keys = (key for number in count(1) if (key := f"c{number}") not in self._taken)
         for number, row in enumerate(self.criteria, 1):
             if not row.is_valid():
-                raise row.refusal(f"Criterion {number}, ")
+                raise row.refusal(_("Criterion %(number)s, ") % {"number": number})
             if text := row.cleaned_data.get("text"):
                 yield {"key": row.cleaned_data["key"] or next(fresh_keys), "text": text, "check": row.spec()}
 

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 from pydantic.fields import FieldInfo
 
 from agents.contract import CriterionIn
@@ -15,14 +17,15 @@ from agents.policy import RISKS, Policy, RiskPolicy, Sandbox
 from review.forms.base import Form
 from review.forms.goal import as_row
 from review.forms.policy_rows import Items, MandatoryForm, RuleForm, built
+from review.languages import said
 from review.pages.policy_words import THOUGHT, criteria_with_risks
 
 Row = TypeVar("Row", RuleForm, MandatoryForm)
 
 GROUPS = {
-    "People": ("review", "owners", "separate_people", "waivers"),
-    "Thought": ("model_evaluates", "least_thought", "reflect_on_results"),
-    "Budgets for one run": ("rounds", "replans", "steps", "tokens", "money", "minutes", "wait_minutes"),
+    _("People"): ("review", "owners", "separate_people", "waivers"),
+    _("Thought"): ("model_evaluates", "least_thought", "reflect_on_results"),
+    _("Budgets for one run"): ("rounds", "replans", "steps", "tokens", "money", "minutes", "wait_minutes"),
 }
 _SETTINGS = [name for names in GROUPS.values() for name in names]
 # Each field's name, by where its value is in a policy.
@@ -36,36 +39,39 @@ _NAMES = {
 
 
 class PolicyForm(Form):
-    based_on = forms.IntegerField(widget=forms.HiddenInput, label="Version")
+    based_on = forms.IntegerField(widget=forms.HiddenInput, label=_("Version"))
     # Each row sends its id under one of these names, so the page's order is the order of the rows.
-    rule = forms.Field(required=False, label="Rules")
-    mandatory = forms.Field(required=False, label="Mandatory criteria")
+    rule = forms.Field(required=False, label=_("Rules"))
+    mandatory = forms.Field(required=False, label=_("Mandatory criteria"))
     revoked_tools = Items(
-        "Revoked tools",
-        "None",
-        help_text="Denied before any rule, even in runs that have started. Like shell, tracker__*",
+        _("Revoked tools"),
+        _("None"),
+        help_text=_("Denied before any rule, even in runs that have started. Like shell, tracker__*"),
     )
     private_hosts = Items(
-        "Private hosts",
-        "None",
-        help_text="A private address is fetched only if a rule opens it and it is listed here. "
-        "Like wiki.internal, 10.0.0.0/24",
+        _("Private hosts"),
+        _("None"),
+        help_text=_(
+            "A private address is fetched only if a rule opens it and it is listed here. "
+            "Like wiki.internal, 10.0.0.0/24"
+        ),
     )
-    note = forms.CharField(required=False, max_length=200, label="What changed, and why")
+    note = forms.CharField(required=False, max_length=200, label=_("What changed, and why"))
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
         for risk in RISKS:
             for name in _SETTINGS:
                 setting = RiskPolicy.model_fields[name]
-                self.fields[f"{risk}_{name}"] = _field(setting, f"{setting.title}, at {risk} risk")
+                words = {"setting": said(str(setting.title)), "risk": said(risk)}
+                self.fields[f"{risk}_{name}"] = _field(setting, _("%(setting)s, at %(risk)s risk") % words)
         for name, setting in Sandbox.model_fields.items():
-            self.fields[f"sandbox_{name}"] = _field(setting, str(setting.title))
+            self.fields[f"sandbox_{name}"] = _field(setting, said(str(setting.title)))
         self.rules, self.new_rule = _rows(RuleForm, "rule", data), RuleForm(prefix="rule-__row__")
         self.criteria = _rows(MandatoryForm, "mandatory", data)
         self.new_criterion = MandatoryForm(prefix="mandatory-__row__")
 
-    def groups(self) -> Iterator[tuple[str, list[tuple[str | None, list[forms.BoundField]]]]]:
+    def groups(self) -> Iterator[tuple[StrOrPromise, list[tuple[str | None, list[forms.BoundField]]]]]:
         for title, names in GROUPS.items():
             yield (
                 title,
@@ -80,8 +86,8 @@ class PolicyForm(Form):
         rules = [row.rule for row in self.rules if row.is_valid()]
         criteria = self._criteria()
         policy = built(Policy, self._values(rules, criteria), self, _NAMES) if self.is_valid() else None
-        places = [(f"Rule {number}, ", row) for number, row in enumerate(self.rules, 1)]
-        rows = [(f"Mandatory criterion {number}, ", row) for number, row in enumerate(self.criteria, 1)]
+        places = _placed(self.rules, _("Rule %(number)s, "))
+        rows = _placed(self.criteria, _("Mandatory criterion %(number)s, "))
         faults = [form.refusal(place).detail for place, form in (*places, ("", self), *rows) if form.errors]
         if faults or policy is None:
             raise Invalid("form", "\n".join(faults))
@@ -110,7 +116,8 @@ class PolicyForm(Form):
             if criterion := row.criterion(row.cleaned_data["key"] or next(spare_keys)):
                 lists = [found[risk] for risk in row.cleaned_data["risks"]]
                 if any(other.key == criterion.key for others in lists for other in others):
-                    row.add_error("key", f"An earlier row has the key “{criterion.key}” at the same risk.")
+                    fault = _("An earlier row has the key “%(key)s” at the same risk.")
+                    row.add_error("key", fault % {"key": criterion.key})
                     continue
                 for others in lists:
                     others.append(criterion)
@@ -149,6 +156,10 @@ def _put_rows(data: QueryDict, kind: str, form: type[Row], rows: list[dict[str, 
             data.setlist(f"{kind}-{number}-{name}", shown)
 
 
+def _placed(rows: list[Row], place: StrOrPromise) -> list[tuple[str, Form]]:
+    return [(place % {"number": number}, row) for number, row in enumerate(rows, 1)]
+
+
 def _rows(form: type[Row], kind: str, data: QueryDict) -> list[Row]:
     prefixes = data.getlist(kind)
     if len(set(prefixes)) < len(prefixes) or not all(
@@ -168,6 +179,6 @@ def _field(setting: FieldInfo, label: str) -> forms.Field:
         field = forms.ChoiceField(choices=list(THOUGHT.items()), label=label)
     else:
         field = forms.DecimalField(required=False, label=label)
-        field.widget.attrs["placeholder"] = "No limit"
+        field.widget.attrs["placeholder"] = _("No limit")
     field.widget.attrs["aria-label"] = label
     return field

@@ -1,9 +1,12 @@
 """The rows of the policy's form: a rule, and a mandatory criterion."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 from pydantic import BaseModel, ValidationError
 
 from agents.contract import CriterionIn, field_errors
@@ -20,7 +23,7 @@ class Items(Prose):
 
     divider, joiner = r"[,\s]", ", "
 
-    def __init__(self, label: str, placeholder: str = "", **kwargs: Any) -> None:
+    def __init__(self, label: StrOrPromise, placeholder: StrOrPromise = "", **kwargs: Any) -> None:
         super().__init__(1, label=label, required=False, **kwargs)
         self.widget.attrs |= {"placeholder": placeholder, "spellcheck": "false", "autocapitalize": "none"}
 
@@ -37,7 +40,9 @@ class Paths(Items):
 
     def validate(self, value: str) -> None:
         if re.search(r"(?<!\\)\{[^{}]*,", value):
-            raise forms.ValidationError("Braces are not expanded. Write each pattern out, like *.js, *.ts.")
+            raise forms.ValidationError(
+                _("Braces are not expanded. Write each pattern out, like *.js, *.ts.")
+            )
 
 
 class Commands(Items):
@@ -46,15 +51,15 @@ class Commands(Items):
 
 def _risks() -> forms.Field:
     return forms.MultipleChoiceField(
-        label="Risks",
+        label=_("Risks"),
         initial=RISKS,
         choices=[(risk, risk) for risk in RISKS],
         widget=forms.CheckboxSelectMultiple,
-        error_messages={"required": "Choose at least one risk."},
+        error_messages={"required": _("Choose at least one risk.")},
     )
 
 
-def _choice(label: str, choices: dict[str, str], initial: str) -> forms.Field:
+def _choice(label: StrOrPromise, choices: Mapping[str, StrOrPromise], initial: str) -> forms.Field:
     widget = forms.Select({"aria-label": label})
     return forms.ChoiceField(label=label, choices=list(choices.items()), initial=initial, widget=widget)
 
@@ -72,15 +77,15 @@ def built(contract: type[T], values: dict[str, Any], form: forms.Form, names: di
 
 class RuleForm(Form):
     # A row that was added and forgotten must not allow everything.
-    decision = _choice("Decision", DECISIONS, "ask")
-    effect = _choice("Effect", EFFECTS, "any")
-    tool = Items("Tools", "any tool")
-    reach = _choice("Place", REACHES, "any")
-    path = Paths("Path", "any path")
-    host = Items("Host", "any host")
-    command = Commands("Command", "any command")
+    decision = _choice(_("Decision"), DECISIONS, "ask")
+    effect = _choice(_("Effect"), EFFECTS, "any")
+    tool = Items(_("Tools"), _("any tool"))
+    reach = _choice(_("Place"), REACHES, "any")
+    path = Paths(_("Path"), _("any path"))
+    host = Items(_("Host"), _("any host"))
+    command = Commands(_("Command"), _("any command"))
     risks = _risks()
-    note = forms.CharField(required=False, max_length=200, label="Note")
+    note = forms.CharField(required=False, max_length=200, label=_("Note"))
 
     rule: Rule | None = None
 
@@ -91,7 +96,7 @@ class RuleForm(Form):
 
 class MandatoryForm(CriterionForm):
     key = forms.CharField(
-        required=False, max_length=64, label="Key", widget=forms.TextInput({"placeholder": "automatic"})
+        required=False, max_length=64, label=_("Key"), widget=forms.TextInput({"placeholder": _("automatic")})
     )
     risks = _risks()
 
@@ -104,6 +109,6 @@ class MandatoryForm(CriterionForm):
         super().clean()
         row = self.cleaned_data
         if not re.fullmatch(r"[\w.:-]*", row.get("key", "")):
-            self.add_error("key", "Use letters, digits and . : _ - with no spaces.")
+            self.add_error("key", _("Use letters, digits and . : _ - with no spaces."))
         if row.get("key") and not row.get("text") and "text" not in self.errors:
-            self.add_error("text", "Say what must be true, or remove the row.")
+            self.add_error("text", _("Say what must be true, or remove the row."))

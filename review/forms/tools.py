@@ -4,17 +4,19 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from agents.models import ServerTool, ToolServer
 from agents.tools import Effect
-from agents.wording import listed
 from review.forms.base import Form
+from review.languages import listed
 from review.tool_settings import MAX_TIMEOUT, ServerSettings, ToolSettings
 
 _EFFECTS = [
-    (Effect.WRITE, "Writes"),
-    (Effect.IDEMPOTENT_WRITE, "Writes idempotently"),
-    (Effect.READ, "Reads"),
+    (Effect.WRITE, _("Writes")),
+    (Effect.IDEMPOTENT_WRITE, _("Writes idempotently")),
+    (Effect.READ, _("Reads")),
 ]
 _FEW_TOOLS = 25
 _VERBATIM = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
@@ -29,56 +31,60 @@ class _NeverShown(forms.Textarea):
 class Secrets(forms.CharField):
     """One name and value on each line. A refusal gives the line's number, never its text."""
 
-    def __init__(self, label: str, separator: str, example: str) -> None:
+    def __init__(self, label: StrOrPromise, separator: str, example: str) -> None:
         widget = _NeverShown({"rows": 2, "placeholder": example, **_VERBATIM})
-        help_text = "One on each line. They are stored encrypted and never shown again."
+        help_text = _("One on each line. They are stored encrypted and never shown again.")
         super().__init__(required=False, label=label, widget=widget, help_text=help_text)
         self.separator, self.example = separator, example
 
     def clean(self, value: Any) -> dict[str, str]:
         secrets: dict[str, str] = {}
         for number, line in enumerate(super().clean(value).split("\n"), 1):
-            name, _, secret = (part.strip() for part in line.partition(self.separator))
+            name, _separator, secret = (part.strip() for part in line.partition(self.separator))
             if line.strip() and not (name and secret):
-                raise forms.ValidationError(f"Write line {number} like {self.example}")
+                raise forms.ValidationError(
+                    _("Write line %(number)s like %(example)s") % {"number": number, "example": self.example}
+                )
             if name in secrets:
-                raise forms.ValidationError(f"Line {number} repeats a name.")
+                raise forms.ValidationError(_("Line %(number)s repeats a name.") % {"number": number})
             secrets |= {name: secret} if name else {}
         return secrets
 
 
-def _line(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
+def _line(label: StrOrPromise, help_text: StrOrPromise, *, required: bool = True) -> forms.CharField:
     return forms.CharField(
         required=required, label=label, help_text=help_text, widget=forms.TextInput(_VERBATIM)
     )
 
 
 class _ServerFields(Form):
-    url = _line("URL", "Such as https://mcp.example.com/mcp", required=False)
-    headers = Secrets("Headers", ":", "Authorization: Bearer …")
+    url = _line(_("URL"), _("Such as https://mcp.example.com/mcp"), required=False)
+    headers = Secrets(_("Headers"), ":", "Authorization: Bearer …")
     command = _line(
-        "Command", "No shell reads it, and it starts in an empty folder: give whole paths.", required=False
+        _("Command"),
+        _("No shell reads it, and it starts in an empty folder: give whole paths."),
+        required=False,
     )
-    environment = Secrets("Environment", "=", "API_TOKEN=…")
+    environment = Secrets(_("Environment"), "=", "API_TOKEN=…")
     timeout = forms.IntegerField(
-        min_value=1, max_value=MAX_TIMEOUT, initial=ToolServer.DEFAULT_TIMEOUT, label="Timeout, in seconds"
+        min_value=1, max_value=MAX_TIMEOUT, initial=ToolServer.DEFAULT_TIMEOUT, label=_("Timeout, in seconds")
     )
 
 
 class NewServerForm(_ServerFields):
-    name = _line("Name", "Agents see its tools as name__tool.")
+    name = _line(_("Name"), _("Agents see its tools as name__tool."))
     transport = forms.ChoiceField(
-        label="Reached by",
-        choices=[("http", "A URL (streamable HTTP)"), ("stdio", "A command (stdio)")],
+        label=_("Reached by"),
+        choices=[("http", _("A URL (streamable HTTP)")), ("stdio", _("A command (stdio)"))],
         initial="http",
     )
 
     def __init__(self, data: QueryDict | None, *, may_run_commands: bool) -> None:
         super().__init__(data, auto_id="register-%s")
         if not may_run_commands:
-            self.fields["transport"].widget.choices = [("http", "A URL (streamable HTTP)")]
+            self.fields["transport"].widget.choices = [("http", _("A URL (streamable HTTP)"))]
         # The other transport's fields are hidden, so a fault in them could not be seen.
-        for transport, (_, secrets) in _FIELDS.items():
+        for transport, (_address, secrets) in _FIELDS.items():
             self.fields[secrets].disabled = data is not None and data.get("transport") != transport
 
     def settings(self) -> ServerSettings:
@@ -88,7 +94,7 @@ class NewServerForm(_ServerFields):
 
 
 class EditServerForm(_ServerFields):
-    forget = forms.BooleanField(required=False, label="Forget the stored secrets")
+    forget = forms.BooleanField(required=False, label=_("Forget the stored secrets"))
 
     def __init__(self, data: QueryDict | None, server: ToolServer, *, may_run_commands: bool) -> None:
         initial = {"url": server.url, "command": server.command, "timeout": server.timeout}
@@ -114,16 +120,17 @@ class EditServerForm(_ServerFields):
         return ServerSettings(address, secrets if secrets or data["forget"] else None, data["timeout"])
 
 
-def _stored(server: ToolServer) -> str:
+def _stored(server: ToolServer) -> StrOrPromise:
     secrets = server.connection().secrets
     if secrets is None:
-        return "Those stored were encrypted under another secret key. Enter them again."
-    return f"Stored: {listed(secrets)}. Leave this empty to keep that, or enter the whole list again."
+        return _("Those stored were encrypted under another secret key. Enter them again.")
+    words = _("Stored: %(names)s. Leave this empty to keep that, or enter the whole list again.")
+    return words % {"names": listed(secrets)}
 
 
 class ToolForm(Form):
-    effect = forms.ChoiceField(label="Effect", choices=_EFFECTS)
-    offered = forms.BooleanField(required=False, label="Offered to agents")
+    effect = forms.ChoiceField(label=_("Effect"), choices=_EFFECTS)
+    offered = forms.BooleanField(required=False, label=_("Offered to agents"))
 
     def __init__(self, data: QueryDict | None, tool: ServerTool, others: list[ServerTool]) -> None:
         # Every tool in every list would grow with the square of their number.
@@ -133,8 +140,10 @@ class ToolForm(Form):
         initial = {"effect": tool.effect, "offered": tool.offered, "follow_up": follow_up}
         super().__init__(data, initial=initial, prefix=f"tool-{tool.id}")
         self.tool = tool
-        choices = [("", "No tool"), *((name, name) for name in names.values())]
-        self.fields["follow_up"] = forms.ChoiceField(required=False, label="Followed up by", choices=choices)
+        choices = [("", _("No tool")), *((name, name) for name in names.values())]
+        self.fields["follow_up"] = forms.ChoiceField(
+            required=False, label=_("Followed up by"), choices=choices
+        )
 
     def settings(self) -> ToolSettings:
         if not self.is_valid():
@@ -144,12 +153,12 @@ class ToolForm(Form):
 
 
 class RepositoryForm(Form):
-    name = _line("Name", "Shown to people who start a run.")
-    url = _line("URL or path", "Such as https://github.com/acme/shop.git")
+    name = _line(_("Name"), _("Shown to people who start a run."))
+    url = _line(_("URL or path"), _("Such as https://github.com/acme/shop.git"))
     token = forms.CharField(
         required=False,
-        label="Token",
-        help_text="For a private repository. It needs only to read.",
+        label=_("Token"),
+        help_text=_("For a private repository. It needs only to read."),
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 

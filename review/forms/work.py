@@ -5,13 +5,15 @@ from typing import Any, cast
 
 from django import forms
 from django.http import QueryDict
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents.contract import RunIn, SubmissionIn
 from agents.errors import Invalid
 from agents.models import Outcome, Project, Repository, Run
-from review.forms.base import Files, Form, Prose, validated
+from review.forms.base import Files, Form, Prose, said_choices, validated
 
-_FILES = (
+_FILES = _(
     "PDF, Word (.docx), Excel (.xlsx), HTML, text, Markdown, CSV, JSON, XML, code or logs. "
     "Each may be up to 50 MB, with up to 10 MB of text. Scans are not read."
 )
@@ -20,20 +22,20 @@ PASTED_SOURCE = "pasted-text"
 
 class NewRunForm(Form):
     way = forms.ChoiceField(
-        choices=[("agent", "agent"), ("outside", "outside")], initial="agent", label="Way in"
+        choices=[("agent", "agent"), ("outside", "outside")], initial="agent", label=_("Way in")
     )
-    project = forms.ChoiceField(label="Project")
+    project = forms.ChoiceField(label=_("Project"))
     conclusion = Prose(
         8,
         required=False,
-        label="The answer to check",
-        help_text="Markdown. It may cite a file by name: [report.md].",
+        label=_("The answer to check"),
+        help_text=_("Markdown. It may cite a file by name: [report.md]."),
     )
-    uploads = Files(required=False, label="Files", help_text=_FILES)
-    pasted = Prose(3, required=False, label="Or paste a source")
-    archive = forms.FileField(required=False, label="An archive", help_text="A zip or tar file.")
-    repository = forms.ChoiceField(required=False, label="Or a repository")
-    ref = forms.CharField(required=False, max_length=200, label="Branch, tag or commit")
+    uploads = Files(required=False, label=_("Files"), help_text=_FILES)
+    pasted = Prose(3, required=False, label=_("Or paste a source"))
+    archive = forms.FileField(required=False, label=_("An archive"), help_text=_("A zip or tar file."))
+    repository = forms.ChoiceField(required=False, label=_("Or a repository"))
+    ref = forms.CharField(required=False, max_length=200, label=_("Branch, tag or commit"))
 
     def __init__(self, projects: list[Project], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -41,7 +43,10 @@ class NewRunForm(Form):
         cast(forms.ChoiceField, self.fields["project"]).choices = [(p.slug, p.name) for p in projects]
         allowed = Repository.objects.filter(project__in=projects).order_by("name")
         names = list(allowed.values_list("name", flat=True).distinct())
-        cast(forms.ChoiceField, self.fields["repository"]).choices = [("", "None"), *((n, n) for n in names)]
+        cast(forms.ChoiceField, self.fields["repository"]).choices = [
+            ("", _("None")),
+            *((n, n) for n in names),
+        ]
         self.has_repositories = bool(names)
 
     def request(self, goal: dict[str, Any]) -> RunIn:
@@ -66,24 +71,28 @@ def _workspace(data: dict[str, Any]) -> dict[str, Any] | None:
 
 
 class SubmissionForm(Form):
-    conclusion = Prose(12, label="Conclusion")
+    conclusion = Prose(12, label=_("Conclusion"))
     uploads = Files(
-        required=False, label="New evidence", help_text=f"{_FILES} A file replaces evidence of the same name."
+        required=False,
+        label=_("New evidence"),
+        help_text=format_lazy("{} {}", _FILES, _("A file replaces evidence of the same name.")),
     )
     criteria = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        label="The files bear on",
-        help_text="With none ticked they are open to every criterion, which lapses earlier confirmations.",
+        label=_("The files bear on"),
+        help_text=_("With none ticked they are open to every criterion, which lapses earlier confirmations."),
     )
     outcome = forms.ChoiceField(
-        required=False, label="Their outcome", choices=[("", "None: they are documents"), *Outcome.choices]
+        required=False,
+        label=_("Their outcome"),
+        choices=lambda: [("", _("None: they are documents")), *said_choices(Outcome.choices)],
     )
     artifact_version = forms.CharField(
         required=False,
         max_length=200,
-        label="Artifact version",
-        help_text="Changing it makes older checks stale.",
+        label=_("Artifact version"),
+        help_text=_("Changing it makes older checks stale."),
     )
 
     def __init__(self, run: Run, data: QueryDict | None, files: Any) -> None:

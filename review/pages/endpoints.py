@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents.llm import Feature, Profile
 from agents.llm.profile import EFFORTS, SLIPS_BEFORE_PAUSE
 from agents.models import ModelEndpoint, ModelProfile, Project
 from agents.models.endpoints import own_fingerprint, own_models
-from agents.wording import listed
+from review.languages import listed
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class Listing:
     @property
     def prices(self) -> str:
         row = self.row
-        prices = {"in": row.input_price, "out": row.output_price, "cached": row.cached_price} if row else {}
-        known = [f"${_dollars(price)} {what}" for what, price in prices.items() if price is not None]
-        return f"{', '.join(known)} for a million" if known else "no prices"
+        kinds = (_("$%(price)s in"), _("$%(price)s out"), _("$%(price)s cached"))
+        prices = zip(kinds, (row.input_price, row.output_price, row.cached_price), strict=True) if row else ()
+        known = [words % {"price": _dollars(price)} for words, price in prices if price is not None]
+        return _("%(prices)s for a million") % {"prices": ", ".join(known)} if known else _("no prices")
 
     @property
     def roles(self) -> list[str]:
@@ -63,54 +65,61 @@ def _dollars(price: Decimal) -> str:
 
 def _tools(profile: Profile) -> Finding:
     if Feature.TOOLS in profile.lacks:
-        return Finding("Tool calls", "The server takes no tools, so actions are asked for as JSON.")
+        return Finding(_("Tool calls"), _("The server takes no tools, so actions are asked for as JSON."))
     if profile.slips >= SLIPS_BEFORE_PAUSE:
-        words = "They kept failing, so actions are asked for as JSON. They are tried again hourly."
-        return Finding("Tool calls", words)
-    return Finding("Tool calls", "The model calls tools natively.", is_lack=False)
+        words = _("They kept failing, so actions are asked for as JSON. They are tried again hourly.")
+        return Finding(_("Tool calls"), words)
+    return Finding(_("Tool calls"), _("The model calls tools natively."), is_lack=False)
 
 
 def _json(profile: Profile) -> Finding:
     if Feature.JSON_SCHEMA not in profile.lacks:
-        return Finding("JSON", "The server takes a schema for the reply.", is_lack=False)
+        return Finding("JSON", _("The server takes a schema for the reply."), is_lack=False)
     if Feature.JSON_OBJECT not in profile.lacks:
-        return Finding("JSON", "The server takes no schema, so its plain JSON mode is used.")
-    return Finding("JSON", "The server has no JSON mode, so only the prompt asks for it.")
+        return Finding("JSON", _("The server takes no schema, so its plain JSON mode is used."))
+    return Finding("JSON", _("The server has no JSON mode, so only the prompt asks for it."))
 
 
 def _streaming(profile: Profile) -> Finding:
     if Feature.STREAMING in profile.lacks:
-        return Finding("Streaming", "Not available, so a conclusion appears when it is finished.")
+        return Finding(_("Streaming"), _("Not available, so a conclusion appears when it is finished."))
     if Feature.STREAM_USAGE in profile.lacks:
-        return Finding("Streaming", "Available, but without token counts, which are estimated.")
-    return Finding("Streaming", "A conclusion appears as it is written.", is_lack=False)
+        return Finding(_("Streaming"), _("Available, but without token counts, which are estimated."))
+    return Finding(_("Streaming"), _("A conclusion appears as it is written."), is_lack=False)
 
 
 def _reasoning(profile: Profile) -> Finding:
     if refused := [f"“{effort}”" for effort, feature in EFFORTS.items() if feature in profile.lacks]:
-        return Finding("Reasoning", f"The server refuses an effort of {listed(refused, 'or')}.")
-    return Finding("Reasoning", "The server takes every level of effort.", is_lack=False)
+        words = _("The server refuses an effort of %(efforts)s.") % {"efforts": listed(refused, "or")}
+        return Finding(_("Reasoning"), words)
+    return Finding(_("Reasoning"), _("The server takes every level of effort."), is_lack=False)
 
 
 def _system_role(profile: Profile) -> Finding:
     if Feature.SYSTEM_ROLE in profile.lacks:
-        return Finding("Instructions", "The server takes no system message, so they open the user's.")
-    return Finding("Instructions", "They go in a system message.", is_lack=False)
+        return Finding(_("Instructions"), _("The server takes no system message, so they open the user's."))
+    return Finding(_("Instructions"), _("They go in a system message."), is_lack=False)
 
 
 def _cap(profile: Profile) -> Finding:
     renamed = Feature.MAX_TOKENS in profile.lacks
     name = "max_completion_tokens" if renamed else "max_tokens"
-    most = f", at {profile.reply_tokens:,} tokens at most" if profile.reply_tokens else ""
-    return Finding("Reply length", f"Capped with {name}{most}.", is_lack=renamed or bool(most))
+    most = profile.reply_tokens or 0
+    words = _("Capped with %(name)s, at %(most)s tokens at most.") if most else _("Capped with %(name)s.")
+    return Finding(
+        _("Reply length"), words % {"name": name, "most": f"{most:,}"}, is_lack=renamed or bool(most)
+    )
 
 
 def _learned_in_use(profile: Profile) -> list[Finding]:
     found = []
     if profile.window:
-        found.append(Finding("Window", f"A request overflowed, so only {profile.window:,} tokens are used."))
+        words = _("A request overflowed, so only %(tokens)s tokens are used.")
+        found.append(Finding(_("Window"), words % {"tokens": f"{profile.window:,}"}))
     if Feature.FREE_ORDER in profile.lacks:
-        found.append(Finding("Messages", "The server wants the user and the model to take turns."))
+        found.append(Finding(_("Messages"), _("The server wants the user and the model to take turns.")))
     if Feature.REPLAY in profile.lacks:
-        found.append(Finding("Earlier reasoning", "The server does not take it back, so it is left out."))
+        found.append(
+            Finding(_("Earlier reasoning"), _("The server does not take it back, so it is left out."))
+        )
     return found

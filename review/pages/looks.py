@@ -2,42 +2,46 @@
 
 from dataclasses import dataclass
 
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
 from agents.gap import Basis, Label
 from agents.models import AGENTS_TURN, Action, Claim, Outcome, Run, Standing, State, Status
+from review.languages import said
 
 
 @dataclass(frozen=True)
 class Look:
     tone: str
     sign: str
-    word: str
+    word: StrOrPromise
 
     def __str__(self) -> str:
         return f"{self.sign}\u00a0{self.word}"
 
 
 _STATES: dict[str, Look] = {
-    State.MET: Look("good", "✓", "Met"),
-    State.UNMET: Look("bad", "✕", "Not met"),
-    State.MISSING: Look("bad", "✕", "No evidence"),
-    State.STALE: Look("bad", "↺", "Stale"),
-    State.UNVERIFIABLE: Look("warn", "?", "Unverifiable"),
-    State.UNCONFIRMED: Look("plain", "○", "Unconfirmed"),
-    State.WAIVED: Look("override", "△", "Waived"),
+    State.MET: Look("good", "✓", _("Met")),
+    State.UNMET: Look("bad", "✕", _("Not met")),
+    State.MISSING: Look("bad", "✕", _("No evidence")),
+    State.STALE: Look("bad", "↺", _("Stale")),
+    State.UNVERIFIABLE: Look("warn", "?", _("Unverifiable")),
+    State.UNCONFIRMED: Look("plain", "○", _("Unconfirmed")),
+    State.WAIVED: Look("override", "△", _("Waived")),
 }
 _FAULTS: dict[str, Look] = {
-    Label.UNSUPPORTED: Look("bad", "✕", "Unsupported"),
-    Label.CONTRADICTED: Look("bad", "✕", "Contradicted"),
-    Label.OVERCLAIM: Look("bad", "▲", "Too strong"),
-    Label.UNDERCLAIM: Look("bad", "▼", "Too weak"),
+    Label.UNSUPPORTED: Look("bad", "✕", _("Unsupported")),
+    Label.CONTRADICTED: Look("bad", "✕", _("Contradicted")),
+    Label.OVERCLAIM: Look("bad", "▲", _("Too strong")),
+    Label.UNDERCLAIM: Look("bad", "▼", _("Too weak")),
 }
 _OUTCOMES: dict[str, Look] = {
-    "": Look("busy", "●", "Under way"),
-    Outcome.SUCCEEDED: Look("good", "✓", "Succeeded"),
-    Outcome.FAILED: Look("bad", "✕", "Failed"),
-    Outcome.PENDING: Look("warn", "…", "Pending"),
-    Outcome.UNVERIFIABLE: Look("warn", "?", "Unverifiable"),
-    Outcome.UNKNOWN: Look("warn", "?", "Unknown"),
+    "": Look("busy", "●", _("Under way")),
+    Outcome.SUCCEEDED: Look("good", "✓", _("Succeeded")),
+    Outcome.FAILED: Look("bad", "✕", _("Failed")),
+    Outcome.PENDING: Look("warn", "…", _("Pending")),
+    Outcome.UNVERIFIABLE: Look("warn", "?", _("Unverifiable")),
+    Outcome.UNKNOWN: Look("warn", "?", _("Unknown")),
 }
 _STATUSES: dict[str, tuple[str, str]] = {
     **dict.fromkeys(AGENTS_TURN, ("busy", "●")),
@@ -54,26 +58,26 @@ _STATUSES: dict[str, tuple[str, str]] = {
 
 def standing_look(standing: Standing) -> Look:
     if standing.state == State.MISSING and standing.reopened_over is not None:
-        return Look("bad", "↺", "Reopened")
+        return Look("bad", "↺", _("Reopened"))
     if standing.state == State.MISSING and not (standing.run.can_answer or standing.run.has_ended):
-        return Look("plain", "○", "Not yet")
+        return Look("plain", "○", _("Not yet"))
     return _STATES[standing.state]
 
 
 def claim_look(claim: Claim) -> Look:
     """Word statistics are never shown as a fault, nor as proof."""
     if claim.basis != Basis.ESTIMATED:
-        return _FAULTS.get(claim.label, Look("good", "✓", "Supported"))
-    return Look("warn", "?", "Check this") if claim.is_flagged else Look("good", "✓", "Wording found")
+        return _FAULTS.get(claim.label, Look("good", "✓", _("Supported")))
+    return Look("warn", "?", _("Check this")) if claim.is_flagged else Look("good", "✓", _("Wording found"))
 
 
 def action_look(action: Action) -> Look:
     if action.awaits_approval:
-        return Look("warn", "?", "Waits for approval")
+        return Look("warn", "?", _("Waits for approval"))
     if action.ruling == Action.Ruling.DENY or action.approval == Action.Approval.DENIED:
-        return Look("bad", "⊘", "Denied")
+        return Look("bad", "⊘", _("Denied"))
     return _OUTCOMES[action.outcome]
 
 
 def status_look(run: Run) -> Look:
-    return Look(*_STATUSES.get(run.status, ("plain", "○")), run.get_status_display())
+    return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from itertools import zip_longest
 
+from django.utils.translation import gettext as _
+
 from agents.harness.toolbox import tools_of
 from agents.models import PolicyVersion, Project
 from agents.policy import RISKS, Policy, warnings_about
 from agents.tools import Tool
 from review import access
+from review.languages import said
 from review.pages.policy_words import Difference, differences
 
 
@@ -25,7 +28,12 @@ def versions(project: Project) -> list[tuple[PolicyVersion, list[Difference]]]:
 
 def staffing_warnings(project: Project, policy: Policy) -> list[str]:
     gaps = {risk: access.staffing_gap(project, policy.for_risk(risk)) for risk in RISKS}
-    return [f"At {risk} risk {gap}, and {project} has too few." for risk, gap in gaps.items() if gap]
+    words = _("At %(risk)s risk %(gap)s, and %(project)s has too few.")
+    return [
+        words % {"risk": said(risk), "gap": said(gap), "project": project}
+        for risk, gap in gaps.items()
+        if gap
+    ]
 
 
 def rule_warnings(project: Project, policy: Policy) -> list[str]:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from agents.models import (
     ENDED,
@@ -25,20 +27,25 @@ from agents.models import (
     Verdict,
 )
 from agents.policy import RISKS, Call, Policy, RiskPolicy, is_revoked, may_offer, rule_on
-from agents.wording import counted, listed, quoted, shortened
+from agents.wording import counted, shortened
+from review.languages import listed, said
 from review.pages.policy import known_tools
 
 MOST_ACTIONS = 5000
 MOST_RUNS = 2000
 MOST_EXAMPLES = 5
 
-_RULED = {"allow": "allowed", "ask": "put to a reviewer", "deny": "denied"}
+_RULED = {
+    "allow": gettext_lazy("allowed"),
+    "ask": gettext_lazy("put to a reviewer"),
+    "deny": gettext_lazy("denied"),
+}
 _BUDGETS = {
-    "steps": "tool calls",
-    "tokens": "tokens",
-    "money": "money",
-    "minutes": "working time",
-    "replans": "replans",
+    "steps": gettext_lazy("tool calls"),
+    "tokens": gettext_lazy("tokens"),
+    "money": gettext_lazy("money"),
+    "minutes": gettext_lazy("working time"),
+    "replans": gettext_lazy("replans"),
 }
 # How a run's history says that only the policy called for a reviewer.
 _REVIEW_BY_POLICY = "a reviewer sees every run"
@@ -58,7 +65,10 @@ class Group:
     examples: list[Example] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return f"{counted(self.count, self.noun)} {self.outcome}"
+        return _("%(things)s %(outcome)s") % {
+            "things": said(counted(self.count, self.noun)),
+            "outcome": self.outcome,
+        }
 
     @property
     def more(self) -> int:
@@ -74,7 +84,7 @@ class Impact:
     @cached_property
     def scope(self) -> str:
         actions = _looked_at(self._actions, MOST_ACTIONS, "action")
-        return f"{actions} and {_looked_at(self._project.runs.all(), MOST_RUNS, 'run')}"
+        return listed([actions, _looked_at(self._project.runs.all(), MOST_RUNS, "run")])
 
     @cached_property
     def past(self) -> list[Group]:
@@ -91,8 +101,9 @@ class Impact:
             call = Call(*parts)
             ruling = rule_on(call, self._policy, risk)
             if was in _RULED and ruling.decision != was:
-                by = f" (rule {ruling.rule})" if ruling.rule else ""
-                outcome = f"would have been {_RULED[ruling.decision]}, not {_RULED[was]}"
+                by = _(" (rule %(number)s)") % {"number": ruling.rule} if ruling.rule else ""
+                words = {"new": _RULED[ruling.decision], "old": _RULED[was]}
+                outcome = _("would have been %(new)s, not %(old)s") % words
                 yield outcome, Example(run_id, title, _in_short(call) + by)
 
     def _gone_otherwise(self) -> Iterator[tuple[str, Example]]:
@@ -107,7 +118,7 @@ class Impact:
             ]
             found = [*_of_review(run, old, new), *_of_owners(run, new), *_of_budgets(run, old, new)]
             if lacking:
-                found.append(("lacked a mandatory criterion", quoted(lacking)))
+                found.append((_("lacked a mandatory criterion"), listed(f"“{text}”" for text in lacking)))
             yield from ((outcome, Example(run.id, run.goal.title, detail)) for outcome, detail in found)
 
     def _criteria_held(self, goal_ids: list[int]) -> dict[tuple[int, str], dict[str, Any]]:
@@ -129,7 +140,7 @@ class Impact:
             if lost := [
                 t.name for t in revoked if may_offer(t.name, t.effect, t.reach, self._version(version), risk)
             ]:
-                yield "will lose a tool at once", Example(run_id, title, listed(lost))
+                yield _("will lose a tool at once"), Example(run_id, title, listed(lost))
 
 
 def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
@@ -154,25 +165,28 @@ def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
 
 
 def _of_review(run: Any, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
-    at = f"{run.risk} risk"
+    at = _risk(run)
     if new.review and run.task_complete and run.unreviewed:
-        yield "would have needed a reviewer", at
+        yield _("would have needed a reviewer"), at
     elif run.rounds > new.rounds:
-        yield "would have gone to a reviewer sooner", f"after {new.rounds} of {counted(run.rounds, 'round')}"
+        detail = ngettext(
+            "after %(limit)s of %(used)s round", "after %(limit)s of %(used)s rounds", run.rounds
+        )
+        yield _("would have gone to a reviewer sooner"), detail % {"limit": new.rounds, "used": run.rounds}
     if old.review and not new.review and run.reviewed_by_policy:
-        yield "would not have needed a reviewer", at
+        yield _("would not have needed a reviewer"), at
     if not new.waivers and run.has_waiver:
-        yield "used a waiver that would be forbidden", at
+        yield _("used a waiver that would be forbidden"), at
     if new.separate_people and run.has_shared_part:
-        yield "had one person in two parts, which would be forbidden", at
+        yield _("had one person in two parts, which would be forbidden"), at
 
 
 def _of_owners(run: Any, new: RiskPolicy) -> Iterator[tuple[str, str]]:
-    detail = f"{run.owners} accepted; {new.owners} needed"
+    detail = _("%(accepted)s accepted; %(needed)s needed") % {"accepted": run.owners, "needed": new.owners}
     if run.accepted and run.owners < new.owners:
-        yield "would have needed more owners", detail
+        yield _("would have needed more owners"), detail
     elif (run.owners or 0) > new.owners or (run.owners == new.owners and not run.accepted):
-        yield "would have been accepted sooner", detail
+        yield _("would have been accepted sooner"), detail
 
 
 def _of_budgets(run: Run, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
@@ -181,12 +195,20 @@ def _of_budgets(run: Run, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[st
     for budget, spent in (used | {"money": round(run.known_cost, 2), "replans": run.replans}).items():
         was, limit = getattr(old, budget), getattr(new, budget)
         stopped = budget in run.top_ups or run.stop_code == f"budget_{budget}"
+        words = {"budget": _BUDGETS[budget], "used": f"{spent:,}", "limit": f"{limit or 0:,}"}
         if limit is not None and spent > limit and (was is None or limit < was):
-            yield f"would have hit the budget for {_BUDGETS[budget]}", f"used {spent:,} of {limit:,}"
+            yield (
+                _("would have hit the budget for %(budget)s") % words,
+                _("used %(used)s of %(limit)s") % words,
+            )
         elif stopped and (limit is None or (limit > was and limit >= spent)):
-            yield f"would not have stopped at the budget for {_BUDGETS[budget]}", f"used {spent:,}"
+            yield _("would not have stopped at the budget for %(budget)s") % words, _("used %(used)s") % words
     if new.money is not None and old.money is None and run.unpriced_calls:
-        yield "would have stopped, as a limit on money needs the model's prices", f"{run.risk} risk"
+        yield _("would have stopped, as a limit on money needs the model's prices"), _risk(run)
+
+
+def _risk(run: Run) -> str:
+    return _("%(risk)s risk") % {"risk": said(run.risk)}
 
 
 def _grouped(noun: str, found: Iterable[tuple[str, Example]]) -> list[Group]:
@@ -201,7 +223,8 @@ def _grouped(noun: str, found: Iterable[tuple[str, Example]]) -> list[Group]:
 
 def _looked_at(rows: QuerySet[Any], most: int, noun: str) -> str:
     total = rows.count()
-    return counted(total, noun) if total <= most else f"the latest {most:,} of {counted(total, noun)}"
+    words = {"most": f"{most:,}", "things": said(counted(total, noun))}
+    return words["things"] if total <= most else _("the latest %(most)s of %(things)s") % words
 
 
 def _in_short(call: Call) -> str:

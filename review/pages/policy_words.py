@@ -6,24 +6,41 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext, pgettext_lazy
+from django_stubs_ext import StrOrPromise
 from pydantic import BaseModel
 
 from agents.contract import Check, CriterionIn, checks
 from agents.policy import RISKS, Policy, Rule
 from agents.policy.rules import SUBJECTS
-from agents.wording import listed
+from agents.tools import Tool
+from review.languages import listed, said
 
-DECISIONS = {"allow": "Allow", "ask": "Ask about", "deny": "Deny"}
-EFFECTS = {"any": "all calls", "reads": "reads", "writes": "writes"}
-REACHES = {"any": "anywhere", "workspace": "in the workspace", "outside": "outside"}
+DECISIONS = {"allow": _("Allow"), "ask": _("Ask about"), "deny": _("Deny")}
+EFFECTS = {"any": _("all calls"), "reads": _("reads"), "writes": _("writes")}
+REACHES = {"any": _("anywhere"), "workspace": _("in the workspace"), "outside": _("outside")}
 THOUGHT = {
-    "direct": "Direct",
-    "low": "Low",
-    "high": "High",
-    "self_check": "Self-check",
-    "evaluator": "Evaluator",
+    "direct": _("Direct"),
+    "low": _("Low"),
+    "high": _("High"),
+    "self_check": _("Self-check"),
+    "evaluator": pgettext_lazy("a route", "Evaluator"),
 }
 _TONES = {"Added": "good", "Removed": "bad", "Revoked": "bad", "Restored": "good"}
+_KINDS = {
+    "Added": _("Added"),
+    "Removed": _("Removed"),
+    "Revoked": _("Revoked"),
+    "Restored": _("Restored"),
+    "Changed": _("Changed"),
+    "Moved": _("Moved"),
+}
+_CONDITIONS = {
+    "path": _("the path matches %(patterns)s"),
+    "host": _("the host matches %(patterns)s"),
+    "command": _("the command matches %(patterns)s"),
+}
 
 
 class Difference(NamedTuple):
@@ -34,48 +51,68 @@ class Difference(NamedTuple):
     def tone(self) -> str:
         return _TONES.get(self.kind, "busy")
 
+    @property
+    def word(self) -> str:
+        return str(_KINDS[self.kind])
+
 
 def differences(old: Policy, new: Policy) -> list[Difference]:
     return [
         *_of_rules(old.rules, new.rules),
-        *_of_lists(old.revoked_tools, new.revoked_tools, "The tool {}", ("Revoked", "Restored")),
+        *_of_lists(old.revoked_tools, new.revoked_tools, _("The tool {}"), ("Revoked", "Restored")),
         *_of_settings(old, new),
-        *_of_lists(_criteria(old), _criteria(new), "Mandatory {}"),
-        *_of_lists(old.private_hosts, new.private_hosts, "The private host {}"),
+        *_of_lists(_criteria(old), _criteria(new), _("Mandatory {}")),
+        *_of_lists(old.private_hosts, new.private_hosts, _("The private host {}")),
         *(
-            Difference("Changed", f"Sandbox. {title}: {how}")
+            Difference("Changed", _("Sandbox. %(setting)s: %(change)s") % {"setting": title, "change": how})
             for title, how in _changed(old.sandbox, new.sandbox)
         ),
     ]
 
 
 def rule_in_words(rule: Rule) -> str:
-    tools = "any tool" if rule.tool == ("*",) else listed(rule.tool, "or")
-    parts = [f"{DECISIONS[rule.decision]} {EFFECTS[rule.effect]} by {tools}"]
+    tools = _("any tool") if rule.tool == ("*",) else listed(rule.tool, "or")
+    words = {"decision": DECISIONS[rule.decision], "effect": EFFECTS[rule.effect], "tools": tools}
+    parts = [_("%(decision)s %(effect)s by %(tools)s") % words]
     if rule.reach != "any":
-        parts.append(f" {REACHES[rule.reach]}")
-    if conditions := [f"the {s} matches {_one_of(getattr(rule, s))}" for s in SUBJECTS if getattr(rule, s)]:
-        parts.append(f" if {' and '.join(conditions)}")
+        parts.append(_(" %(place)s") % {"place": REACHES[rule.reach]})
+    if conditions := [
+        _CONDITIONS[s] % {"patterns": _one_of(getattr(rule, s))} for s in SUBJECTS if getattr(rule, s)
+    ]:
+        parts.append(
+            _(" if %(conditions)s") % {"conditions": pgettext("between conditions", " and ").join(conditions)}
+        )
     if rule.risks != RISKS:
-        parts.append(f", {_at(rule.risks)}")
-    return "".join(parts) + (f". Note: {rule.note}" if rule.note else ".")
+        parts.append(_(", %(at_risks)s") % {"at_risks": _at(rule.risks)})
+    sentence = _("%(rule)s. Note: %(note)s") if rule.note else _("%(rule)s.")
+    return sentence % {"rule": "".join(parts), "note": rule.note}
 
 
-def check_in_words(check: Check | None) -> str:
+def tool_in_words(tool: Tool) -> StrOrPromise:
+    reads = tool.effect == "read"
+    if tool.reach == "workspace":
+        return _("Reads in the workspace.") if reads else _("Writes in the workspace.")
+    if tool.reach == "outside":
+        return _("Reads outside.") if reads else _("Writes outside.")
+    return _("Reads.") if reads else _("Writes.")
+
+
+def check_in_words(check: Check | None) -> StrOrPromise:
     match check:
         case checks.CommandCheck():
-            return f"met if the command “{check.command}” exits 0"
+            return _("met if the command “%(command)s” exits 0") % {"command": check.command}
         case checks.TestCheck():
-            return f"met if the test “{check.name}” passes"
+            return _("met if the test “%(name)s” passes") % {"name": check.name}
         case checks.ContainsCheck():
-            return f"met if the evidence contains “{check.text}”"
+            return _("met if the evidence contains “%(text)s”") % {"text": check.text}
         case checks.JsonCheck():
-            return f"met if “{check.path}” is {json.dumps(check.equals, ensure_ascii=False)} in JSON evidence"
+            value = json.dumps(check.equals, ensure_ascii=False)
+            return _("met if “%(path)s” is %(value)s in JSON evidence") % {"path": check.path, "value": value}
         case checks.OutcomeCheck():
-            return "met if its evidence succeeded"
+            return _("met if its evidence succeeded")
         case checks.HumanCheck():
-            return "ticked by a reviewer"
-    return "judged from the evidence"
+            return _("ticked by a reviewer")
+    return _("judged from the evidence")
 
 
 def criteria_with_risks(policy: Policy) -> list[tuple[CriterionIn, list[str]]]:
@@ -87,9 +124,11 @@ def criteria_with_risks(policy: Policy) -> list[tuple[CriterionIn, list[str]]]:
 
 
 def _criteria(policy: Policy) -> list[str]:
+    words = _("%(at_risks)s: “%(text)s” (%(key)s), %(check)s")
     return [
-        f"{_at(risks)}: “{criterion.text}” ({criterion.key}), {check_in_words(criterion.check)}"
-        for criterion, risks in criteria_with_risks(policy)
+        words
+        % {"at_risks": _at(risks), "text": each.text, "key": each.key, "check": check_in_words(each.check)}
+        for each, risks in criteria_with_risks(policy)
     ]
 
 
@@ -103,17 +142,23 @@ def _of_rules(old: Sequence[Rule], new: Sequence[Rule]) -> Iterator[Difference]:
     for number, rule in come.items():
         if source := next((place for place, other in gone.items() if other == rule), None):
             del gone[source]
-            arrivals.append(Difference("Moved", f"Rule {source} is now rule {number}: {rule_in_words(rule)}"))
+            words = {"old": source, "new": number, "rule": rule_in_words(rule)}
+            arrivals.append(Difference("Moved", _("Rule %(old)s is now rule %(new)s: %(rule)s") % words))
         else:
-            arrivals.append(Difference("Added", f"Rule {number}: {rule_in_words(rule)}"))
-    yield from (
-        Difference("Removed", f"Rule {number}: {rule_in_words(rule)}") for number, rule in gone.items()
-    )
+            arrivals.append(Difference("Added", _numbered(number, rule)))
+    yield from (Difference("Removed", _numbered(number, rule)) for number, rule in gone.items())
     yield from arrivals
 
 
+def _numbered(number: int, rule: Rule) -> str:
+    return _("Rule %(number)s: %(rule)s") % {"number": number, "rule": rule_in_words(rule)}
+
+
 def _of_lists(
-    old: Sequence[str], new: Sequence[str], sentence: str, kinds: tuple[str, str] = ("Added", "Removed")
+    old: Sequence[str],
+    new: Sequence[str],
+    sentence: StrOrPromise,
+    kinds: tuple[str, str] = ("Added", "Removed"),
 ) -> Iterator[Difference]:
     yield from (Difference(kinds[1], sentence.format(item)) for item in old if item not in new)
     yield from (Difference(kinds[0], sentence.format(item)) for item in new if item not in old)
@@ -124,25 +169,31 @@ def _of_settings(old: Policy, new: Policy) -> Iterator[Difference]:
     for risk in RISKS:
         for change in _changed(old.for_risk(risk), new.for_risk(risk)):
             risks[change].append(risk)
-    return (Difference("Changed", f"{title}, {_at(where)}: {how}") for (title, how), where in risks.items())
+    for (title, how), where in risks.items():
+        words = {"setting": title, "at_risks": _at(where), "change": how}
+        yield Difference("Changed", _("%(setting)s, %(at_risks)s: %(change)s") % words)
 
 
-def _changed(old: BaseModel, new: BaseModel) -> Iterator[tuple[str | None, str]]:
-    for (name, was), (_, now) in zip(old, new, strict=True):
+def _changed(old: BaseModel, new: BaseModel) -> Iterator[tuple[str, str]]:
+    for (name, was), (_name, now) in zip(old, new, strict=True):
         if was != now and name != "criteria":
-            yield type(old).model_fields[name].title, f"{_shown(was)} → {_shown(now)}"
+            yield said(str(type(old).model_fields[name].title)), f"{_shown(was)} → {_shown(now)}"
 
 
-def _shown(value: object) -> str:
+def _shown(value: object) -> StrOrPromise:
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return _("yes") if value else _("no")
     if isinstance(value, str):
         return THOUGHT[value].lower()
-    return "no limit" if value is None else f"{value:,}"
+    return _("no limit") if value is None else f"{value:,}"
 
 
-def _at(risks: Sequence[str]) -> str:
-    return "at every risk" if len(risks) == len(RISKS) else f"at {listed(risks)} risk"
+def _at(risks: Sequence[str]) -> StrOrPromise:
+    return (
+        _("at every risk")
+        if len(risks) == len(RISKS)
+        else _("at %(risks)s risk") % {"risks": listed(map(said, risks))}
+    )
 
 
 def _one_of(patterns: Iterable[str]) -> str:

@@ -4,11 +4,14 @@ import json
 from dataclasses import dataclass
 
 from django.http import QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agents.models import ToolServer
-from agents.wording import counted, listed, shortened
+from agents.wording import shortened
 from review import discovery
 from review.forms.tools import EditServerForm, ToolForm
+from review.languages import listed
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,17 @@ def card(server: ToolServer, posted: QueryDict, *, may_run_commands: bool) -> Se
 
 def in_words(changes: discovery.Changes) -> str:
     kinds = (
-        ("New, and counted as writes", changes.added),
-        ("Changed, so counted as writes again", changes.changed),
-        ("Gone", changes.removed),
+        (_("New, and counted as writes: %(tools)s."), changes.added),
+        (_("Changed, so counted as writes again: %(tools)s."), changes.changed),
+        (_("Gone: %(tools)s."), changes.removed),
     )
-    return " ".join(f"{kind}: {_some(names)}." for kind, names in kinds if names) or "No tool has changed."
+    return " ".join(kind % {"tools": _some(names)} for kind, names in kinds if names) or _(
+        "No tool has changed."
+    )
 
 
 def _some(names: list[str]) -> str:
     shown = [shortened(name, 64) for name in names[:8]]
-    return listed([*shown, counted(len(names) - 8, "other")] if len(names) > 8 else shown)
+    if more := len(names) - len(shown):
+        shown.append(ngettext("%(number)s other", "%(number)s others", more) % {"number": more})
+    return listed(shown)

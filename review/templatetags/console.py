@@ -5,15 +5,17 @@ from datetime import datetime
 
 from django import template
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.models import Action, Claim, Run, Standing
-from agents.wording import counted, listed, shortened
+from agents.wording import counted, shortened
+from review.languages import listed, said
 from review.pages import arguments, looks
-from review.pages.policy_words import check_in_words
+from review.pages.policy_words import check_in_words, tool_in_words
 
 register = template.Library()
 register.filter("listed", listed)
-register.filter("counted", counted)
+register.filter("tool_in_words", tool_in_words)
 register.filter("check_in_words", check_in_words)
 register.filter("action_look", looks.action_look)
 register.filter("argument_rows", arguments.rows)
@@ -30,12 +32,20 @@ def tag(thing: Run | Standing | Claim | Action) -> dict[str, looks.Look]:
     return {"look": looks.claim_look(thing) if isinstance(thing, Claim) else looks.standing_look(thing)}
 
 
+@register.filter("counted")
+def counted_in_words(number: int, noun: str) -> str:
+    """For the nouns that the harness counts too. Any other needs `blocktranslate count`."""
+    return said(counted(number, noun))
+
+
 @register.filter
 def age(moment: datetime) -> str:
     minutes = int((timezone.now() - moment).total_seconds()) // 60
     if minutes < 60:
-        return f"{minutes} min" if minutes > 0 else "under a minute"
-    return f"{minutes // 60} h" if minutes < 48 * 60 else counted(minutes // (24 * 60), "day")
+        return _("%(number)s min") % {"number": minutes} if minutes > 0 else _("under a minute")
+    if minutes < 48 * 60:
+        return _("%(number)s h") % {"number": minutes // 60}
+    return _("%(number)s days") % {"number": f"{minutes // (24 * 60):,}"}
 
 
 @register.filter

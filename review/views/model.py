@@ -5,6 +5,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
@@ -24,7 +25,7 @@ def model_list(request: HttpRequest, slug: str) -> HttpResponse:
 
     def save() -> str:
         endpoints.assign(project, form.cleaned(), actor=account(request))
-        messages.success(request, "Saved the roles.")
+        messages.success(request, _("Saved the roles."))
         return request.path
 
     context = {"project": project, "form": form, "models": listings(project)}
@@ -43,11 +44,12 @@ def model_form(request: HttpRequest, slug: str, endpoint_id: int | None = None) 
 
     def save() -> str:
         if endpoint_id is None:
-            done = f"Added {endpoints.add(project, form.details(), actor=me).name}."
+            done = _("Added %(name)s.") % {"name": endpoints.add(project, form.details(), actor=me).name}
         elif doing == "remove":
-            done = f"Removed {endpoints.remove(project, endpoint_id, actor=me).name}."
+            done = _("Removed %(name)s.") % {"name": endpoints.remove(project, endpoint_id, actor=me).name}
         else:
-            done = f"Saved {endpoints.edit(project, endpoint_id, form.details(), actor=me).name}."
+            saved = endpoints.edit(project, endpoint_id, form.details(), actor=me)
+            done = _("Saved %(name)s.") % {"name": saved.name}
         messages.success(request, done)
         return reverse("models", args=[slug])
 

@@ -7,6 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.core import signing
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from agents.errors import Conflict, Invalid, Refusal
 from agents.models import PolicyVersion, Project
@@ -79,8 +80,10 @@ def _publish(request: HttpRequest, project: Project, draft: Draft) -> HttpRespon
         )
     except Conflict as refusal:
         return _preview(request, project, draft, refusal.status, errors=[refusal.detail])
-    kept = "Runs already started keep theirs, but lose revoked tools at once."
-    messages.success(request, f"Published version {published.version}. {kept}")
+    done = _(
+        "Published version %(number)s. Runs already started keep theirs, but lose revoked tools at once."
+    )
+    messages.success(request, done % {"number": published.version})
     return redirect(request.path)
 
 

@@ -3,13 +3,14 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agents import sandbox
 from agents.errors import Invalid, NotFound
 from agents.models import Account, Project
 from agents.tools import TOOLS
-from agents.wording import counted
 from review import tools
 from review.forms.tools import NewServerForm, RepositoryForm
 from review.pages.tools import ServerCard, card, in_words
@@ -35,10 +36,11 @@ def tools_page(request: HttpRequest, slug: str) -> HttpResponse:
         if doing == "register":
             said = _register(project, new_server, me)
         elif doing == "allow":
-            said = f"Allowed {tools.allow_repository(project, **new_repository.cleaned(), actor=me).name}."
+            allowed = tools.allow_repository(project, **new_repository.cleaned(), actor=me)
+            said = _("Allowed %(name)s.") % {"name": allowed.name}
         elif doing == "disallow":
             tools.remove_repository(project, posted.get("repository", ""), actor=me)
-            said = f"Removed {posted['repository']}."
+            said = _("Removed %(name)s.") % {"name": posted["repository"]}
         else:
             said = _change(cards[posted.get("server", "")], posted.get("digest", ""), me)
         messages.success(request, said)
@@ -68,23 +70,29 @@ def _require_target(request: HttpRequest, project: Project, cards: dict[str, Ser
 def _register(project: Project, form: NewServerForm, me: Account) -> str:
     data = form.cleaned()
     server = tools.register_server(project, data["name"], data["transport"], form.settings(), actor=me)
-    found = counted(server.tools.count(), "tool")
-    return f"Registered {server.name}, with {found}. Each counts as a write until you say otherwise."
+    found = server.tools.count()
+    return ngettext(
+        "Registered %(name)s, with %(number)s tool. Each counts as a write until you say otherwise.",
+        "Registered %(name)s, with %(number)s tools. Each counts as a write until you say otherwise.",
+        found,
+    ) % {"name": server.name, "number": found}
 
 
 def _change(card: ServerCard, digest: str, me: Account) -> str:
-    server = card.server
+    server, named = card.server, {"name": card.server.name}
     if card.doing == "edit":
-        return f"Saved {server.name}. {in_words(tools.edit_server(server, card.edit.settings(), actor=me))}"
+        changes = in_words(tools.edit_server(server, card.edit.settings(), actor=me))
+        return _("Saved %(name)s. %(changes)s") % (named | {"changes": changes})
     if card.doing == "refresh":
-        return f"Refreshed {server.name}. {in_words(tools.refresh_server(server, actor=me))}"
+        changes = in_words(tools.refresh_server(server, actor=me))
+        return _("Refreshed %(name)s. %(changes)s") % (named | {"changes": changes})
     if card.doing == "choose":
         # A tool that a refresh has added since the page was drawn has no fields to find fault with.
         chosen = {form.tool.name: form.settings() for form in card.tools} if digest == card.digest else {}
         tools.set_tools(server, chosen, digest=digest, actor=me)
-        return f"Saved the tools of {server.name}."
+        return _("Saved the tools of %(name)s.") % named
     if card.doing == "remove":
         tools.remove_server(server, actor=me)
-        return f"Removed {server.name}."
+        return _("Removed %(name)s.") % named
     tools.switch_server(server, enabled=card.doing == "switch-on", actor=me)
-    return f"Switched {card.doing.removeprefix('switch-')} {server.name}."
+    return (_("Switched on %(name)s.") if card.doing == "switch-on" else _("Switched off %(name)s.")) % named

@@ -1,28 +1,33 @@
 // Add, move and remove the rows of the policy's form. The server reads them in the page's order.
 
+function say(what, value) {
+  const status = document.getElementById("row-status");
+  status.textContent = status.dataset[what].replace("{}", value);
+}
+
 function add(section, list) {
   const taken = [...list.querySelectorAll(`[name=${section.dataset.rows}]`)].map(({ value }) => value.split("-")[1]);
   const id = Math.max(-1, ...taken) + 1;
   list.insertAdjacentHTML("beforeend", section.querySelector("template").innerHTML.replaceAll("__row__", id));
   list.lastElementChild.querySelector("select, input[type=text]").focus();
-  return `Added as number ${list.children.length}.`;
+  say("added", list.children.length);
 }
 
 // The neighbour moves, not the row, so that the focus stays on the button.
 function move(row, button) {
   const up = button.dataset.row === "up";
   const neighbour = up ? row.previousElementSibling : row.nextElementSibling;
-  if (!neighbour) return `Already ${up ? "first" : "last"}.`;
+  if (!neighbour) return say(up ? "first" : "last");
   row.insertAdjacentElement(up ? "afterend" : "beforebegin", neighbour);
   row.scrollIntoView({ block: "nearest" });
-  return `Moved to number ${[...row.parentElement.children].indexOf(row) + 1}.`;
+  say("moved", [...row.parentElement.children].indexOf(row) + 1);
 }
 
 function remove(section, row) {
   const next = row.nextElementSibling?.querySelector("select, input[type=text]");
   (next ?? section.querySelector("[data-row=add]")).focus();
   row.remove();
-  return `${row.ariaLabel} removed.`;
+  say("removed", row.ariaLabel);
 }
 
 function act(button, section, list) {
@@ -35,6 +40,6 @@ document.addEventListener("click", ({ target }) => {
   if (!target.dataset.row) return;
   const section = target.closest("[data-rows]");
   const list = section.querySelector("ol");
-  document.getElementById("row-status").textContent = act(target, section, list);
+  act(target, section, list);
   [...list.children].forEach((row, index) => (row.ariaLabel = `${section.dataset.noun} ${index + 1}`));
 });

@@ -1,0 +1,83 @@
+"""Which of the source's strings can reach a page without being marked for translation."""
+
+from enum import Enum, auto
+from fnmatch import fnmatch
+
+from agents.gap.attributes import ATTRIBUTES
+from agents.gap.rules.hours import WEEK
+
+
+class Scope(Enum):
+    NOTHING = auto()
+    REFUSALS = auto()
+    # Whole sentences and f-strings. The plain strings of these files are lists of words to look for.
+    SENTENCES = auto()
+    EVERYTHING = auto()
+
+
+_ONLY_FOR_MODELS = (
+    *(f"roles/{name}" for name in ("context", "executor", "planner", "prompting", "quotations", "writer")),
+    *(f"llm/{name}" for name in ("bargaining", "limits", "messages", "probe", "prompts", "requests")),
+)
+# The first that fits a file decides.
+_SCOPES = {
+    "*/migrations/*": Scope.NOTHING,
+    "*/management/*": Scope.NOTHING,
+    "review/api/*": Scope.NOTHING,
+    "review/examples/*": Scope.NOTHING,
+    "review/languages/*": Scope.NOTHING,
+    "agents/workspace/patches.py": Scope.NOTHING,
+    "agents/wording.py": Scope.NOTHING,
+    "agents/gap/values/*": Scope.NOTHING,
+    "agents/gap/reading/*": Scope.NOTHING,
+    **{f"agents/{name}.py": Scope.NOTHING for name in _ONLY_FOR_MODELS},
+    "agents/gap/*": Scope.SENTENCES,
+    "review/*/*": Scope.REFUSALS,
+    "review/downloads.py": Scope.REFUSALS,
+    "review/middleware.py": Scope.REFUSALS,
+    "review/reading.py": Scope.REFUSALS,
+}
+
+_RULINGS = ("allows", "asks a reviewer about", "denies")
+# What no single literal spells out: single words, and what code or a library puts together.
+ASSEMBLED = (
+    *(f"The {part}" for part in ("harness", "rules", "planner", "executor", "reflector", "router")),
+    *(f"The {part}" for part in ("writer", "evaluator", "reader", "judge")),
+    *(f"{{0}} {noun}(s)" for noun in ("action", "run", "unfinished run", "event", "tool")),
+    *("author", "path", "host", "command", "Supervised", "Autonomous", "direct", "self check"),
+    *("steps", "money", "dollars", "minutes", "rounds", "replans"),
+    *("supported", "unsupported", "contradicted", "overclaim", "underclaim", "proved", "estimated"),
+    *(attribute.name for attribute in ATTRIBUTES),
+    *WEEK,
+    # The machine's reason is translated in turn, and a person's is not.
+    "The rules gave {0}. {1}",
+    "The evaluator gave {0}. {1}",
+    "Needs an answer. {0}",
+    "{0} found that action {1} happened. {2}",
+    "{0} found that action {1} did not happen. {2}",
+    "{0} had action {1} sent again. {2}",
+    "{0} lacks evidence.",
+    "{0} is not met.",
+    "{0} has evidence only for an older artifact.",
+    "{0} by {1}. {2} must accept.",
+    "“{0}” ({1}) is {2}",
+    "“{0}” {1}",
+    "$ {0} ({1})",
+    "{0} could not be reached.",
+    "The model's server at {0} {1}",
+    "answered {0}: {1}",
+    *(f"Rule {{0}} of the project's policy{{1}} {verb} {{2}}." for verb in _RULINGS),
+    *("is still pending", "could not be verified", "has an unknown outcome"),
+    # pydantic's, and the names of the fields that it finds fault with.
+    "Field required",
+    "Input should be greater than {0}",
+    "Input should be greater than or equal to {0}",
+    "Input should be less than or equal to {0}",
+    "String should have at least {0} character(s)",
+    "String should have at most {0} character(s)",
+    *("goal", "title", "criteria", "text", "key", "check", "sources", "name", "reason", "workspace"),
+)
+
+
+def scope_of(path: str) -> Scope:
+    return next((scope for glob, scope in _SCOPES.items() if fnmatch(path, glob)), Scope.EVERYTHING)
