@@ -39,7 +39,7 @@ class LanguageMiddleware(MiddlewareMixin):
         translation.activate(_language(request))
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
-        response.headers.setdefault("Content-Language", translation.get_language())
+        response.headers.setdefault("Content-Language", translation.get_language() or "en")
         patch_vary_headers(response, ["Accept-Language"])
         # The thread may go on to work whose words are stored.
         translation.deactivate()

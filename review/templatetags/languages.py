@@ -22,4 +22,4 @@ def said(value: Any) -> Any:
 
 @register.simple_tag
 def page_language() -> str:
-    return translation.to_locale(translation.get_language()).replace("_", "-")
+    return translation.to_locale(translation.get_language() or "en").replace("_", "-")
