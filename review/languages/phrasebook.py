@@ -12,7 +12,7 @@ from review.languages.patterns import HOLE, NAME, STOP, WORD, Pattern, Text
 
 NEVER_SHOWN = "-"
 MOST_CHARACTERS = 6000
-MOST_STEPS = 2000
+MOST_STEPS = 600
 MOST_DEPTH = 8
 
 # Chinese punctuation. A language that joins its sentences otherwise would need these in its catalog.

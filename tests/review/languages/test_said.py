@@ -85,7 +85,9 @@ def test_what_is_not_recognised_is_left_as_it_is(text):
     assert said(text) == text
 
 
-@pytest.mark.parametrize("piece", ["a and ", "Action 1: ", "“", "x in y, and ", "Trying again. ", ". ", "\n"])
+@pytest.mark.parametrize(
+    "piece", ["a and ", "Action 1: ", "“", "“” ", "x in y, and ", "Trying again. ", ". ", "\n"]
+)
 def test_hostile_text_costs_a_bounded_number_of_matches_and_keeps_its_end(piece, monkeypatch):
     sizes, match = [], Pattern.match
     monkeypatch.setattr(
