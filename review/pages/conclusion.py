@@ -29,6 +29,8 @@ def render(text: str, claims: Sequence[Claim], evidence_keys: Collection[str]) -
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):  # The page has its own h1 and h2.
             token.tag = f"h{max(3, min(6, int(token.tag[1]) + 1))}"
+        if style := token.attrs.pop("style", None):  # A cell's alignment. Pages allow no inline style.
+            token.attrs["data-align"] = str(style).removeprefix("text-align:")
     html = markdown.renderer.render(tokens, markdown.options, {})
     return mark_safe(_MARKER.sub("", html))
 
