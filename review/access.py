@@ -29,6 +29,7 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.SUBMIT: ("submit work", SUBMITTERS),
     Act.VERDICT: ("give a verdict", (Role.REVIEWER,)),
     Act.ACCEPTANCE: ("accept, hold, reject or send back a run", (Role.OWNER,)),
+    Act.WITHDRAW: ("withdraw an acceptance", (Role.OWNER,)),
     Act.EDIT_GOAL: ("edit a goal", _PEOPLE),
     Act.ANSWER: ("answer an agent's question", (Role.REVIEWER,)),
     Act.RESUME: ("resume a run", _PEOPLE),
@@ -41,6 +42,7 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.ROLL_BACK: ("roll back a workspace", (Role.REVIEWER,)),
 }
 _PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.APPROVE: "reviewer", Act.ACCEPTANCE: "owner"}
+_PARTS[Act.WITHDRAW] = _PARTS[Act.ACCEPTANCE]
 
 
 def roles_in(account: Account, project: Project) -> set[str]:

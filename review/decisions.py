@@ -7,12 +7,14 @@ from agents.contract import (
     ApprovalIn,
     GoalEditIn,
     MessageIn,
+    MissingCriterionIn,
     ResolutionIn,
     RollbackIn,
     RunIn,
     SubmissionIn,
     TopUpIn,
     VerdictIn,
+    WithdrawalIn,
 )
 from agents.errors import Forbidden, Invalid
 from agents.harness import Act
@@ -41,6 +43,16 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
 def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
     access.require(actor, run, Act.ACCEPTANCE)
     return harness.decide_acceptance(run, given, actor=actor)
+
+
+def add_missing_criterion(run: Run, given: MissingCriterionIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.ACCEPTANCE)
+    return harness.add_missing_criterion(run, given, actor=actor)
+
+
+def withdraw_acceptance(run: Run, given: WithdrawalIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.WITHDRAW)
+    return harness.withdraw_acceptance(run, given, actor=actor)
 
 
 def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:

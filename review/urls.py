@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
+from review.views import accept, accounts, drafts, lists, model, policy, projects, run, tools, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -13,6 +13,8 @@ urlpatterns = [
     path("runs/new/", work.new_run, name="new-run"),
     path("runs/new/criteria/", drafts.draft_criteria, name="draft-criteria"),
     path("runs/<uuid:run_id>/", run.run_page, name="run"),
+    path("runs/<uuid:run_id>/accept/", accept.owners_page, name="accept"),
+    path("runs/<uuid:run_id>/deliverable/", accept.deliverable, name="deliverable"),
     path("runs/<uuid:run_id>/goal/", work.edit_goal, name="edit-goal"),
     path("runs/<uuid:run_id>/resubmit/", work.resubmit, name="resubmit"),
     path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", run.evidence, name="evidence"),

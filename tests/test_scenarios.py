@@ -114,7 +114,7 @@ def test_a_new_artifact_stales_the_checks_and_voids_the_owners_open_form(bot, re
     assert (refusal["code"], refusal["digest"]) == ("stale_digest", run["digest"])
     assert "The artifact is now d1e2f3a." in refusal["changes"]
     form = {"decision": "accept", "digest": reviewed["digest"]}
-    page = owner.browser().post(f"/runs/{run['id']}/", form)
+    page = owner.browser().post(f"/runs/{run['id']}/accept/", form)
     assert page.status_code == 409
     assert "The artifact is now d1e2f3a." in page.text
 

@@ -13,6 +13,7 @@ from agents.contract.decisions import (
     TopUpIn,
     VerdictIn,
 )
+from agents.contract.owners import MissingCriterionIn, WithdrawalIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "GoalIn",
     "Input",
     "MessageIn",
+    "MissingCriterionIn",
     "ResolutionIn",
     "RollbackIn",
     "RunIn",
@@ -33,6 +35,7 @@ __all__ = [
     "SubmissionIn",
     "TopUpIn",
     "VerdictIn",
+    "WithdrawalIn",
     "WorkspaceIn",
     "field_errors",
     "parse_check",

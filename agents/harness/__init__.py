@@ -1,6 +1,11 @@
 """The only writer of run state. It checks what is possible; `review` checks who may."""
 
-from agents.harness.acceptance import accepted_by, decide_acceptance
+from agents.harness.acceptance import (
+    accepted_by,
+    add_missing_criterion,
+    decide_acceptance,
+    withdraw_acceptance,
+)
 from agents.harness.approvals import decide_approval, resolve
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.goals import mandatory_criteria, revise_goal
@@ -16,6 +21,7 @@ from agents.harness.switch import start_agents, stop_agents
 __all__ = [
     "Act",
     "accepted_by",
+    "add_missing_criterion",
     "advance",
     "answer",
     "cancel",
@@ -41,4 +47,5 @@ __all__ = [
     "suggested_criteria",
     "sweep",
     "top_up",
+    "withdraw_acceptance",
 ]

@@ -1,10 +1,13 @@
-"""Owners' decisions on a complete run."""
+"""Owners' decisions on a complete run, and the withdrawal of an acceptance."""
 
-from agents.contract import AcceptanceIn
+from agents.contract import AcceptanceIn, GoalEditIn, GoalIn, MissingCriterionIn, WithdrawalIn
+from agents.contract.work import MAX_CRITERIA
 from agents.errors import Conflict, Invalid
 from agents.harness import guards
 from agents.harness.change import by_account
+from agents.harness.goals import revise_goal
 from agents.harness.parts import other_parts
+from agents.harness.suggestions import goal_with
 from agents.models import Acceptance, Account, Run, Status
 from agents.wording import counted, listed
 
@@ -32,6 +35,36 @@ def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
         run.task_complete = choice != Choice.SEND_BACK
         change.move(*_after(run, given, actor))
     return run
+
+
+def withdraw_acceptance(run: Run, given: WithdrawalIn, *, actor: Account) -> Run:
+    """Of an accepted run; or, while other owners are awaited, the actor's own."""
+    with by_account(run, actor) as change:
+        run = change.run
+        guards.require(run, guards.Act.WITHDRAW, given.digest)
+        assert run.conclusion is not None
+        assert run.verdict is not None
+        _require_withdrawable(run, given, actor)
+        said = {**given.model_dump(), "other_parts": other_parts(run, actor, "owner")}
+        run.acceptances.create(
+            conclusion=run.conclusion, verdict=run.verdict, owner=actor, decision=Choice.WITHDRAW, **said
+        )
+        change.record("acceptance.withdrawn", revision=run.conclusion.revision, **said)
+        change.move(*_after_withdrawal(run, given, actor))
+    return run
+
+
+def add_missing_criterion(run: Run, given: MissingCriterionIn, *, actor: Account) -> Run:
+    """The goal only gains a criterion, so the owner does not become its author."""
+    # The revision checks the digest again under the lock, so what is read here cannot have moved.
+    guards.require(run, guards.Act.ACCEPTANCE, given.digest)
+    held = [text.casefold().split() for text in run.goal.criteria.values_list("text", flat=True)]
+    if given.text.casefold().split() in held:
+        raise Invalid("text", "The goal already has that criterion. If it is not met, send the work back.")
+    if len(held) >= MAX_CRITERIA:
+        raise Invalid("text", f"A goal can have at most {MAX_CRITERIA} criteria.")
+    goal = GoalIn.model_validate(goal_with(run, given.text))
+    return revise_goal(run, GoalEditIn(digest=given.digest, goal=goal), actor=actor)
 
 
 def accepted_by(run: Run) -> list[str]:
@@ -64,6 +97,22 @@ def _after(run: Run, given: AcceptanceIn, actor: Account) -> tuple[Status, str]:
     return _NEXT[choice], f"{decided}: {given.reason}" if given.reason and len(
         deciders
     ) == 1 else f"{decided}."
+
+
+def _require_withdrawable(run: Run, given: WithdrawalIn, actor: Account) -> None:
+    if not run.accepted and actor.username not in accepted_by(run):
+        raise Conflict("You have no acceptance of this run to withdraw.", code="not_accepted")
+    if not given.reason:
+        raise Invalid("reason", "Give a reason for the withdrawal.", code="reason_needed")
+
+
+def _after_withdrawal(run: Run, given: WithdrawalIn, actor: Account) -> tuple[Status, str]:
+    if run.accepted:
+        return Status.WITHDRAWN, f"Withdrawn by {actor.username}: {given.reason}"
+    if run.status == Status.HELD:  # Another owner's hold stands, with its reason.
+        return Status.HELD, run.status_reason
+    needed = _still_needed(run, accepted_by(run))
+    return Status.NEEDS_ACCEPTANCE, f"{actor.username} withdrew their acceptance. {needed}"
 
 
 def _still_needed(run: Run, owners: list[str]) -> str:

@@ -28,6 +28,7 @@ MOVES_DIGEST = {
     "action.resolved",
     "verdict.given",
     "acceptance.decided",
+    "acceptance.withdrawn",
     "run.cancelled",
 }
 

@@ -12,6 +12,7 @@ class Act(StrEnum):
     SUBMIT = "submit"
     VERDICT = "verdict"
     ACCEPTANCE = "acceptance"
+    WITHDRAW = "withdraw"
     EDIT_GOAL = "edit_goal"
     ANSWER = "answer"
     RESUME = "resume"
@@ -30,6 +31,8 @@ _STILL_LISTENING = {*AGENTS_TURN, Status.NEEDS_APPROVAL, Status.NEEDS_INPUT} - {
 
 def obstacle(run: Run, act: Act) -> Conflict | None:
     status = run.get_status_display().lower()
+    if act == Act.WITHDRAW and run.accepted:
+        return None
     if run.has_ended:
         return Conflict(f"This run has ended ({status}) and cannot change.", code="run_ended")
     match act:
@@ -39,6 +42,8 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
             return Conflict("There is no conclusion to give a verdict on yet.")
         case Act.ACCEPTANCE if run.status not in OWNERS_TURN:
             return Conflict(f"The task is not complete (status: {status}).", code="not_complete")
+        case Act.WITHDRAW if run.status not in OWNERS_TURN:
+            return Conflict(f"There is no acceptance to withdraw (status: {status}).", code="not_accepted")
         case Act.RESUME if run.status == Status.PAUSED and (admin := run.project.agents_stopped_by):
             return Conflict(
                 f"{admin} has stopped all agents. An admin can start them.", code="agents_stopped"

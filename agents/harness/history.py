@@ -23,6 +23,7 @@ _SENTENCES = {
     "route.chosen": "The conclusion's route is {route}. {reason}",
     "step.finished": "Step finished: {title}",
     "conclusion.written": "{author} wrote revision {revision} of the conclusion.",
+    "acceptance.withdrawn": "{actor} withdrew the acceptance of revision {revision}. {reason}",
     "criterion.changed": "Criterion {key} is now {state}.",
     "turn.retried": "Trying again. {message}",
     "run.paused": "{actor} paused the run.",

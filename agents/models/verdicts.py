@@ -67,6 +67,7 @@ class Acceptance(models.Model):
         HOLD = "hold", "Held"
         REJECT = "reject", "Rejected"
         SEND_BACK = "send_back", "Sent back"
+        WITHDRAW = "withdraw", "Withdrawn"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="acceptances")
     conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="+")

@@ -8,6 +8,7 @@ from agents.harness import cautions, suggested_criteria, waits
 from agents.models import Action, Conclusion, Criterion, Evidence, Run, Step, Verdict
 from review import access
 from review.api import schemas
+from review.caveats import caveats
 from review.pages.addresses import absolute
 
 
@@ -37,6 +38,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "verdict": _verdict(verdict),
         "machine_verdict": _verdict(verdict and verdict.machine_verdict),
         "findings": verdict.findings if verdict else [],
+        "caveats": caveats(run),
         "usage": {
             "rounds": run.rounds,
             "replans": run.replans,

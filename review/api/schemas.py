@@ -112,6 +112,13 @@ class FindingOut(Out):
     claim: SpanOut | None
 
 
+class CaveatOut(Out):
+    kind: str
+    serious: bool
+    summary: str
+    details: list[str]
+
+
 class StepOut(Out):
     title: str
     criteria: list[str]
@@ -207,6 +214,7 @@ class RunOut(Out):
     verdict: VerdictOut | None
     machine_verdict: VerdictOut | None
     findings: list[FindingOut]
+    caveats: list[CaveatOut] = Field(description="What is unverified, waived or overridden; serious first.")
     usage: UsageOut
     warnings: list[str]
 

@@ -2,7 +2,15 @@
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.urls import reverse
+
+from agents.models import OWNERS_TURN, Run
 
 
 def absolute(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def page_for(run: Run) -> str:
+    """The path of the page on which the run's next decision is made."""
+    return reverse("accept", args=[run.id]) if run.status in OWNERS_TURN else run.get_absolute_url()

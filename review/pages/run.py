@@ -97,6 +97,8 @@ class RunPage:
         run = self.run
         by = f"by {run.conclusion.author}" if run.conclusion else "no conclusion yet"
         accepted = f"by {listed(accepted_by(run))}" if run.accepted else "an owner decides"
+        if run.status == Status.WITHDRAWN:
+            accepted = "it was withdrawn"
         return [
             Fact(run.can_answer, "Answered" if run.can_answer else "Not answered", by),
             self._completion(),
@@ -159,9 +161,6 @@ class RunPage:
         if run.conclusion and not run.is_working:
             return run.conclusion.writer == quoting.NAME
         return not run.outside and not ModelEndpoint.has_agent(run.project)
-
-    def has_accepted(self) -> bool:
-        return self._account.username in accepted_by(self.run)
 
     def is_admin(self) -> bool:
         return access.projects_as_person(self._account, Role.ADMIN).filter(id=self.run.project_id).exists()

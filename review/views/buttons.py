@@ -5,7 +5,6 @@ from typing import Any
 from django.http import QueryDict
 
 from agents.contract import (
-    AcceptanceIn,
     AnswerIn,
     ApprovalIn,
     MessageIn,
@@ -15,7 +14,7 @@ from agents.contract import (
     VerdictIn,
 )
 from agents.errors import Invalid
-from agents.models import Acceptance, Account, Decision, Run
+from agents.models import Account, Decision, Run
 from review import access, decisions
 from review.forms.base import validated
 from review.pages import arguments
@@ -37,7 +36,7 @@ def draft(form: QueryDict) -> dict[str, Any]:
 
 def press(run: Run, form: QueryDict, me: Account) -> None:
     decision = form.get("decision", "")
-    if decision in (*Decision.values, *Acceptance.Choice.values):
+    if decision in Decision.values:
         _decide(run, form, me)
     elif decision in ("approve", "edit", "deny", "happened", "did_not_happen", "repeat"):
         _decide_on_action(run, form, me)
@@ -54,12 +53,7 @@ def _text(form: QueryDict, name: str = "text") -> str:
 def _decide(run: Run, form: QueryDict, me: Account) -> None:
     said = {"digest": form.get("digest", ""), "decision": form["decision"], "reason": _text(form, "reason")}
     ticks = {name: form.getlist(name) for name in _TICKS}
-    if form["decision"] in Decision.values:
-        decisions.give_verdict(run, validated(VerdictIn, **said, **ticks), actor=me)
-    elif any(ticks.values()):
-        raise Invalid("decision", "Ticks belong to a reviewer's verdict. Clear them, or give a verdict.")
-    else:
-        decisions.decide_acceptance(run, validated(AcceptanceIn, **said), actor=me)
+    decisions.give_verdict(run, validated(VerdictIn, **said, **ticks), actor=me)
 
 
 def _decide_on_action(run: Run, form: QueryDict, me: Account) -> None:

@@ -63,7 +63,9 @@ def test_from_the_first_link_to_an_accepted_run(installation, page, sign_up, sho
     expect(page.locator(".facts")).to_contain_text("with 1 waiver")
     shoot("acceptance")
 
-    press(page, "Accept")
+    page.get_by_role("link", name="Decide as an owner").click()
+    press(page, "Accept revision")
+    page.get_by_role("link", name="Evidence and history").click()
     expect(page.locator(".facts")).to_contain_text("✓ Accepted")
     expect(page.locator("#verdict-panel")).to_contain_text("Also this run's author and reviewer")
     expect(page.locator("#decision")).to_have_count(0)

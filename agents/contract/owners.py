@@ -1,0 +1,16 @@
+"""What an owner may say besides accept, hold, reject and send back."""
+
+from pydantic import Field
+
+from agents.contract.base import Input, Reason
+from agents.contract.work import Sentence
+
+
+class WithdrawalIn(Input):
+    digest: str
+    reason: Reason = Field("", description="Needed. It goes on the record.")
+
+
+class MissingCriterionIn(Input):
+    digest: str
+    text: Sentence = Field(description="What must also be true. It is judged from the evidence.")

@@ -1,0 +1,111 @@
+"""Caveats about how each criterion came to be settled."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.contract import parse_check
+from agents.contract.checks import HumanCheck
+from agents.harness import checks, criteria
+from agents.models import Criterion, Provenance, Run, Standing, State
+from review.caveats.kinds import Caveat, Kind, counting, said
+
+
+def caveats(run: Run) -> Iterator[Caveat]:
+    standings = list(criteria.standings(run).values())
+    met = [standing for standing in standings if standing.state == State.MET]
+    if not run.task_complete:
+        still_open = tuple(_with(s, s.reason) for s in standings if not s.is_settled)
+        yield Caveat(Kind.INCOMPLETE, _("The task is not complete."), still_open)
+    yield from (_waiver(run, standing) for standing in standings if standing.state == State.WAIVED)
+    yield from _dropped(run, standings)
+    yield from _flaky(met)
+    yield from _attested(run, [standing for standing in met if standing.criterion.check_type != "human"])
+    yield from _judged([standing for standing in met if not standing.met_by_code])
+
+
+def _with(standing: Standing, note: str) -> str:
+    first_line = note.partition("\n")[0]  # The rest is a command's output.
+    return f"{standing.criterion.text} — {first_line}"
+
+
+def _waiver(run: Run, standing: Standing) -> Caveat:
+    """A waiver outlives the verdict that gave it, so that may not be the one in force."""
+    verdicts = run.verdicts.exclude(waived=[]).select_related("reviewer").reverse()
+    given = next((verdict for verdict in verdicts if standing.key in verdict.waived), None)
+    why = said(given.reviewer, given.reason) if given else standing.mark_reason
+    found = standing.reason.removeprefix(standing.mark_reason).strip().partition("\n")[0]
+    summary = _("Waived, not met: %(criterion)s") % {"criterion": standing.criterion.text}
+    return Caveat(Kind.WAIVER, summary, (why, found))
+
+
+def _dropped(run: Run, standings: list[Standing]) -> list[Caveat]:
+    """Taking a criterion out of the goal does what a waiver does, more quietly."""
+    if run.goal.revision == 1:
+        return []
+    kept = [(s.criterion.text, s.criterion.check_spec) for s in standings]
+    editors = dict(run.goals.values_list("revision", "author__username"))
+    earlier = Criterion.objects.filter(goal__run=run, mandatory=False).select_related("goal")
+    # A later revision overwrites an earlier one, which leaves whoever edited it out last.
+    gone = {c.text: editors[c.goal.revision + 1] for c in earlier if (c.text, c.check_spec) not in kept}
+    summary = ngettext(
+        "%(count)d criterion was removed from the goal, or altered.",
+        "%(count)d criteria were removed from the goal, or altered.",
+        len(gone),
+    )
+    line = _("%(criterion)s — edited by %(who)s")
+    lines = [line % {"criterion": text, "who": who} for text, who in gone.items()]
+    return counting(Kind.CRITERION_DROPPED, summary, lines)
+
+
+def _flaky(met: list[Standing]) -> list[Caveat]:
+    lines = [standing.criterion.text for standing in met if criteria.is_flaky(standing)]
+    summary = ngettext(
+        "%(count)d check failed and then passed on the same artifact.",
+        "%(count)d checks failed and then passed on the same artifact.",
+        len(lines),
+    )
+    return counting(Kind.FLAKY, summary, lines)
+
+
+def _attested(run: Run, met: list[Standing]) -> list[Caveat]:
+    attested = run.evidence.filter(superseded=False, provenance=Provenance.ATTESTED)
+    senders = dict(attested.values_list("key", "attested_by__username"))
+    lines = []
+    for standing in met:
+        sent_by = sorted({senders[key] for key in standing.evidence if key in senders})
+        if sent_by and not _holds_on(standing, [key for key in standing.evidence if key not in senders]):
+            lines.append(_with(standing, _("sent by %(who)s") % {"who": ", ".join(sent_by)}))
+    summary = ngettext(
+        "%(count)d criterion is met only by evidence that someone sent. Holdgate did not observe it.",
+        "%(count)d criteria are met only by evidence that someone sent. Holdgate did not observe it.",
+        len(lines),
+    )
+    return counting(Kind.ATTESTED, summary, lines)
+
+
+def _holds_on(standing: Standing, observed: list[str]) -> bool:
+    """Observed evidence in which a check finds nothing must not vouch for what was only attested."""
+    check = parse_check(standing.criterion.check_spec)
+    if not observed or check is None or isinstance(check, HumanCheck):
+        return bool(observed)
+    evidence = list(standing.run.evidence.filter(superseded=False, key__in=observed))
+    return checks.decide(check, evidence).state == State.MET
+
+
+def _judged(judged: list[Standing]) -> Iterator[Caveat]:
+    lines = [_with(s, s.mark_reason) for s in judged if s.mark == Standing.Mark.JUDGED]
+    summary = ngettext(
+        "%(count)d criterion is met by a model's judgement, not by code.",
+        "%(count)d criteria are met by a model's judgement, not by code.",
+        len(lines),
+    )
+    yield from counting(Kind.JUDGED_BY_MODEL, summary, lines)
+    lines = [_with(s, s.mark_reason) for s in judged if s.mark != Standing.Mark.JUDGED]
+    summary = ngettext(
+        "%(count)d criterion is met by a person's judgement, not by code.",
+        "%(count)d criteria are met by a person's judgement, not by code.",
+        len(lines),
+    )
+    yield from counting(Kind.JUDGED_BY_PERSON, summary, lines)

@@ -1,0 +1,87 @@
+"""Caveats about the conclusion's claims, the evidence, and how the work was done."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.gap import Basis
+from agents.harness import cautions
+from agents.models import Claim, Outcome, Run
+from agents.wording import shortened
+from review.caveats.kinds import Caveat, Kind, counting, said
+
+CLAIM_QUOTED = 200
+
+
+def caveats(run: Run) -> Iterator[Caveat]:
+    claims = list(run.conclusion.claims.order_by("-risk", "start")) if run.conclusion else []
+    yield from _faults([claim for claim in claims if claim.is_flagged])
+    yield from _doubts(claims)
+    yield from (Caveat(Kind(found["kind"]), found["reason"]) for found in cautions.about_work(run))
+    yield from _unsettled_elsewhere(run) if run.outside else ()
+    yield from _rejected(run)
+
+
+def _quoted(claim: Claim) -> str:
+    words = shortened(claim.conclusion.text[claim.start : claim.end], CLAIM_QUOTED)
+    return f"“{words}” — {claim.reason}" if claim.reason else f"“{words}”"
+
+
+def _faults(flagged: list[Claim]) -> Iterator[Caveat]:
+    lines = [_quoted(claim) for claim in flagged if claim.basis == Basis.HUMAN]
+    summary = ngettext(
+        "%(count)d claim has a fault that a reviewer confirmed.",
+        "%(count)d claims have a fault that a reviewer confirmed.",
+        len(lines),
+    )
+    yield from counting(Kind.CONFIRMED_FAULT, summary, lines)
+    lines = [_quoted(claim) for claim in flagged if claim.basis in (Basis.PROVED, Basis.JUDGED)]
+    summary = ngettext(
+        "%(count)d claim has a fault that code proved or a model found.",
+        "%(count)d claims have a fault that code proved or a model found.",
+        len(lines),
+    )
+    yield from counting(Kind.FAULT, summary, lines)
+
+
+def _doubts(claims: list[Claim]) -> Iterator[Caveat]:
+    lines = [_quoted(claim) for claim in claims if claim.is_flagged and claim.basis == Basis.ESTIMATED]
+    summary = ngettext(
+        "%(count)d claim is still flagged for checking.",
+        "%(count)d claims are still flagged for checking.",
+        len(lines),
+    )
+    yield from counting(Kind.FLAGGED, summary, lines)
+    lines = [_quoted(claim) for claim in claims if not claim.is_flagged and claim.basis == Basis.HUMAN]
+    summary = ngettext(
+        "%(count)d claim stands on a reviewer's word.",
+        "%(count)d claims stand on a reviewer's word.",
+        len(lines),
+    )
+    yield from counting(Kind.CLEARED_BY_PERSON, summary, lines)
+
+
+def _unsettled_elsewhere(run: Run) -> list[Caveat]:
+    """An outside agent's actions are known only by the evidence that it sent of them."""
+    unsettled = run.evidence.filter(outcome__in=[Outcome.PENDING, Outcome.UNKNOWN]).defer("text")
+    lines = [f"{item.title} [{item.key}] — {item.outcome}" for item in unsettled if item.counts]
+    summary = ngettext(
+        "%(count)d reported action has no final outcome.",
+        "%(count)d reported actions have no final outcome.",
+        len(lines),
+    )
+    return counting(Kind.UNSETTLED_ACTION, summary, lines)
+
+
+def _rejected(run: Run) -> list[Caveat]:
+    rejected = run.evidence.filter(rejected=True, superseded=False).values_list("key", "title")
+    if not rejected:
+        return []
+    verdicts = run.verdicts.exclude(rejected_evidence=[]).select_related("reviewer")
+    why = {key: said(v.reviewer, v.reason) for v in verdicts for key in v.rejected_evidence}
+    lines = [f"{title} [{key}] — {why.get(key) or _('rejected by a reviewer')}" for key, title in rejected]
+    summary = ngettext(
+        "%(count)d piece of evidence was rejected.", "%(count)d pieces of evidence were rejected.", len(lines)
+    )
+    return counting(Kind.REJECTED_EVIDENCE, summary, lines)
