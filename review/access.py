@@ -28,6 +28,10 @@ SUBMITTERS = (*_PEOPLE, Role.AGENT)
 _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.SUBMIT: ("submit work", SUBMITTERS),
     Act.VERDICT: ("give a verdict", (Role.REVIEWER,)),
+    Act.MARK: ("mark a claim", (Role.REVIEWER,)),
+    Act.ATTACH: ("attach evidence", (Role.REVIEWER,)),
+    Act.REWORD: ("fix a conclusion's wording", (Role.REVIEWER,)),
+    Act.COMMENT: ("comment", _PEOPLE),
     Act.ACCEPTANCE: ("accept, hold, reject or send back a run", (Role.OWNER,)),
     Act.EDIT_GOAL: ("edit a goal", _PEOPLE),
     Act.ANSWER: ("answer an agent's question", (Role.REVIEWER,)),
@@ -41,6 +45,7 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.ROLL_BACK: ("roll back a workspace", (Role.REVIEWER,)),
 }
 _PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.APPROVE: "reviewer", Act.ACCEPTANCE: "owner"}
+_PARTS |= {Act.MARK: "reviewer", Act.ATTACH: "reviewer"}
 
 
 def roles_in(account: Account, project: Project) -> set[str]:

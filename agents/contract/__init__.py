@@ -13,18 +13,22 @@ from agents.contract.decisions import (
     TopUpIn,
     VerdictIn,
 )
+from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
 __all__ = [
     "AcceptanceIn",
     "AnswerIn",
     "ApprovalIn",
+    "AttachmentIn",
     "Check",
+    "CommentIn",
     "CriterionIn",
     "EvidenceIn",
     "GoalEditIn",
     "GoalIn",
     "Input",
+    "MarkIn",
     "MessageIn",
     "ResolutionIn",
     "RollbackIn",
@@ -33,6 +37,7 @@ __all__ = [
     "SubmissionIn",
     "TopUpIn",
     "VerdictIn",
+    "WordingIn",
     "WorkspaceIn",
     "field_errors",
     "parse_check",

@@ -1,12 +1,15 @@
 """The only writer of run state. It checks what is possible; `review` checks who may."""
 
 from agents.harness.acceptance import accepted_by, decide_acceptance
+from agents.harness.amendments import attach_evidence, fix_wording
 from agents.harness.approvals import decide_approval, resolve
+from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
+from agents.harness.marks import mark_claim
 from agents.harness.parts import other_parts, played_by
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
@@ -18,13 +21,17 @@ __all__ = [
     "accepted_by",
     "advance",
     "answer",
+    "attach_evidence",
     "cancel",
+    "comment",
     "create_run",
     "decide_acceptance",
     "decide_approval",
+    "fix_wording",
     "give_verdict",
     "goal_with",
     "mandatory_criteria",
+    "mark_claim",
     "obstacle",
     "other_parts",
     "pause",

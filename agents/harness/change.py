@@ -24,6 +24,7 @@ MOVES_DIGEST = {
     "artifact.changed",
     "evidence.added",
     "conclusion.written",
+    "claim.marked",
     "action.decided",
     "action.resolved",
     "verdict.given",

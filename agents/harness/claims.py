@@ -1,21 +1,23 @@
 """Run the claim checker on a conclusion, and store what it found."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
 from agents import gap
-from agents.harness import evidence
+from agents.harness import evidence, marked
 from agents.models import Claim, Conclusion, Note, Run
 
 
-def examine(run: Run, *, without: Collection[str] = ()) -> gap.Report:
+def examine(run: Run, *, without: Collection[str] = (), restored: Collection[str] = ()) -> gap.Report:
     """It can take seconds on long evidence, so call it outside a transaction."""
     assert run.conclusion is not None
     goal = run.goal
     question = "\n".join(
         [goal.title, goal.description, *(criterion.text for criterion in goal.criteria.all())]
     )
-    counting = [item for item in evidence.counting(run) if item.key not in without]
+    back = [item for item in run.evidence.filter(superseded=False, key__in=restored) if not item.is_stale]
+    live = sorted({*evidence.counting(run), *back}, key=lambda item: item.id)
+    counting = [item for item in live if item.key not in without]
     documents = [gap.Document(item.key, item.text, item.title, item.outcome) for item in counting]
     report = gap.examine(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
     # A conclusion is not expected to retell lines of code.
@@ -24,17 +26,31 @@ def examine(run: Run, *, without: Collection[str] = ()) -> gap.Report:
     return replace(report, notes=notes)
 
 
+def by_machine(conclusion: Conclusion) -> list[gap.Claim]:
+    return [claim for row in conclusion.claims.all() if (claim := row.by_machine)]
+
+
 def store(conclusion: Conclusion, report: gap.Report) -> None:
-    conclusion.claims.all().delete()
+    _store_claims(conclusion.run, report.claims)
     conclusion.notes.all().delete()
-    Claim.objects.bulk_create(Claim(conclusion=conclusion, **asdict(claim)) for claim in report.claims)
     Note.objects.bulk_create(Note(conclusion=conclusion, **asdict(note)) for note in report.notes)
 
 
 def store_keeping_judged(conclusion: Conclusion, report: gap.Report, rejected: Collection[str]) -> None:
     """Replace the checker's labels. A model's stand, unless code proves a fault or their evidence goes."""
-    proved = [claim.start for claim in report.claims if claim.basis == gap.Basis.PROVED]
-    judged = conclusion.claims.filter(basis=gap.Basis.JUDGED).exclude(start__in=proved)
-    kept = {c.start: c for c in judged if not any(link["evidence"] in rejected for link in c.links)}
-    store(conclusion, replace(report, claims=[claim for claim in report.claims if claim.start not in kept]))
-    Claim.objects.bulk_create(kept.values())
+    judged = [claim for claim in by_machine(conclusion) if claim.basis == gap.Basis.JUDGED]
+    kept = {c.start: c for c in judged if not any(link.evidence in rejected for link in c.links)}
+    merged = [c if c.basis == gap.Basis.PROVED else kept.get(c.start, c) for c in report.claims]
+    store(conclusion, replace(report, claims=merged))
+
+
+def lay_marks(run: Run) -> None:
+    """Call after a mark, or the evidence that one is about, has changed."""
+    assert run.conclusion is not None
+    _store_claims(run, by_machine(run.conclusion))
+
+
+def _store_claims(run: Run, found: Sequence[gap.Claim]) -> None:
+    rows = marked.claims(run, found)
+    Claim.objects.filter(conclusion=run.conclusion_id).delete()
+    Claim.objects.bulk_create(rows)

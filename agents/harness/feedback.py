@@ -1,7 +1,8 @@
 """What people, the gate and the reflector have told the agent, as its roles read it."""
 
 from agents.harness import cautions
-from agents.models import Decision, Note, Run, Verdict
+from agents.harness.findings import Finding
+from agents.models import Conclusion, Decision, Note, Run, Verdict
 from agents.roles.snapshot import EvidenceView, Feedback, FindingView, Guidance, NoteView
 from agents.wording import shortened
 
@@ -51,10 +52,21 @@ def verdicts(run: Run) -> tuple[Feedback, ...]:
 
 
 def _as_feedback(verdict: Verdict) -> Feedback:
-    text = verdict.conclusion.text
     findings = tuple(
-        FindingView(f["reason"], f["criterion"], f["claim"] and text[f["claim"]["start"] : f["claim"]["end"]])
+        _as_view(f, verdict.conclusion)
         for f in verdict.findings
-        if f["reason"] != verdict.reason and f["kind"] not in cautions.KINDS
+        if (f["claim"] or f["reason"] != verdict.reason) and f["kind"] not in cautions.KINDS
     )
     return Feedback(verdict.decision, verdict.by, verdict.reason, findings)
+
+
+def _as_view(found: Finding, conclusion: Conclusion) -> FindingView:
+    if (span := found["claim"]) is None:
+        return FindingView(found["reason"], found["criterion"], None)
+    words = conclusion.text[span["start"] : span["end"]]
+    if "marked_by" not in found:
+        return FindingView(found["reason"], None, words)
+    # A few flagged words may stand in several sentences, so the writer is given theirs.
+    around = conclusion.claims.filter(start__lte=span["start"], end__gte=span["end"]).first()
+    claim = conclusion.text[around.start : around.end] if around else words
+    return FindingView(found["reason"], None, claim, marked_as=found["kind"], words=words)

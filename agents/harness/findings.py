@@ -1,8 +1,9 @@
 """What is wrong with a run, in the form that people and agents are given."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, NotRequired, TypedDict
 
+from agents.gap import Label
 from agents.harness import criteria
 from agents.models import Claim, Standing, State
 
@@ -12,6 +13,8 @@ class Finding(TypedDict):
     reason: str
     criterion: str | None
     claim: dict[str, int] | None
+    marked_by: NotRequired[str]
+    note: NotRequired[str]
 
 
 def finding(kind: str, reason: str, criterion: str | None = None) -> Finding:
@@ -31,8 +34,20 @@ def about_criteria(standings: Iterable[Standing]) -> list[Finding]:
 
 
 def about_claims(claims: Iterable[Claim]) -> list[Finding]:
+    """What reviewers marked comes first, and what they dismissed is left out."""
     flagged = sorted((claim for claim in claims if claim.is_flagged), key=lambda claim: -claim.risk)
-    return [
-        {"kind": c.label, "reason": c.reason, "criterion": None, "claim": {"start": c.start, "end": c.end}}
-        for c in flagged
-    ]
+    unmarked = [_on_span(vars(claim)) for claim in flagged if not claim.marks]
+    return [*about_marks(flagged), *unmarked]
+
+
+def about_marks(claims: Iterable[Claim]) -> list[Finding]:
+    # A flag across several claims is on each of them.
+    faults = {
+        mark["id"]: mark for claim in claims for mark in claim.marks if mark["label"] != Label.SUPPORTED
+    }
+    return [{**_on_span(mark), "marked_by": mark["by"], "note": mark["note"]} for mark in faults.values()]
+
+
+def _on_span(said: Mapping[str, Any]) -> Finding:
+    span = {"start": said["start"], "end": said["end"]}
+    return {"kind": said["label"], "reason": said["reason"], "criterion": None, "claim": span}

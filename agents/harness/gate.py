@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agents import gap
-from agents.harness import cautions, claims, criteria, failures, findings, snapshots, transitions
+from agents.harness import cautions, claims, criteria, failures, findings, marked, snapshots, transitions
 from agents.harness.budgets import Spending
 from agents.harness.change import Change
 from agents.llm import Model, ModelError
-from agents.models import Decision, ModelEndpoint, Run, Standing, State, Verdict
+from agents.models import Claim, Decision, ModelEndpoint, Run, Standing, State, Verdict
 from agents.roles import evaluator
 from agents.roles.router import EVALUATOR
 from agents.wording import counted, listed, shortened
@@ -37,15 +37,19 @@ class Evaluation:
 def evaluate(run: Run, spending: Spending) -> Evaluation:
     standings = list(criteria.standings(run).values())
     found = claims.examine(run)
-    if faulted := _find_fault(standings, found):
+    in_force = marked.claims(run, found.claims)
+    if faulted := _find_fault(standings, found, in_force):
         return faulted
-    if _is_routed_to_a_model(run) and (advised := _ask_model(run, found, spending)):
+    if _is_routed_to_a_model(run) and (advised := _ask_model(run, found, in_force, spending)):
         return advised
+    if remaining := [claim for claim in in_force if claim.is_marked_fault]:
+        reason = f"A fault that a reviewer marked is still there, in {counted(len(remaining), 'claim')}."
+        return Evaluation(NO_VERDICT, reason, found)
     if undecided := [s for s in standings if not s.met_by_code]:
         return Evaluation(
             NO_VERDICT, f"Code cannot decide {counted(len(undecided), 'criterion', 'criteria')}.", found
         )
-    if flagged := [claim for claim in found.claims if claim.label != gap.Label.SUPPORTED]:
+    if flagged := [claim for claim in in_force if claim.is_flagged]:
         return Evaluation(NO_VERDICT, f"A person should check {counted(len(flagged), 'claim')}.", found)
     return Evaluation(Decision.PASS, "Code decided every criterion, and no claim is flagged.", found)
 
@@ -57,31 +61,38 @@ def _is_routed_to_a_model(run: Run) -> bool:
     return run.rules.model_evaluates and routed
 
 
-def _find_fault(standings: list[Standing], found: gap.Report) -> Evaluation | None:
+def _find_fault(standings: list[Standing], found: gap.Report, in_force: list[Claim]) -> Evaluation | None:
     if unverifiable := [s.label for s in standings if s.state == State.UNVERIFIABLE]:
         return Evaluation(NO_VERDICT, f"The check could not run for {listed(unverifiable)}.", found)
     if lacking := [s for s in standings if s.lacks_evidence]:
         reason = " ".join(f"{s.label} {_LACKS[s.state]}." for s in lacking)
         return Evaluation(Decision.REOPEN, reason, found, reopen=[s.key for s in lacking])
-    if proved := [claim for claim in found.claims if claim.basis == gap.Basis.PROVED]:
+    if proved := [claim for claim in _undismissed(found, in_force) if claim.basis == gap.Basis.PROVED]:
         return Evaluation(Decision.REVISE, f"Code proved a fault in {counted(len(proved), 'claim')}.", found)
     return None
 
 
-def _ask_model(run: Run, found: gap.Report, spending: Spending) -> Evaluation | None:
+def _undismissed(found: gap.Report, in_force: list[Claim]) -> list[gap.Claim]:
+    """A reviewer's word is final, so neither the rules nor a model may fault what they found fine."""
+    fine = {claim.start for claim in in_force if claim.marks and not claim.is_flagged}
+    return [claim for claim in found.claims if claim.start not in fine]
+
+
+def _ask_model(run: Run, found: gap.Report, in_force: list[Claim], spending: Spending) -> Evaluation | None:
     try:
         endpoint = ModelEndpoint.resolve(run.project, ModelEndpoint.Purpose.EVALUATOR)
         if endpoint is None:
             return None
         model = Model(endpoint, "evaluator", spending)
-        advice = evaluator.evaluate(snapshots.take(run), found.claims, model, spending.picks)
+        advice = evaluator.evaluate(snapshots.take(run), _undismissed(found, in_force), model, spending.picks)
     except evaluator.Doubt as doubt:
         return Evaluation(NO_VERDICT, str(doubt), found, evaluator_failed=True)
     except ModelError as error:
         if failures.retry_delay(run, error.retry_after) is not None:
             raise
         return Evaluation(NO_VERDICT, f"The evaluator failed. {error.message}", found, evaluator_failed=True)
-    judged = replace(found, claims=advice.claims)
+    advised = {claim.start: claim for claim in advice.claims}
+    judged = replace(found, claims=[advised.get(claim.start, claim) for claim in found.claims])
     return Evaluation(
         advice.decision, advice.reason, judged, advice.unmet, endpoint.model, advice.met, advice.suggestions
     )
@@ -93,7 +104,8 @@ def apply(change: Change, evaluation: Evaluation) -> None:
 
 def record_faults(change: Change, found: gap.Report) -> None:
     """For a reviewer who decides before the machine has: an override must show as one."""
-    if faulted := _find_fault(list(criteria.standings(change.run).values()), found):
+    standings = list(criteria.standings(change.run).values())
+    if faulted := _find_fault(standings, found, marked.claims(change.run, found.claims)):
         _record(change, faulted)
 
 

@@ -11,6 +11,10 @@ from agents.models import AGENTS_TURN, OWNERS_TURN, Run, Status
 class Act(StrEnum):
     SUBMIT = "submit"
     VERDICT = "verdict"
+    MARK = "mark"
+    ATTACH = "attach"
+    REWORD = "reword"
+    COMMENT = "comment"
     ACCEPTANCE = "acceptance"
     EDIT_GOAL = "edit_goal"
     ANSWER = "answer"
@@ -25,6 +29,7 @@ class Act(StrEnum):
 
 
 _STOPPED = (Status.BLOCKED, Status.PAUSED, Status.NEEDS_INPUT)
+_JUDGED = (Status.NEEDS_REVIEW, Status.NEEDS_RESUBMISSION, *OWNERS_TURN)
 _STILL_LISTENING = {*AGENTS_TURN, Status.NEEDS_APPROVAL, Status.NEEDS_INPUT} - {Status.EVALUATING}
 
 
@@ -50,6 +55,9 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
 def _controls(run: Run) -> dict[Act, tuple[bool, str]]:
     return {
         Act.ANSWER: (run.status == Status.NEEDS_INPUT, "No question is waiting"),
+        Act.MARK: (run.status in _JUDGED, "No conclusion is ready for review"),
+        Act.ATTACH: (run.status in _JUDGED, "No conclusion is ready for review"),
+        Act.REWORD: (run.status in _JUDGED, "No conclusion is ready for review"),
         Act.APPROVE: (run.status == Status.NEEDS_APPROVAL, "No action is waiting for approval"),
         Act.RESOLVE: (run.stop_code in IN_DOUBT, "No action is in doubt"),
         Act.RESUME: (run.status in _STOPPED, "This run has not stopped"),

@@ -23,6 +23,9 @@ _SENTENCES = {
     "route.chosen": "The conclusion's route is {route}. {reason}",
     "step.finished": "Step finished: {title}",
     "conclusion.written": "{author} wrote revision {revision} of the conclusion.",
+    "conclusion.reworded": "{actor} fixed the wording of revision {replaces}.",
+    "evidence.attached": "{actor} attached {title} as evidence {key}.",
+    "comment.added": "{actor} commented.",
     "criterion.changed": "Criterion {key} is now {state}.",
     "turn.retried": "Trying again. {message}",
     "run.paused": "{actor} paused the run.",
@@ -35,6 +38,14 @@ _RESOLUTIONS = {
     "happened": "found that action {} happened",
     "did_not_happen": "found that action {} did not happen",
     "repeat": "had action {} sent again",
+}
+_MARKS = {
+    "confirm": "{actor} confirmed the fault in “{words}”. {note}",
+    "dismiss": "{actor} found “{words}” fine. {note}",
+    "wrong_source": "{actor} rejected {links[0][evidence]} as the wrong source for “{words}”. {note}",
+    "flag": "{actor} flagged “{words}”. {note}",
+    "link": "{actor} linked “{words}” to {links[0][evidence]}. {note}",
+    "clear": "{actor} cleared the marks on “{words}”. {note}",
 }
 
 
@@ -50,6 +61,8 @@ def describe(event: Event) -> str:
             return f"{Acceptance.Choice(data['decision']).label} by {actor}{also}. {data['reason']}".strip()
         case "artifact.changed":
             return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
+        case "claim.marked":
+            return _MARKS[data["kind"]].format(actor=actor, **data).strip()
         case "action.resolved":
             return f"{actor} {_RESOLUTIONS[data['decision']].format(data['number'])}. {data['reason']}"
         case "reflection.made":

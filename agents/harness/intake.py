@@ -100,13 +100,13 @@ def _already_created(run: Run) -> Run | None:
 def _texts_of(sources: list[SourceIn]) -> dict[str, str]:
     texts, total = {}, 0
     for source in sources:
-        texts[source.name] = _text_of(source)
+        texts[source.name] = text_of(source)
         total += len(texts[source.name].encode())
         require_total_size(source.name, total)
     return texts
 
 
-def _text_of(source: SourceIn) -> str:
+def text_of(source: SourceIn) -> str:
     if source.text is not None:
         require_size(source.name, len(source.text.encode()))
         return source.text

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q
 
-from agents.models import Acceptance, Account, Conclusion, Goal, Run, Verdict
+from agents.models import Acceptance, Account, ClaimMark, Conclusion, Evidence, Goal, Run, Verdict
 
 
 def played_by(account: Account) -> dict[str, Q]:
@@ -11,7 +11,9 @@ def played_by(account: Account) -> dict[str, Q]:
     return {
         "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
         | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account))),
-        "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account))),
+        "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account)))
+        | Q(Exists(ClaimMark.objects.filter(run=run, reviewer=account)))
+        | Q(Exists(Evidence.objects.filter(run=run, attested_by=account, details__attached=True))),
         "owner": Q(Exists(Acceptance.objects.filter(run=run, owner=account))),
     }
 

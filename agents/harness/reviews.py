@@ -29,6 +29,7 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
                 gate.record_faults(change, checked)
         actions.abandon_open(change)
         evidence.reject(change, given.reject_evidence)
+        _weigh_marks(change.run, given)
         confirmed = _mark_criteria(change, given, actor)
         verdict = _verdict(change, given, confirmed, actor)
         transitions.record(change, verdict)
@@ -56,6 +57,18 @@ def _require_sensible(run: Run, given: VerdictIn, known_evidence: Collection[str
     agrees = machine is not None and given.decision == machine.decision == Decision.PASS
     if not given.reason and (not agrees or given.waive or given.reject_evidence):
         detail = "Give a reason. Only a PASS that agrees with the machine's needs none."
+        raise Invalid("reason", detail, code="reason_needed")
+
+
+def _weigh_marks(run: Run, given: VerdictIn) -> None:
+    """The machine's PASS knows nothing of a marked fault, and may owe itself to a dismissed one."""
+    assert run.conclusion is not None
+    if given.reject_evidence:
+        claims.lay_marks(run)
+    if given.reason:
+        return
+    if any(claim.is_marked_fault or claim.is_overruled for claim in run.conclusion.claims.all()):
+        detail = "Give a reason. A PASS over a fault needs one, whether it was confirmed or dismissed."
         raise Invalid("reason", detail, code="reason_needed")
 
 

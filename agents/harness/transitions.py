@@ -1,6 +1,6 @@
 """Where a run goes after a verdict, and the one place that finds a task complete."""
 
-from agents.harness import budgets, cautions, criteria
+from agents.harness import budgets, cautions, criteria, marked
 from agents.harness.change import Change
 from agents.models import Acceptance, Decision, Run, Status, Verdict
 from agents.wording import counted, listed
@@ -44,14 +44,32 @@ def _why_a_reviewer(run: Run, verdict: Verdict) -> str:
     if not verdict.decision:
         return verdict.reason
     if verdict.decision == Decision.PASS:
-        return _why_pass_is_not_enough(run, verdict)
+        return _why_pass_is_not_enough(run, verdict) or _why_review_goes_on(run, verdict)
     said = f"The machine said {verdict.decision}"
+    if _was_amended(run):
+        return f"{said} after a reviewer's own change."
     if verdict.conclusion.pasted:
         return f"{said} on work that was pasted in."
     if _has_spent_its_rounds(run):
         spent = f"{counted(run.rounds, 'automatic round')} did not settle it"
         return f"{said}, and {spent if run.rounds else 'the policy allows no automatic round'}."
     return ""
+
+
+def _why_review_goes_on(run: Run, verdict: Verdict) -> str:
+    """Only a verdict ends a review: no mark or amendment may carry a run to its owner."""
+    if marked.faulted_words_remain(run):
+        return "The machine said PASS, but words that a reviewer faulted are still there."
+    if any(claim.is_dismissed for claim in verdict.conclusion.claims.all()):
+        return "The machine said PASS only with a reviewer's dismissals."
+    return "The machine said PASS after a reviewer's own change." if _was_amended(run) else ""
+
+
+def _was_amended(run: Run) -> bool:
+    """Whether a reviewer's own change is what is being judged. The verdict's own event is not stored yet."""
+    amendments = ("evidence.attached", "conclusion.reworded")
+    last = run.events.filter(type__in=[*amendments, "conclusion.written", "verdict.given"]).last()
+    return last is not None and last.type in amendments
 
 
 def _has_spent_its_rounds(run: Run) -> bool:

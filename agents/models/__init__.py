@@ -7,6 +7,7 @@ from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
 from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.guidance import Message, Reflection, Signal
+from agents.models.marks import ClaimMark, Comment
 from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
@@ -25,6 +26,8 @@ __all__ = [
     "Account",
     "Action",
     "Claim",
+    "ClaimMark",
+    "Comment",
     "Conclusion",
     "Criterion",
     "Decision",

@@ -31,6 +31,8 @@ class Conclusion(models.Model):
 
 
 class Claim(models.Model):
+    """Its label is the one in force: a reviewer's if it is marked, and otherwise the machine's."""
+
     conclusion = models.ForeignKey(Conclusion, models.CASCADE, related_name="claims")
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
@@ -39,6 +41,10 @@ class Claim(models.Model):
     risk = models.FloatField()
     reason = models.TextField()
     links = models.JSONField(default=list)
+    marks = models.JSONField(default=list, help_text="Those that hold, each with its place in this revision.")
+    machine = models.JSONField(
+        null=True, help_text="The label, basis, risk, reason and links under its marks."
+    )
 
     class Meta:
         ordering = ["start"]
@@ -46,6 +52,29 @@ class Claim(models.Model):
     @property
     def is_flagged(self) -> bool:
         return self.label != gap.Label.SUPPORTED
+
+    @property
+    def by_machine(self) -> gap.Claim | None:
+        """None for words that only a reviewer picked out."""
+        said = self.machine if self.basis == gap.Basis.HUMAN else vars(self)
+        if said is None:
+            return None
+        label, basis = gap.Label(said["label"]), gap.Basis(said["basis"])
+        links = tuple(gap.Link(**link) for link in said["links"])
+        return gap.Claim(self.start, self.end, label, basis, said["risk"], said["reason"], links)
+
+    @property
+    def is_marked_fault(self) -> bool:
+        return self.is_flagged and self.basis == gap.Basis.HUMAN
+
+    @property
+    def is_dismissed(self) -> bool:
+        return not self.is_flagged and self.machine is not None and self.machine["label"] != self.label
+
+    @property
+    def is_overruled(self) -> bool:
+        """A reviewer dismissed what was more than an estimate."""
+        return self.is_dismissed and (self.machine or {})["basis"] != gap.Basis.ESTIMATED
 
 
 class Note(models.Model):

@@ -78,6 +78,8 @@ class FindingView:
     reason: str
     criterion: str | None
     claim: str | None
+    marked_as: str = ""  # A reviewer's label, for `words` of the claim.
+    words: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.contract import GoalIn
 from agents.gap import Basis, Label
-from agents.models import Action, Decision, Note, Outcome, Provenance, State, Status, Verdict
+from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, State, Status, Verdict
 from agents.tools import Effect, Reach
 
 
@@ -70,12 +70,24 @@ class LinkOut(SpanOut):
     place: str = Field("", description="A page, a key path or a table's header; empty if there is none.")
 
 
-class ClaimOut(SpanOut):
+class LabelOut(Out):
     label: Label
     basis: Basis
     risk: float
     reason: str
     links: list[LinkOut]
+
+
+class MarkOut(SpanOut):
+    kind: ClaimMark.Kind
+    label: Label
+    note: str
+    by: str
+
+
+class ClaimOut(LabelOut, SpanOut):
+    marks: list[MarkOut]
+    machine: LabelOut | None = Field(description="What the machine said of a claim that is marked.")
 
 
 class NoteOut(Out):
@@ -105,11 +117,17 @@ class VerdictOut(Out):
     override: bool = Field(description="A reviewer decided against the machine's verdict.")
 
 
+def _if_marked(description: str) -> Any:
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
 class FindingOut(Out):
     kind: str
     reason: str
     criterion: str | None
     claim: SpanOut | None
+    marked_by: str | None = _if_marked("The reviewer who confirmed or flagged it.")
+    note: str | None = _if_marked("That reviewer's own words, which `reason` includes.")
 
 
 class StepOut(Out):
