@@ -2,63 +2,54 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
 from typing import Any
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from agents.models import Claim
-from review.pages.looks import Look, claim_look
-
-# Markers are put into the source before it is parsed. They are punctuation, which
-# Markdown's rules for emphasis treat like the spaces that they stand beside.
-_OPEN, _CLOSE = "\u2e00", "\u2e01"
-_MARKER = re.compile(f"([{_OPEN}{_CLOSE}])(\\d+){_OPEN}")
-# The same characters, or entities for them, must not let a conclusion forge a label.
-_FORGED = re.compile(f"[{_OPEN}{_CLOSE}]|&#(?:0*1177[67]|[xX]0*2[eE]0[01]);")
+from review.pages.looks import claim_look
+from review.pages.positions import CODE_BLOCKS, Parsed
 
 
 def render(text: str, claims: Sequence[Claim], evidence_keys: Collection[str]) -> SafeString:
-    painter = _Painter([claim_look(claim) for claim in claims], evidence_keys)
-    markdown = MarkdownIt("js-default").disable(["image", "reference"])
+    parsed = Parsed(text)
+    markdown, painter = parsed.markdown, _Painter(parsed, claims, evidence_keys)
     markdown.add_render_rule("text", painter.rule(painter.cited))
     markdown.add_render_rule("code_inline", painter.rule(lambda code: f"<code>{escape(code)}</code>"))
-    tokens = markdown.parse(_with_markers(text, claims))
-    for token in tokens:
+    for block in CODE_BLOCKS:
+        markdown.add_render_rule(block, painter.rule(escape, "<pre><code>{}</code></pre>\n"))
+    for token in parsed.tokens:
         if token.type in ("heading_open", "heading_close"):  # The page has its own h1 and h2.
             token.tag = f"h{max(3, min(6, int(token.tag[1]) + 1))}"
-    html = markdown.renderer.render(tokens, markdown.options, {})
-    return mark_safe(_MARKER.sub("", html))
-
-
-def _with_markers(text: str, claims: Sequence[Claim]) -> str:
-    text = _FORGED.sub(lambda match: "\ufffd".ljust(len(match[0]), "\u200b"), text)
-    pieces, at = [], 0
-    for number, claim in enumerate(claims):
-        pieces += [text[at : claim.start], f"{_OPEN}{number}{_OPEN}"]
-        pieces += [text[claim.start : claim.end], f"{_CLOSE}{number}{_OPEN}"]
-        at = claim.end
-    return "".join([*pieces, text[at:]])
+    html: str = markdown.renderer.render(parsed.tokens, markdown.options, {})
+    return mark_safe(html)
 
 
 class _Painter:
     """Wraps each run of text by itself, since a claim may cross emphasis, links and table cells."""
 
-    def __init__(self, looks: list[Look], evidence_keys: Collection[str]) -> None:
-        self._looks = looks
+    def __init__(self, parsed: Parsed, claims: Sequence[Claim], evidence_keys: Collection[str]) -> None:
+        self._claims = claims
         self._keys = {escape(key) for key in evidence_keys}
-        self._current: int | None = None
-        self._begun = False
+        in_source = {at: n for n, claim in enumerate(claims) for at in range(claim.start, claim.end)}
+        # For each character that is shown, the number of its claim; and for each claim, where it ends.
+        self._numbers = [in_source.get(span.start) for span in parsed.spans]
+        self._ends = {number: end for end, number in enumerate(self._numbers, 1)}
+        self._begun: set[int] = set()
+        self._at = 0
 
-    def rule(self, draw: Callable[[str], str]) -> Callable[..., str]:
+    def rule(self, draw: Callable[[str], str], frame: str = "{}") -> Callable[..., str]:
         def paint(renderer: Any, tokens: list[Token], index: int, *_: Any) -> str:
-            first, *rest = _MARKER.split(tokens[index].content)
-            html = [self._wrapped(first, draw)]
-            for marker, number, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-                html += [self._passed(marker, int(number)), self._wrapped(text, draw)]
-            return "".join(html)
+            html, left = [], tokens[index].content
+            for number, run in groupby(self._numbers[self._at : self._at + len(left)]):
+                size = len(list(run))
+                self._at += size
+                html.append(self._wrapped(draw(left[:size]), number))
+                left = left[size:]
+            return frame.format("".join(html))
 
         return paint
 
@@ -68,17 +59,14 @@ class _Painter:
 
         return re.sub(r"\[([^\[\]]+)\]", chip, escape(text))
 
-    def _passed(self, marker: str, number: int) -> str:
-        look = self._looks[number]
-        self._current, self._begun = (number if marker == _OPEN else None), False
-        if marker == _OPEN or look.tone == "good":
-            return ""
-        return format_html(' <span class="tag {}" data-claim="{}">{}</span>', look.tone, number, look)
-
-    def _wrapped(self, text: str, draw: Callable[[str], str]) -> str:
-        if not text or self._current is None:
-            return draw(text) if text else ""
-        focus = "" if self._begun else ' tabindex="0" role="button"'
-        self._begun = True
-        tone = self._looks[self._current].tone
-        return f'<span class="claim {tone}" data-claim="{self._current}"{focus}>{draw(text)}</span>'
+    def _wrapped(self, html: str, number: int | None) -> str:
+        if number is None:
+            return html
+        claim = self._claims[number]
+        look = claim_look(claim)
+        focus = "" if number in self._begun else ' tabindex="0" role="button"'
+        self._begun.add(number)
+        html = f'<span class="claim {look.tone}" data-claim="{number}"{focus}>{html}</span>'
+        if self._at != self._ends[number] or (look.tone == "good" and not claim.marks):
+            return html
+        return html + format_html(' <span class="tag {}" data-claim="{}">{}</span>', look.tone, number, look)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.utils.translation import gettext
+
 from agents.gap import Basis, Label
 from agents.models import AGENTS_TURN, Action, Claim, Outcome, Run, Standing, State, Status
 
@@ -62,6 +64,8 @@ def standing_look(standing: Standing) -> Look:
 
 def claim_look(claim: Claim) -> Look:
     """Word statistics are never shown as a fault, nor as proof."""
+    if claim.is_overruled:
+        return Look("override", "△", gettext("Dismissed"))
     if claim.basis != Basis.ESTIMATED:
         return _FAULTS.get(claim.label, Look("good", "✓", "Supported"))
     return Look("warn", "?", "Check this") if claim.is_flagged else Look("good", "✓", "Wording found")

@@ -27,9 +27,9 @@ from agents.roles import quoting
 from agents.wording import counted, listed, shortened
 from review import access
 from review.pages import conclusion
-from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
+from review.pages.claims import NoteCard, note_cards
 from review.pages.diff import Diff
-from review.pages.looks import claim_look
+from review.pages.gaps import Gaps
 from review.pages.work import Work
 
 HISTORY_SHOWN = 300
@@ -118,18 +118,12 @@ class RunPage:
         assert self.run.conclusion is not None
         return conclusion.render(self.run.conclusion.text, self.claims, [item.key for item in self.evidence])
 
-    def claim_cards(self) -> list[ClaimCard]:
-        return cards(self.run, self.claims)
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps(self.run, self._account, self.claims, self.standings, self.evidence)
 
     def note_cards(self) -> list[NoteCard]:
         return note_cards(self.run, list(self.run.conclusion.notes.all())) if self.run.conclusion else []
-
-    def claim_summary(self) -> str:
-        tones = [claim_look(claim).tone for claim in self.claims]
-        parts = [counted(len(tones), "claim")]
-        parts += [counted(tones.count("bad"), "fault")] * ("bad" in tones)
-        parts += [f"{tones.count('warn')} to check"] * ("warn" in tones)
-        return " · ".join(parts)
 
     def pass_note(self) -> str:
         unsettled = [standing for standing in self.standings if not standing.is_settled]

@@ -83,8 +83,6 @@ def _direct(run: Run, form: QueryDict, me: Account) -> None:
             decisions.answer(
                 run, validated(AnswerIn, text=_text(form), question=form.get("question")), actor=me
             )
-        case "adopt", _, _:
-            decisions.adopt_criterion(run, form.get("suggestion", ""), digest, actor=me)
         case "steer", _, _:
             decisions.steer(run, validated(MessageIn, text=_text(form)), actor=me)
         case "top_up", _, budget:

@@ -21,8 +21,8 @@ def run(reviewer, model):
 
 
 def adopt(api, run, text=WEIGHT):
-    form = {"decision": "adopt", "suggestion": text, "digest": run["digest"]}
-    return api.browser().post(f"/runs/{run['id']}/", form)
+    form = {"tool": "adopt", "suggestion": text, "digest": run["digest"]}
+    return api.browser().post(f"/runs/{run['id']}/tools/", form)
 
 
 def draft(api, **fields):
@@ -45,7 +45,7 @@ def test_malformed_suggestions_do_not_cost_the_verdict(reviewer, model, given):
 
 
 def test_adopting_one_revises_the_goal_and_keeps_the_others(run, reviewer):
-    assert adopt(reviewer, run).status_code == 302
+    assert adopt(reviewer, run).status_code == 200
     now = reviewer.settled(run)
 
     assert now["goal"]["criteria"] == [*run["goal"]["criteria"], {"key": "c5", "text": WEIGHT, "check": None}]

@@ -1,0 +1,135 @@
+"""The cards that a reviewer walks through, worst first, and the tools beside them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import gettext, ngettext
+
+from agents.errors import Forbidden
+from agents.gap import Basis, Label
+from agents.harness import Act, findings
+from agents.harness.amendments import takes_attachments
+from agents.models import Account, Claim, Comment, Evidence, Run, Standing, State, Status
+from agents.wording import shortened
+from review import access, marking
+from review.pages.claims import ClaimCard, cards
+from review.pages.looks import Look, claim_look
+from review.pages.positions import Parsed
+
+# A mark leaves a gap where it was, so that the walk keeps its order.
+PROVED, LACKING, JUDGED, UNDECIDED, ESTIMATED, OTHER_CLAIM, OTHER_CRITERION = range(7)
+_RANKS = {Basis.PROVED: PROVED, Basis.JUDGED: JUDGED, Basis.ESTIMATED: ESTIMATED}
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One card: a claim's or a criterion's."""
+
+    rank: tuple[int, float]
+    card: ClaimCard | None = None
+    number: int | None = None  # Among the conclusion's claims.
+    standing: Standing | None = None
+    evidence: tuple[Evidence, ...] = ()  # That counts for it.
+
+    @property
+    def is_gap(self) -> bool:
+        return self.rank[0] < OTHER_CLAIM
+
+    @property
+    def marks(self) -> list[dict[str, Any]]:
+        assert self.card is not None
+        text = self.card.claim.conclusion.text
+        return [mark | {"words": text[mark["start"] : mark["end"]]} for mark in self.card.claim.marks]
+
+    @property
+    def machine_look(self) -> Look | None:
+        machine = self.card and self.card.claim.by_machine
+        return claim_look(Claim(label=machine.label, basis=machine.basis)) if machine else None
+
+    @property
+    def marked(self) -> set[str]:
+        return {mark["kind"] for mark in self.card.claim.marks} if self.card else set()
+
+
+class Gaps:
+    def __init__(
+        self, run: Run, account: Account, claims: list[Claim], standings: list[Standing], held: list[Evidence]
+    ) -> None:
+        self._run, self._account, self._claims, self._standings = run, account, claims, standings
+        self.counting = {item.key: item for item in held if item.counts}
+
+    @cached_property
+    def stops(self) -> list[tuple[Stop, str]]:
+        """Each with its position in words."""
+        if not self._run.can_answer:
+            return []
+        stops = [self._for_claim(number, card) for number, card in enumerate(cards(self._run, self._claims))]
+        stops += map(self._for_criterion, self._standings)
+        stops.sort(key=lambda stop: stop.rank)
+        gaps = sum(stop.is_gap for stop in stops)
+        return [(stop, self._position(stop, place, gaps)) for place, stop in enumerate(stops, 1)]
+
+    def _for_claim(self, number: int, card: ClaimCard) -> Stop:
+        machine = card.claim.by_machine
+        if machine and machine.label != Label.SUPPORTED:
+            rank = _RANKS[machine.basis], -machine.risk
+        else:
+            rank = JUDGED if card.claim.is_flagged else OTHER_CLAIM, 0
+        keys = dict.fromkeys(link.evidence for link in machine.links) if machine else {}
+        return Stop(rank, card, number, evidence=tuple(self.counting[k] for k in keys if k in self.counting))
+
+    def _for_criterion(self, standing: Standing) -> Stop:
+        # A PASS confirms a judged criterion by itself, so that is no gap.
+        is_to_judge = standing.state == State.UNCONFIRMED and not standing.criterion.check_type
+        rank = LACKING if standing.lacks_evidence else UNDECIDED
+        evidence = tuple(self.counting[key] for key in standing.evidence if key in self.counting)
+        is_gap = not (standing.is_settled or is_to_judge)
+        return Stop((rank if is_gap else OTHER_CRITERION, 0), standing=standing, evidence=evidence)
+
+    def _position(self, stop: Stop, place: int, gaps: int) -> str:
+        if stop.is_gap:
+            return gettext("gap %(number)d of %(total)d") % {"number": place, "total": gaps}
+        if stop.number is not None:
+            return gettext("claim %(number)d of %(total)d") % {
+                "number": stop.number + 1,
+                "total": len(self._claims),
+            }
+        return ""
+
+    def summary(self) -> str:
+        tones = [claim_look(claim).tone for claim in self._claims]
+        claims, faults, doubts = len(tones), tones.count("bad"), tones.count("warn")
+        parts = [ngettext("%d claim", "%d claims", claims) % claims]
+        parts += [ngettext("%d fault", "%d faults", faults) % faults] * bool(faults)
+        parts += [ngettext("%d to check", "%d to check", doubts) % doubts] * bool(doubts)
+        return " · ".join(parts)
+
+    def opening_reason(self) -> list[str]:
+        return reason_lines(self._run) if self._run.status == Status.NEEDS_REVIEW else []
+
+    def attachable(self) -> list[Standing]:
+        return [standing for standing in self._standings if takes_attachments(standing)]
+
+    @cached_property
+    def dialogs(self) -> dict[str, bool]:
+        """By role alone: one that is being typed in must outlast the agents' turn."""
+        acts = (Act.MARK, Act.ATTACH, Act.REWORD, Act.COMMENT)
+        return {
+            a.value: not (self._run.has_ended or access.forbidden(self._account, self._run, a)) for a in acts
+        }
+
+    def comments(self) -> list[Comment]:
+        try:
+            return list(marking.comments(self._run, reader=self._account))
+        except Forbidden:
+            return []
+
+
+def reason_lines(run: Run) -> list[str]:
+    """A line of the reviewer's reason for each fault that is marked."""
+    assert run.conclusion is not None
+    marked = findings.about_marks(run.conclusion.claims.all())
+    parsed = Parsed(run.conclusion.text if marked else "")
+    said = ((parsed.words(**found["claim"]), found["reason"]) for found in marked if found["claim"])
+    return list(dict.fromkeys(f"“{shortened(words, 80)}”: {shortened(why, 200)}" for words, why in said))

@@ -1,0 +1,140 @@
+"""Marking a conclusion in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.support.marks import FAULT, PRICE, PRICED, mark
+from tests.support.waiting import wait_for
+from tests.support.work import SOURCES, goal
+
+TEXT = f"""## Findings 😀
+
+{PRICE} {FAULT} Repairs are quick in most regions.
+
+电池很好。Aster is **very** good, [very](http://example.invalid/very) good.
+"""
+SELECT = """() => getSelection().setBaseAndExtent(
+    document.querySelector("#conclusion a .claim").firstChild, 0,
+    document.querySelector("#conclusion a + .claim").firstChild, 5)"""
+
+
+def key(page, letter):
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+    page.locator(f"[data-key='{letter}']:visible").first.click()
+
+
+def open_run(installation, page, sign_up):
+    installation.serve()
+    sign_up()
+    bot = installation.api("bot", "agent")
+    wanted = goal(
+        price=PRICED, drop={"type": "test", "name": "test_drop"}, battery="Battery life is compared"
+    )
+    run = bot.start(wanted, sources=SOURCES, submission={"conclusion": TEXT})
+    page.goto(run["url"])
+    expect(page.locator("#connection")).to_contain_text("Live")
+    return bot, run
+
+
+def test_gaps_are_marked_worst_first_and_start_the_reason(installation, page, sign_up, shoot):
+    bot, run = open_run(installation, page, sign_up)
+    card, reason = page.locator(".claim-card:visible"), page.locator("#reason")
+    expect(card).to_contain_text("The claim says 19 hours")
+    expect(card).to_contain_text("gap 1 of")
+    shoot("gap")
+    reason.fill("Close.")
+    key(page, "y")
+    expect(card).to_contain_text("No test report shows test_drop.")
+    confirmed = f"“{FAULT}”: The claim says 19 hours; the evidence says 14 hours.\n"
+    expect(reason).to_have_value(f"Close.\n{confirmed}")
+    key(page, "w")
+    expect(page.locator("#waive-drop input")).to_be_checked()
+    shoot("criterion-card")
+
+    page.locator(".claim", has_text="Repairs").click()
+    key(page, "y")
+    expect(page.locator("#conclusion .claim.bad", has_text="Repairs")).to_be_visible()
+    page.locator(".claim", has_text="Repairs").click()
+    key(page, "n")
+    expect(reason).to_have_value(f"Close.\n{confirmed}")
+
+    page.evaluate(SELECT)
+    key(page, "f")
+    page.get_by_label("What is wrong").fill("Says who?")
+    shoot("flag")
+    page.keyboard.press("Enter")
+    expect(reason).to_have_value(f"Close.\n{confirmed}“very good”: Says who?\n")
+    page.locator(".claim", has_text="19 hours").click()
+    expect(card).to_contain_text("maya confirmed the fault.")
+    expect(page.locator("#history")).to_contain_text("maya flagged")
+    expect(page.locator("#changed")).to_have_count(0)
+    shoot("marked")
+
+    mark(installation.api("rita", "reviewer"), bot.reload(run), "dismiss", PRICE)
+    expect(page.locator("#changed")).to_contain_text("rita found")
+    key(page, "n")
+    expect(page.locator("#mark-errors")).to_contain_text("The run has changed since you looked.")
+    page.locator("#mark-errors button").click()
+    page.locator("button[value=REVISE]").click()
+    wait_for(lambda: bot.reload(run)["verdict"]["by"] == "human")
+    marked = [f["claim"] for f in bot.reload(run)["findings"] if "marked_by" in f]
+    assert [TEXT[s["start"] : s["end"]] for s in marked] == [FAULT, "very](http://example.invalid/very) good"]
+
+
+def test_the_other_tools_keep_a_half_made_decision(installation, page, sign_up, shoot):
+    open_run(installation, page, sign_up)
+    page.locator("#reason").fill("Half a thought")
+    page.locator("#waive-drop").click()
+    dialog = page.locator("dialog[open]")
+
+    page.locator(".claim", has_text="19 hours").click()
+    key(page, "l")
+    dialog.locator("select").select_option("birch.md")
+    expect(dialog.locator("textarea")).to_have_value(SOURCES[1]["text"])
+    dialog.get_by_label("Its words").fill("lasts 19 hours")
+    page.keyboard.press("Enter")
+    expect(dialog.get_by_role("alert")).to_contain_text("does not say")
+    dialog.locator("textarea").select_text()
+    expect(dialog.get_by_label("Its words")).to_have_value(" ".join(SOURCES[1]["text"].split()))
+    shoot("link")
+    dialog.get_by_role("button", name="Link").click()
+    expect(page.locator("#conclusion")).to_contain_text("Dismissed")
+
+    key(page, "c")
+    dialog.locator("textarea").fill("Sam measured it again.")
+    dialog.get_by_label("It is about this claim").check()
+    dialog.get_by_role("button", name="Post").click()
+    expect(page.locator("#comments-panel")).to_contain_text(FAULT)
+
+    key(page, "a")
+    dialog.get_by_label("Or a file").set_input_files(
+        {"name": "lab.txt", "mimeType": "text/plain", "buffer": b"Fine."}
+    )
+    dialog.get_by_label("Battery life").check()
+    shoot("attach")
+    dialog.get_by_role("button", name="Attach").click()
+    expect(page.locator("#run-header")).to_contain_text("after a reviewer's own change")
+    expect(page.locator("#evidence-panel")).to_contain_text("attested by maya")
+
+    key(page, "e")
+    expect(dialog.locator("textarea")).to_have_value(TEXT)
+    dialog.locator("textarea").fill(TEXT.replace("Findings", "Results"))
+    dialog.get_by_role("button", name="Save").click()
+    expect(page.locator("#conclusion")).to_contain_text("Results")
+    expect(page.locator("#conclusion")).to_contain_text("Dismissed")
+
+    key(page, "m")
+    expect(page.get_by_label("The missing criterion")).to_be_focused()
+    page.keyboard.type("Weight is stated\n")
+    expect(page.locator("#criterion-c4")).to_contain_text("Weight is stated")
+    expect(page.locator("#status")).to_contain_text("Needs review")
+    expect(page.locator("#changed")).to_have_count(0)
+    expect(page.locator("#reason")).to_have_value("Half a thought")
+    expect(page.locator("#waive-drop input")).to_be_checked()
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    page.locator(".claim", has_text="19 hours").click()
+    shoot("marks-narrow", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    key(page, "a")
+    shoot("attach-narrow")
