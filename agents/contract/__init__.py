@@ -13,6 +13,7 @@ from agents.contract.decisions import (
     TopUpIn,
     VerdictIn,
 )
+from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.owners import MissingCriterionIn, WithdrawalIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
@@ -20,12 +21,15 @@ __all__ = [
     "AcceptanceIn",
     "AnswerIn",
     "ApprovalIn",
+    "AttachmentIn",
     "Check",
+    "CommentIn",
     "CriterionIn",
     "EvidenceIn",
     "GoalEditIn",
     "GoalIn",
     "Input",
+    "MarkIn",
     "MessageIn",
     "MissingCriterionIn",
     "ResolutionIn",
@@ -36,6 +40,7 @@ __all__ = [
     "TopUpIn",
     "VerdictIn",
     "WithdrawalIn",
+    "WordingIn",
     "WorkspaceIn",
     "field_errors",
     "parse_check",

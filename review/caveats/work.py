@@ -17,7 +17,8 @@ CLAIM_QUOTED = 200
 def caveats(run: Run) -> Iterator[Caveat]:
     claims = list(run.conclusion.claims.order_by("-risk", "start")) if run.conclusion else []
     yield from _faults([claim for claim in claims if claim.is_flagged])
-    yield from _doubts(claims)
+    yield from _overruled([claim for claim in claims if claim.is_overruled])
+    yield from _doubts([claim for claim in claims if not claim.is_overruled])
     yield from (Caveat(Kind(found["kind"]), found["reason"]) for found in cautions.about_work(run))
     yield from _unsettled_elsewhere(run) if run.outside else ()
     yield from _rejected(run)
@@ -43,6 +44,15 @@ def _faults(flagged: list[Claim]) -> Iterator[Caveat]:
         len(lines),
     )
     yield from counting(Kind.FAULT, summary, lines)
+
+
+def _overruled(claims: list[Claim]) -> list[Caveat]:
+    summary = ngettext(
+        "A reviewer dismissed %(count)d fault that code proved or a model found.",
+        "A reviewer dismissed %(count)d faults that code proved or a model found.",
+        len(claims),
+    )
+    return counting(Kind.DISMISSED_FAULT, summary, list(map(_quoted, claims)))
 
 
 def _doubts(claims: list[Claim]) -> Iterator[Caveat]:

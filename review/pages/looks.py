@@ -66,6 +66,8 @@ def standing_look(standing: Standing) -> Look:
 
 def claim_look(claim: Claim) -> Look:
     """Word statistics are never shown as a fault, nor as proof."""
+    if claim.is_overruled:
+        return Look("override", "△", _("Dismissed"))
     if claim.basis != Basis.ESTIMATED:
         return _FAULTS.get(claim.label, Look("good", "✓", _("Supported")))
     return Look("warn", "?", _("Check this")) if claim.is_flagged else Look("good", "✓", _("Wording found"))
