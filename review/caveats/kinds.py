@@ -13,9 +13,11 @@ class Kind(StrEnum):
     WAIVER = auto()
     CONFIRMED_FAULT = auto()
     FAULT = auto()
+    DISMISSED_FAULT = auto()
     CRITERION_DROPPED = auto()
     OBJECTION = auto()
     TESTS_CHANGED = auto()
+    OWN_COMMAND = auto()
     UNSETTLED_ACTION = auto()
     FLAKY = auto()
 
