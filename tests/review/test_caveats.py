@@ -122,3 +122,12 @@ def test_changed_tests_and_unplanned_changes_are_shown_with_the_diff(project, re
     page = reviewer.browser().get(f"{run['url']}accept/").text
     for shown in ("2 files changed", "+    return now &gt;= expires_at", f"/runs/{run['id']}/diff/"):
         assert shown in page
+
+
+def test_a_proved_fault_that_a_reviewer_dismissed_is_a_serious_caveat(bot, reviewer):
+    run = bot.start(laptops(), sources=SOURCES, submission={"conclusion": "Birch costs $799."})
+    mark = {"digest": run["digest"], "kind": "dismiss", "start": 0, "end": 17}
+    run = reviewer.verdict(reviewer.act(run, "marks", mark), "PASS", "It is on sale.")
+
+    assert "$799" in told(run, "dismissed_fault")
+    assert next(caveat for caveat in run["caveats"] if caveat["kind"] == "dismissed_fault")["serious"]
