@@ -1,4 +1,4 @@
-"""The run page, and its actions, diff and evidence in full."""
+"""The run page, and its actions and diff in full."""
 
 from typing import Any
 from uuid import UUID
@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from agents.errors import NotFound, Refusal
+from agents.errors import Refusal
 from agents.harness import outputs
 from review import access, downloads
 from review.pages.run import RunPage
@@ -50,19 +50,3 @@ def action(request: HttpRequest, run_id: UUID, number: int) -> HttpResponse:
 @login_required
 def diff(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return downloads.patch(access.get_run(account(request), run_id))
-
-
-@login_required
-def evidence(request: HttpRequest, run_id: UUID, evidence_id: int) -> HttpResponse:
-    run = access.get_run(account(request), run_id)
-    item = run.evidence.filter(id=evidence_id).first()
-    if item is None:
-        raise NotFound("This run has no such evidence.")
-    start, end = (_offset(request.GET.get(name, "")) for name in ("start", "end"))
-    end = max(start, end)
-    parts = {"before": item.text[:start], "marked": item.text[start:end], "after": item.text[end:]}
-    return render(request, "run/evidence.html", {"run": run, "item": item, **parts})
-
-
-def _offset(text: str) -> int:
-    return int(text[:12]) if text.isdecimal() else 0
