@@ -1,7 +1,19 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, evidence, lists, model, policy, projects, run, tools, work
+from review.views import (
+    accounts,
+    drafts,
+    evidence,
+    lists,
+    model,
+    policy,
+    projects,
+    revisions,
+    run,
+    tools,
+    work,
+)
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -16,6 +28,8 @@ urlpatterns = [
     path("runs/<uuid:run_id>/goal/", work.edit_goal, name="edit-goal"),
     path("runs/<uuid:run_id>/resubmit/", work.resubmit, name="resubmit"),
     path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", evidence.evidence, name="evidence"),
+    path("runs/<uuid:run_id>/evidence/<int:evidence_id>/text/", evidence.text, name="evidence-text"),
+    path("runs/<uuid:run_id>/revisions/<int:number>/", revisions.revision, name="revision"),
     path("runs/<uuid:run_id>/actions/<int:number>/", run.action, name="action"),
     path("runs/<uuid:run_id>/diff/", run.diff, name="diff"),
     path("agents/", projects.switch_agents, name="switch-agents"),

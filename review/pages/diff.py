@@ -8,12 +8,11 @@ from pathlib import Path
 from agents.harness import cautions
 from agents.models import Run, WorkspaceVersion
 from agents.workspace import FileChange, Store
+from review.pages.evidence.patches import LINE_KINDS
 
 FILES_SHOWN = 100
 LINES_SHOWN = 3000
 LINES_OF_A_FILE = 600
-
-_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Diff:
         room = LINES_SHOWN
         for change in ranked[:FILES_SHOWN]:
             lines = _body(change.patch)
-            shown = [(_KINDS.get(line[:1], ""), line) for line in lines[: min(room, LINES_OF_A_FILE)]]
+            shown = [(LINE_KINDS.get(line[:1], ""), line) for line in lines[: min(room, LINES_OF_A_FILE)]]
             room -= len(shown)
             yield FileDiff(
                 change, shown, len(lines) - len(shown), change.path in unplanned, change.path in tests

@@ -1,15 +1,16 @@
 """The evidence's own words, as they stand beside a claim or a note."""
 
-import csv
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils.html import escape
-from django.utils.safestring import SafeString, mark_safe
-
+from agents.gap.types import Span
 from agents.gap.words import terms_with_spans
 from agents.models import Evidence
+from review.pages.evidence.blocks import Block, Record, Table
+from review.pages.evidence.document import as_linked
+from review.pages.evidence.forms import CONTEXT, Form, Odd
+from review.pages.evidence.kinds import Origin, form_of, only_looks_run, origin_of
+from review.pages.evidence.painting import Painter
 
 
 @dataclass(frozen=True)
@@ -18,39 +19,53 @@ class Quotation:
     start: int
     end: int
     place: str
-    html: SafeString
+    blocks: list[Block]
+    is_first: bool
+
+    @property
+    def is_cut(self) -> bool:
+        return self.end - self.start > CONTEXT
+
+    @property
+    def origin(self) -> Origin:
+        return origin_of(self.evidence)
+
+    @property
+    def only_looks_run(self) -> bool:
+        return only_looks_run(self.evidence, self.evidence.text)
 
 
 def quotations(
     links: list[dict[str, Any]], evidence: dict[str, Evidence], said: frozenset[str] = frozenset()
 ) -> list[Quotation]:
-    found = []
-    for link in links:
-        item, start, end = evidence[link["evidence"]], link["start"], link["end"]
-        text, place = item.text[start:end], link["place"]
-        if row := _under_its_header(text, place):
-            text, place = row, ""
-        found.append(Quotation(item, start, end, place, _highlighted(text, said)))
-    return found
+    """`said` holds the claim's terms, which are marked where the evidence has them."""
+    return [_quotation(link, evidence[link["evidence"]], said, n == 0) for n, link in enumerate(links)]
 
 
-def _under_its_header(text: str, place: str) -> str:
-    """A whole row of a table, with each cell named; nothing for any other quotation."""
-    columns = place.split(" | ")
-    for delimiter in "|\t;," if len(columns) > 1 else "":
-        with suppress(csv.Error):
-            cells = next(csv.reader([text], delimiter=delimiter))
-            if len(cells) == len(columns):
-                named = zip(columns, map(str.strip, cells), strict=True)
-                return " · ".join(f"{column}: {cell}" if column else cell for column, cell in named if cell)
-    return ""
+def _quotation(link: dict[str, Any], item: Evidence, said: frozenset[str], is_first: bool) -> Quotation:
+    start, end = link["start"], link["end"]
+    shown = Span(start, min(end, start + CONTEXT))
+    try:
+        blocks = _blocks(form_of(item), shown, said)
+    except Odd:
+        blocks = _blocks(Form(item.text), shown, said)
+    has_header = any(isinstance(block, Table | Record) for block in blocks)
+    return Quotation(item, start, end, "" if has_header else link.get("place", ""), blocks, is_first)
 
 
-def _highlighted(text: str, said: frozenset[str]) -> SafeString:
-    html, at = [], 0
-    for term, span in terms_with_spans(text):
+def _blocks(form: Form, link: Span, said: frozenset[str]) -> list[Block]:
+    marks = _shared_words(form.text, link, said) if form.marks_words else [link]
+    painter = Painter(form.text, marks)
+    blocks = form.quote(link, painter)
+    return [*blocks, as_linked(link, painter)] if marks and not painter.has_marked else blocks
+
+
+def _shared_words(text: str, link: Span, said: frozenset[str]) -> list[Span]:
+    marks: list[Span] = []
+    for term, span in terms_with_spans(text[link.start : link.end]):
         if term in said:
-            begin = max(at, span.start)  # Pairs of Chinese characters overlap.
-            html += [escape(text[at:begin]), f"<mark>{escape(text[begin : span.end])}</mark>"]
-            at = span.end
-    return mark_safe("".join([*html, escape(text[at:])]).replace("</mark> <mark>", " "))
+            start, end = link.start + span.start, link.start + span.end
+            if marks and start <= marks[-1].end:  # Pairs of Chinese characters overlap.
+                start = marks.pop().start
+            marks.append(Span(start, end))
+    return marks

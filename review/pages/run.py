@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models.functions import Left
 from django.utils.safestring import SafeString
 
 from agents.errors import Forbidden
@@ -29,7 +28,9 @@ from review import access
 from review.pages import conclusion
 from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
 from review.pages.diff import Diff
+from review.pages.evidence.listing import Listing
 from review.pages.looks import claim_look
+from review.pages.revisions import RevisionPanel
 from review.pages.work import Work
 
 HISTORY_SHOWN = 300
@@ -72,8 +73,13 @@ class RunPage:
 
     @cached_property
     def evidence(self) -> list[Evidence]:
-        live = self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
-        return list(live.annotate(opening=Left("text", 240)))
+        return list(self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by"))
+
+    def listing(self) -> Listing:
+        return Listing(self.run, self.evidence)
+
+    def revision(self) -> RevisionPanel | None:
+        return RevisionPanel.of(self.run)
 
     @cached_property
     def decisions(self) -> list[Acceptance]:

@@ -7,21 +7,34 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.errors import NotFound
+from agents.models import Evidence
 from review import access
+from review.pages.evidence.document import Document
 from review.views.base import account
 
 
 @login_required
 def evidence(request: HttpRequest, run_id: UUID, evidence_id: int) -> HttpResponse:
-    run = access.get_run(account(request), run_id)
-    item = run.evidence.filter(id=evidence_id).first()
+    item = _item(request, run_id, evidence_id)
+    start, end, part = (_number(request.GET.get(name, "")) for name in ("start", "end", "part"))
+    document = Document(item, start, end, part, raw="raw" in request.GET)
+    return render(request, "run/evidence.html", {"run": item.run, "item": item, "document": document})
+
+
+@login_required
+def text(request: HttpRequest, run_id: UUID, evidence_id: int) -> HttpResponse:
+    """The bytes that its SHA-256 is of."""
+    item = _item(request, run_id, evidence_id)
+    headers = {"Content-Disposition": f'attachment; filename="evidence-{item.sha256[:12]}.txt"'}
+    return HttpResponse(item.text, content_type="text/plain; charset=utf-8", headers=headers)
+
+
+def _item(request: HttpRequest, run_id: UUID, evidence_id: int) -> Evidence:
+    item = access.get_run(account(request), run_id).evidence.filter(id=evidence_id).first()
     if item is None:
         raise NotFound("This run has no such evidence.")
-    start, end = (_offset(request.GET.get(name, "")) for name in ("start", "end"))
-    end = max(start, end)
-    parts = {"before": item.text[:start], "marked": item.text[start:end], "after": item.text[end:]}
-    return render(request, "run/evidence.html", {"run": run, "item": item, **parts})
+    return item
 
 
-def _offset(text: str) -> int:
+def _number(text: str) -> int:
     return int(text[:12]) if text.isdecimal() else 0

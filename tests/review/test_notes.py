@@ -49,5 +49,5 @@ def test_the_checker_reads_outcomes_and_writes_notes_for_a_real_submission(bot, 
     assert [note["kind"] for note in run["conclusion"]["notes"]][:2] == ["conflict", "omitted"]
     page = reviewer.browser().get(run["url"]).text
     assert "sheet.md says $899; shop.csv says 949.00." in page
-    assert "model: Birch · price: 949,00" in page
+    assert "<td>Birch</td><td>949,00</td>" in page
     assert "Birch has a warranty of 3 years." in page

@@ -1,0 +1,54 @@
+"""One piece of evidence in full, a part at a time."""
+
+from urllib.parse import urlencode
+
+from agents.gap.types import Span
+from agents.models import Evidence
+from review.pages.evidence.blocks import Block, Text
+from review.pages.evidence.forms import CONTEXT, Form, Odd, Raw
+from review.pages.evidence.kinds import form_of, only_looks_run, origin_of
+from review.pages.evidence.painting import Painter, as_raw
+
+ANCHOR = "marked"
+
+
+class Document:
+    def __init__(
+        self, item: Evidence, start: int = 0, end: int = 0, part: int = 0, raw: bool = False
+    ) -> None:
+        """Parts count from 1. Without one, it opens where the mark is."""
+        text = item.text
+        self.item, self.is_raw = item, raw
+        self.origin, self.only_looks_run = origin_of(item), only_looks_run(item, text)
+        self.mark = Span(min(start, len(text)), min(max(start, end), len(text)))
+        self.form = Raw(text) if raw else form_of(item)
+        self.marked_part = self.form.part_of(self.mark) + 1
+        self.part = min(part or self.marked_part, self.form.parts)
+        self.blocks = self._blocks()
+
+    @property
+    def has_mark(self) -> bool:
+        return self.mark.start < self.mark.end
+
+    @property
+    def query(self) -> str:
+        """What every link to another view of this document keeps."""
+        return urlencode(self.mark._asdict()) if self.has_mark else ""
+
+    def _blocks(self) -> list[Block]:
+        try:
+            return self._drawn(self.form)
+        except Odd:
+            return self._drawn(Form(self.item.text))
+
+    def _drawn(self, form: Form) -> list[Block]:
+        painter = Painter(form.text, [self.mark], ANCHOR)
+        blocks = form.part(self.part - 1, self.mark, painter)
+        if self.has_mark and self.part == self.marked_part and not painter.has_marked:
+            return [as_linked(self.mark, painter), *blocks]
+        return blocks
+
+
+def as_linked(link: Span, painter: Painter) -> Text:
+    """For a link to something that its form leaves out, such as an XML tag."""
+    return Text("linked", painter.paint(Span(link.start, min(link.end, link.start + CONTEXT)), as_raw))

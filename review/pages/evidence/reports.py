@@ -1,0 +1,124 @@
+"""A JUnit report. Results come from the gate's own reader; only their places are found here."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy
+
+from agents.documents import junit
+from agents.gap.sentences import trimmed
+from agents.gap.types import Span
+from review.pages.evidence.blocks import Block, Case, Counts
+from review.pages.evidence.forms import PARSED_WHOLE, Form
+from review.pages.evidence.painting import Painter, as_output, overlap
+
+CASES_IN_A_PART = 100
+LONGEST_TRACE = 2_000
+LONGEST_MESSAGE = 500
+
+_WORST_FIRST: tuple[junit.Result, ...] = ("failure", "error", "skipped", "passed")
+_TAG = re.compile(
+    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>"
+    r"""|<(?P<name>/?(?:testcase|failure|error|skipped))(?=[\s/>])(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""",
+    re.S,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*("[^"]*"|'[^']*')""")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{2,4});")
+_NOTHING = Span(0, 0)
+
+
+@dataclass(frozen=True)
+class _Test:
+    result: junit.Result
+    span: Span
+
+
+class Report(Form):
+    label = gettext_lazy("Test report")
+
+    def __init__(self, text: str, tests: list[_Test]) -> None:
+        super().__init__(text)
+        self._tests = sorted(tests, key=lambda test: _WORST_FIRST.index(test.result))
+        self._counts = Counts(list(Counter(test.result for test in self._tests).items()))
+
+    @classmethod
+    def read(cls, text: str) -> Self | None:
+        try:
+            results = junit.read_report(text) if len(text) <= PARSED_WHOLE else []
+        except junit.BrokenReport:
+            return None
+        spans = list(_case_spans(text)) if results else []
+        if not results or len(spans) != len(results):
+            return None
+        return cls(text, [_Test(found.result, span) for found, span in zip(results, spans, strict=True)])
+
+    @property
+    def parts(self) -> int:
+        return (len(self._tests) - 1) // CASES_IN_A_PART + 1
+
+    def part_of(self, mark: Span) -> int:
+        return (
+            next((n for n, test in enumerate(self._tests) if overlap(test.span, mark)), 0) // CASES_IN_A_PART
+        )
+
+    def part(self, number: int, mark: Span, painter: Painter) -> list[Block]:
+        tests = self._tests[number * CASES_IN_A_PART :][:CASES_IN_A_PART]
+        return [self._counts, *(self._case(test, painter, with_trace=True) for test in tests)]
+
+    def quote(self, link: Span, painter: Painter) -> list[Block]:
+        """Under the counts, since one passing test says nothing of the rest."""
+        tests = [test for test in self._tests if overlap(test.span, link)]
+        return [self._counts, *(self._case(test, painter, with_trace=False) for test in tests)]
+
+    def preview(self) -> list[Block]:
+        failed = [test for test in self._tests[:2] if test.result in ("failure", "error")]
+        return [self._counts, *(self._case(test, Painter(self.text), with_trace=False) for test in failed)]
+
+    def _case(self, test: _Test, painter: Painter, *, with_trace: bool) -> Case:
+        def painted(span: Span, longest: int = LONGEST_MESSAGE) -> SafeString:
+            shown = painter.paint(Span(span.start, min(span.end, span.start + longest)), _decoded)
+            return shown + SafeString("…" * (span.end - span.start > longest))
+
+        opening, *inside = (tag for tag in _TAG.finditer(self.text, *test.span) if tag["name"])
+        own, (message, trace) = self._attributes(opening), self._fault(test.result, inside)
+        name, group = (painted(own.get(attribute, _NOTHING)) for attribute in ("name", "classname"))
+        told = painted(trace, LONGEST_TRACE) if with_trace else SafeString()
+        said = painted(message if with_trace or message != _NOTHING else trace)
+        return Case(test.result, name, group, said, told, painter.touches(test.span))
+
+    def _fault(self, result: str, tags: list[re.Match[str]]) -> tuple[Span, Span]:
+        """Its message and its trace."""
+        opening = next((tag for tag in tags if tag["name"] == result), None)
+        if opening is None:
+            return _NOTHING, _NOTHING
+        closing = (
+            tag.start() for tag in tags if tag["name"] == f"/{result}" and not opening[0].endswith("/>")
+        )
+        trace = next(trimmed(self.text, opening.end(), next(closing, opening.end())), _NOTHING)
+        return self._attributes(opening).get("message", _NOTHING), trace
+
+    def _attributes(self, tag: re.Match[str]) -> dict[str, Span]:
+        found = _ATTRIBUTE.finditer(self.text, *tag.span())
+        return {each[1]: Span(each.start(2) + 1, each.end(2) - 1) for each in found}
+
+
+def _case_spans(text: str) -> Iterator[Span]:
+    start = None
+    for tag in _TAG.finditer(text):
+        if tag["name"] == "testcase":
+            start = tag.start()
+        ends = tag["name"] == "/testcase" or (tag["name"] == "testcase" and tag[0].endswith("/>"))
+        if ends and start is not None:
+            yield Span(start, tag.end())
+            start = None
+
+
+def _decoded(text: str) -> str:
+    pieces = re.split(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", text, flags=re.S)
+    pieces[::2] = [_ENTITY.sub(lambda e: html.unescape(e[0]), p).replace("]]>", "") for p in pieces[::2]]
+    return as_output("".join(pieces))

@@ -1,0 +1,71 @@
+"""A run as it stood when one revision was last judged, read back from its events."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from agents.models import Conclusion, Criterion, Evidence, Run, State, Verdict
+
+_TELLING = ("conclusion.written", "verdict.given", "criterion.changed", "goal.revised", "artifact.changed")
+
+
+@dataclass(frozen=True)
+class Moment:
+    conclusion: Conclusion
+    verdict: Verdict | None
+    artifact_version: str
+    criteria: dict[str, Criterion]
+    states: dict[str, str]
+    evidence: list[Evidence]
+
+    @cached_property
+    def live(self) -> dict[str, Evidence]:
+        return {item.key: item for item in self.evidence}
+
+    def is_stale(self, item: Evidence) -> bool:
+        return item.tied_to_artifact and self.artifact_version not in ("", item.artifact_version)
+
+
+class Past:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._events = list(run.events.filter(type__in=_TELLING))
+        self._evidence = list(run.evidence.defer("text").select_related("attested_by"))
+        self._goals: dict[int, dict[str, Criterion]] = defaultdict(dict)
+        for criterion in Criterion.objects.filter(goal__run=run).select_related("goal"):
+            self._goals[criterion.goal.revision][criterion.key] = criterion
+
+    def at(self, conclusion: Conclusion) -> Moment:
+        """The latest revision is taken as it stands now."""
+        run = self._run
+        if conclusion.id != run.conclusion_id:
+            return self._replayed(conclusion, run.verdicts.filter(conclusion=conclusion).last())
+        states = dict(run.standings.values_list("criterion__key", "state"))
+        criteria = self._goals[run.goal.revision]
+        return Moment(conclusion, run.verdict, run.artifact_version, criteria, states, self._evidence)
+
+    def _replayed(self, conclusion: Conclusion, verdict: Verdict | None) -> Moment:
+        last = self._judged_at(verdict) if verdict else self._written_at(conclusion)
+        version, criteria = "", self._goals[1]
+        states: dict[str, str] = dict.fromkeys(criteria, State.MISSING)
+        for event in (event for event in self._events if event.seq <= last):
+            if event.type == "artifact.changed":
+                version = event.data["version"]
+            elif event.type == "criterion.changed":
+                states[event.data["key"]] = event.data["state"]
+            elif event.type == "goal.revised":
+                criteria = self._goals[event.data["revision"]]
+                states = {key: states.get(key, State.MISSING) for key in criteria}
+        held = self._run.events.filter(type="evidence.added", seq__lte=last).count()
+        return Moment(conclusion, verdict, version, criteria, states, self._evidence[:held])
+
+    def _judged_at(self, verdict: Verdict) -> int:
+        seen = self._run.events.filter(digest=verdict.digest).values_list("seq", flat=True)[0]
+        return next(e.seq for e in self._events if e.type == "verdict.given" and e.seq > seen)
+
+    def _written_at(self, conclusion: Conclusion) -> int:
+        """Up to the last of the criteria that its evidence moved."""
+        written = (e.seq for e in self._events if e.type == "conclusion.written")
+        seq = list(written)[conclusion.revision - 1]
+        later = self._run.events.filter(seq__gt=seq).exclude(type__in=["status.changed", "criterion.changed"])
+        return later.values_list("seq", flat=True)[0] - 1

@@ -1,0 +1,84 @@
+// Opens a whole document over the run page, and filters a long list of evidence.
+
+const reader = document.getElementById("reader");
+const body = document.getElementById("reader-body");
+let loading = null;
+let opener = null;
+
+// A live refresh may replace the focused element, so remember how to find its successor too.
+function remember(element) {
+  const { claim } = element.dataset;
+  const href = element.getAttribute("href");
+  const home = element.closest("[id]");
+  const within = home ? `#${CSS.escape(home.id)}` : "body";
+  if (claim) return { element, selector: `.claim[data-claim="${claim}"][tabindex]` };
+  return { element, selector: href ? `${within} a[href="${CSS.escape(href)}"]` : within };
+}
+
+async function fetchDocument(address, signal) {
+  // The header keeps this request from using up a flash message.
+  const response = await fetch(address, { signal, headers: { "HX-Request": "true" } });
+  return new DOMParser().parseFromString(await response.text(), "text/html").getElementById("document");
+}
+
+async function read(address) {
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
+  document.getElementById("reader-page").href = address;
+  if (!reader.open) {
+    opener = remember(document.activeElement);
+    body.textContent = body.dataset.loading;
+    reader.showModal();
+  }
+  const found = await fetchDocument(address, signal).catch(() => null);
+  if (signal.aborted) return;
+  body.replaceChildren(found ?? body.dataset.failed);
+  body.focus();
+  body.scrollTop = 0;
+  body.querySelector("#marked")?.scrollIntoView({ block: "center", inline: "nearest" });
+}
+
+function closed() {
+  if (reader.open) return;
+  loading.abort();
+  body.replaceChildren();
+  (opener.element.isConnected ? opener.element : document.querySelector(opener.selector))?.focus({ preventScroll: true });
+}
+
+function follow(event) {
+  if (event.target === reader) return reader.close();
+  const link = event.target.closest("a[data-reader]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  read(link.href);
+}
+
+function turnTo(event) {
+  if (!event.target.matches("[data-reader]")) return;
+  event.preventDefault();
+  read(`${event.target.action}?${new URLSearchParams(new FormData(event.target))}`);
+}
+
+function filter(event) {
+  const field = document.getElementById("evidence-filter");
+  if (!field || (event.type === "input" ? event.target !== field : !field.value)) return;
+  const words = field.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const rows = [...document.querySelectorAll("#evidence-panel .evidence")];
+  for (const row of rows) {
+    const about = row.firstElementChild.textContent.toLowerCase();
+    row.hidden = !words.every((word) => about.includes(word));
+  }
+  document.getElementById("evidence-unmatched").hidden = rows.some((row) => !row.hidden);
+  if (event.type !== "input") return;
+  for (const fold of document.querySelectorAll("#evidence-panel .fold")) {
+    fold.open = words.length > 0 && fold.querySelector(".evidence:not([hidden])") !== null;
+  }
+}
+
+if (reader) {
+  document.addEventListener("click", follow);
+  reader.addEventListener("submit", turnTo);
+  reader.addEventListener("close", closed);
+}
+document.addEventListener("input", filter);
+document.addEventListener("htmx:after:swap", filter);
