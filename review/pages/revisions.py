@@ -58,6 +58,7 @@ class FindingRow:
     look: Look
     subject: str
     reason: str
+    note: str
     now: str
     needs_an_eye: bool
 
@@ -105,11 +106,13 @@ class RevisionPanel:
             self.old.text[claim["start"] : claim["end"]] if claim else criterion.text if criterion else ""
         )
         now = " ".join(self.new.text[start:end] for start, end in each.now)
+        note = str(each.finding.get("note") or "")
         is_same = each.fate in (Fate.UNCHANGED, Fate.UNCHANGED_UNFLAGGED)
         return FindingRow(
             Look(*_SIGNS[each.fate.addressed], str(_FATES[each.fate])),
             shortened(subject, 400),
             each.finding["reason"],
+            "" if note in each.finding["reason"] else note,
             "" if is_same else shortened(now, 600),
             each.fate == Fate.REWORDED_UNJUDGED,
         )
@@ -144,7 +147,7 @@ class RevisionPanel:
         return whole if self._in_full else [(op, _abridged(t) if op == "equal" else t) for op, t in whole]
 
     def is_cut(self) -> bool:
-        lists = [self._found.findings, self._found.new_flags, *self._evidence]
+        lists: list[Sequence[object]] = [self._found.findings, self._found.new_flags, *self._evidence]
         is_long = sum(len(text) for _op, text in self._segments) > DIFF_SHOWN
         return not self._in_full and (is_long or any(len(items) > ITEMS_SHOWN for items in lists))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models.functions import Left
 from django.utils.safestring import SafeString
 
 from agents.errors import Forbidden
@@ -73,7 +74,8 @@ class RunPage:
 
     @cached_property
     def evidence(self) -> list[Evidence]:
-        return list(self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by"))
+        live = self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
+        return list(live.annotate(opening=Left("text", 240)))
 
     def listing(self) -> Listing:
         return Listing(self.run, self.evidence)

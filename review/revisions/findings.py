@@ -102,7 +102,7 @@ class Follower:
 
     def _would_be_found_again(self, found: Finding, span: Span, claims: list[Claim]) -> bool:
         """Silence means something only from whoever found the fault: code, the evaluator, or a person."""
-        was = self._old_claims.get(span)
+        was = None if found.get("marked_by") else self._old_claims.get(span)
         if (
             was is None
             or was.basis == Basis.HUMAN

@@ -62,29 +62,35 @@ class Trail:
     def _follow(self, sentence: Span) -> list[Span]:
         if same := self._places.get(self._old.wording[sentence]):
             return [same]
-        said, in_place = self._old.terms(sentence), self._in_place_of(sentence)
-        alike = [span for span in in_place[:_COMMON] if _mostly_in(said, self._new.terms(span))]
-        found = alike or self._most_like(said)
-        if len(in_place) > 2:
-            return found or in_place
+        alike, in_place = self._alike[sentence], self._in_place_of(sentence)
+        if alike and len(in_place) > 2:
+            return alike
         # It may have been split, or said again in other words.
-        return found + [span for span in in_place if not self._is_a_neighbours(span, sentence)]
+        return alike + [span for span in in_place if not self._is_anothers(span, sentence)]
 
-    def _is_a_neighbours(self, span: Span, sentence: Span) -> bool:
-        """One edit can cover a deleted sentence and the end of the one beside it."""
-        at, says = bisect_left(self._old.spans, sentence), self._new.terms(span)
-        beside = (s for s in self._old.spans[max(at - 1, 0) : at + 2] if not self.is_unchanged(s))
-        is_unrelated = not says & self._old.terms(sentence)
-        return is_unrelated and any(_mostly_in(says, self._old.terms(other)) for other in beside)
+    def _is_anothers(self, span: Span, sentence: Span) -> bool:
+        """One edit can cover a deleted sentence and a change to the one beside it."""
+        return span in self._taken and len(self._new.terms(span) & self._old.terms(sentence)) < 2
+
+    @cached_property
+    def _taken(self) -> set[Span]:
+        return {span for spans in self._alike.values() for span in spans}
+
+    @cached_property
+    def _alike(self) -> dict[Span, list[Span]]:
+        """For each sentence that changed, the new ones with most of its words."""
+        changed = (span for span, wording in self._old.wording.items() if wording not in self._places)
+        return {sentence: self._like(sentence) for sentence in changed}
+
+    def _like(self, sentence: Span) -> list[Span]:
+        said, near = self._old.terms(sentence), self._in_place_of(sentence)
+        return [span for span in near if _mostly_in(said, self._new.terms(span))] or self._most_like(said)
 
     def _in_place_of(self, sentence: Span) -> list[Span]:
         now = Span(self._moved(sentence.start, is_end=False), self._moved(sentence.end, is_end=True))
         # What is left of a deleted sentence can be its full stop, on the end of a neighbour.
-        near = [
-            span
-            for span in self._new.touching(now)
-            if min(span.end, now.end) - max(span.start, now.start) > 1
-        ]
+        touched = self._new.touching(now)[:_COMMON]
+        near = (span for span in touched if min(span.end, now.end) - max(span.start, now.start) > 1)
         return [span for span in near if span in self.fresh]
 
     def _moved(self, at: int, *, is_end: bool) -> int:

@@ -33,9 +33,10 @@ async function read(address) {
   const found = await fetchDocument(address, signal).catch(() => null);
   if (signal.aborted) return;
   body.replaceChildren(found ?? body.dataset.failed);
-  body.focus();
+  const mark = body.querySelector("#marked");
+  (mark?.closest(".sheet") ?? body).focus(); // The arrow keys scroll whatever holds the mark.
   body.scrollTop = 0;
-  body.querySelector("#marked")?.scrollIntoView({ block: "center", inline: "nearest" });
+  mark?.scrollIntoView({ block: "center", inline: "nearest" });
 }
 
 function closed() {

@@ -7,12 +7,14 @@ from tests.support.work import OUTCOME, goal
 
 SURVEY = "depot,laptops,faults\n" + "".join(f"Depot {n},{n % 90},{n % 7}\n" for n in range(5000))
 SURVEY += "Lisbon,412,37\n" + "Spare,1,0\n" * 200
-FIRST = "Birch costs $899. Lisbon has 512 laptops. The test test_expiry passed. Aster costs $1,499. 它的电池续航十四小时。"
+FIRST = "Birch costs $899. Lisbon has 512 laptops. The test test_expiry passed. Aster costs $1,499. "
+FIRST += "它的电池续航十四小时。"
 SECOND = "Birch costs $899. Lisbon has 412 laptops and 73 faults. 它的电池续航十四小时，很轻。"
 OBSERVE = """
+fetched = {"url": "https://example.invalid/birch", "status": 200}
 seen = {"provenance": "observed", "attested_by": None}
 Evidence.objects.filter(key="suite").update(details={"command": "pytest -q", "exit_code": 1}, **seen)
-Evidence.objects.filter(key="birch.md").update(details={"url": "https://example.invalid/birch", "status": 200}, **seen)
+Evidence.objects.filter(key="birch.md").update(details=fetched, **seen)
 """
 
 
@@ -70,6 +72,7 @@ def test_evidence_is_read_in_a_dialog_and_a_revision_shows_what_changed(installa
     bot.submit(run, conclusion=SECOND, evidence=[drop], artifact_version="b2")
     panel = page.locator("#revision-panel")
     expect(panel.locator("summary")).to_contain_text("Changes since revision 1")
+    expect(panel.locator("summary")).to_contain_text("3 of 5 findings addressed")
     expect(page.locator("#status")).to_contain_text("resubmission")
     expect(page.locator("#evidence-panel .evidence:visible")).to_have_count(1)
     expect(page.locator("#evidence-panel .evidence:visible").get_by_label("Reject")).to_be_checked()

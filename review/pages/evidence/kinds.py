@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
+
 from agents.models import Evidence, Provenance
 from review.pages.evidence import records
 from review.pages.evidence.delimited import Delimited
@@ -31,6 +33,10 @@ class Origin:
     exit_code: int | None = None
     address: str = ""
     status: int | None = None
+
+    @property
+    def label(self) -> str:
+        return _("Command") if self.command else _("Fetched page") if self.address else ""
 
     @property
     def is_on_the_web(self) -> bool:

@@ -45,7 +45,8 @@ class Listing:
 def preview(item: Evidence) -> Preview:
     """Evidence never changes, so its text is loaded for the first preview alone."""
     label, blocks, opening = _opening(Piece.of(item))
-    return Preview(label, blocks, origin_of(item), only_looks_run(item, opening))
+    origin = origin_of(item)
+    return Preview(origin.label or label, blocks, origin, only_looks_run(item, opening))
 
 
 @lru_cache(maxsize=1000)

@@ -10,6 +10,7 @@ from itertools import islice
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy
 
+from agents.documents.limits import MAX_PAGES
 from agents.gap.sentences import trimmed
 from agents.gap.types import Span
 from review.pages.evidence.blocks import Block, PageBreak, Row, Table, Text, narrowed
@@ -24,7 +25,7 @@ _LANDMARK = re.compile(
     r"|^```[^`\n]*\n(?P<code>[^\f]*?)(?:^```|(?=\f)|\Z)",
     re.M,
 )
-_HEADING_SIGN = re.compile(r"^#{1,6} +", re.M)
+_HEADING = re.compile(r"^#{1,6} +([^\n]*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class _Piped:
 
 
 class Prose(Form):
-    label = gettext_lazy("Text")
+    label = gettext_lazy("Document")
     marks_words = True
 
     def blocks(self, span: Span, painter: Painter) -> list[Block]:
@@ -59,7 +60,7 @@ class Prose(Form):
         if table := next(self._tables_in(Span(0, 80)), None):
             rows = islice(self._rows(table, Span(0, table.body.start + CONTEXT)), PREVIEW_ROWS)
             return [self._table(table, [list(map(glimpse, row)) for row in rows], painter)]
-        opening = painter.paint(Span(0, PREVIEW), lambda text: _HEADING_SIGN.sub("", as_words(text)))
+        opening = painter.paint(Span(0, PREVIEW), lambda text: _HEADING.sub(r"\1 ·", as_words(text)))
         return [Text("prose", opening)] if self.text.strip() else []
 
     def _between(self, span: Span, painter: Painter) -> Iterator[Block]:
@@ -124,6 +125,8 @@ class Paged(Prose):
     label = gettext_lazy("PDF")
 
     def blocks(self, span: Span, painter: Painter) -> list[Block]:
+        if self.text.count("\f", *span) > MAX_PAGES:
+            raise Odd
         return [*self._page_from(span.start), *super().blocks(span, painter)]
 
     def _page_from(self, at: int) -> list[Block]:

@@ -23,6 +23,8 @@ MOST_FIELDS = 30
 DEEPEST_INDENT = 12
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s\ufeff"{}\[\],:]+')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_TO_LAST_COMMA = re.compile(rf'(?:[^"]*+{_STRING.pattern})*[^"]*,')
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 _GAP = re.compile(r"[\s\ufeff]*")
 _RECORD = re.compile(r'\{(?:[^"}]++|"(?:[^"\\]++|\\.)*+")*+\}')
@@ -92,7 +94,7 @@ class Indented(Form):
     def blocks(self, span: Span, painter: Painter) -> list[Block]:
         html = [
             before + painter.paint(Span(max(token.start, span.start), min(token.end, span.end)), _legible)
-            for before, token in self._laid_out(span.end)
+            for before, token in self._laid_out(span)
             if overlap(token, span)
         ]
         return [Text("code", mark_safe("".join(html).lstrip("\n")))]
@@ -103,11 +105,13 @@ class Indented(Form):
     def preview(self) -> list[Block]:
         return [Text("code", escape(" ".join(_legible(self.text[:PREVIEW]).split())))]
 
-    def _laid_out(self, end: int) -> Iterator[tuple[str, Span]]:
+    def _laid_out(self, span: Span) -> Iterator[tuple[str, Span]]:
         """Each token, with the space that goes before it."""
-        depth, last = 0, ""
-        for found in _TOKEN.finditer(self.text):
-            if found.start() >= end:
+        skipped = commas[0] if (commas := _TO_LAST_COMMA.match(self.text, 0, span.start)) else ""
+        bare, last = _STRING.sub("", skipped), ","
+        depth = sum(map(bare.count, "{[")) - sum(map(bare.count, "}]"))
+        for found in _TOKEN.finditer(self.text, len(skipped)):
+            if found.start() >= span.end:
                 return
             token = found[0]
             depth -= token in ("}", "]")

@@ -2,6 +2,7 @@
 
 import html
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ class Report(Form):
 
     def __init__(self, text: str, tests: list[_Test]) -> None:
         super().__init__(text)
+        self._in_order = tests
         self._tests = sorted(tests, key=lambda test: _WORST_FIRST.index(test.result))
         self._counts = Counts(list(Counter(test.result for test in self._tests).items()))
 
@@ -72,7 +74,8 @@ class Report(Form):
 
     def quote(self, link: Span, painter: Painter) -> list[Block]:
         """Under the counts, since one passing test says nothing of the rest."""
-        tests = [test for test in self._tests if overlap(test.span, link)]
+        first = bisect_right(self._in_order, link.start, key=lambda test: test.span.end)
+        tests = self._in_order[first : bisect_left(self._in_order, link.end, key=lambda t: t.span.start)]
         return [self._counts, *(self._case(test, painter, with_trace=False) for test in tests)]
 
     def preview(self) -> list[Block]:

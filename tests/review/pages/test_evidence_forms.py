@@ -1,5 +1,6 @@
 """Evidence is drawn as what it is, whatever is in it."""
 
+import json
 import random
 
 import pytest
@@ -91,6 +92,13 @@ def test_json_is_indented_with_its_numbers_as_they_were_written():
         '{\n  "order": {\n    "id": 12345678901234567890123,\n    "total": 1.10,\n'
         '    "tags": [],\n    "note": "已发货"\n  }\n}'
     ]
+
+
+def test_a_later_part_of_json_keeps_its_depth():
+    text = json.dumps({"rows": [{"a": ["x, [{y"]}] * 5000 + [{"a": ["needle"]}]})
+    assert (
+        '\n      "a": [\n        "needle"\n      ]\n    }\n  ]\n}' in texts(whole(text, "needle"), "//pre")[0]
+    )
 
 
 def test_a_diff_tells_a_removed_comment_from_a_files_name():

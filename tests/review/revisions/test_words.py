@@ -54,6 +54,7 @@ OLD = "Birch costs $899. Aster has the longer battery life. Both ship today."
     [
         ("Birch costs $899. Both ship today.", []),
         ("Birch costs $849. Both ship tomorrow.", []),
+        ("Birch costs $899 and is light. Both ship today.", []),
         ("Birch costs $899. Nothing outlasts it. Both ship today.", ["Nothing outlasts it."]),
         (
             "Birch costs $899. Both ship today. Battery life is longer on Aster.",
@@ -67,6 +68,12 @@ OLD = "Birch costs $899. Aster has the longer battery life. Both ship today."
 )
 def test_a_sentence_is_followed_wherever_it_goes(new, successors):
     assert [new[start:end] for start, end in Trail(OLD, new).successors(Span(18, 52))] == successors
+
+
+def test_deleted_sentences_are_not_taken_for_the_one_before_them():
+    old = "Lisbon has 512 laptops. The test passed. Aster costs $1,499. Fine."
+    trail = Trail(old, "Lisbon has 412 laptops and 73 faults. Fine.")
+    assert [trail.successors(Span(at, at + 5)) for at in (0, 24, 41)] == [[(0, 37)], [], []]
 
 
 def test_words_added_around_a_phrase_change_it():
