@@ -53,6 +53,7 @@ def test_the_checkers_silence_does_not_clear_what_someone_else_found(bot, faulte
 
 
 def test_a_reviewers_reason_and_own_flag_need_their_eye(bot, reviewer, faulted):
+    Claim.objects.update(reason="<i>Look</i>")
     reviewer.verdict(faulted, "REVISE", "Say <b>which</b> is better.")
     verdict = Verdict.objects.get(by="human")
     verdict.findings.append(
@@ -64,6 +65,7 @@ def test_a_reviewers_reason_and_own_flag_need_their_eye(bot, reviewer, faulted):
     assert fates(bot, run) == [("for_a_person", None), ("reworded_clear", True), ("reworded_unjudged", None)]
     page = reviewer.browser().get(run["url"]).text
     assert "1 of 3 findings addressed · 2 need your eye" in page
+    assert "The finding was: &lt;i&gt;Look" in page
     assert all(
         words in page for words in ("<del>19</del><ins>14</ins>", "&lt;b&gt;which", "Read it yourself.")
     )
