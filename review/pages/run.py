@@ -29,7 +29,9 @@ from review import access
 from review.pages import conclusion
 from review.pages.claims import NoteCard, note_cards
 from review.pages.diff import Diff
+from review.pages.evidence.listing import Listing
 from review.pages.gaps import Gaps
+from review.pages.revisions import RevisionPanel
 from review.pages.work import Work
 
 HISTORY_SHOWN = 300
@@ -74,6 +76,12 @@ class RunPage:
     def evidence(self) -> list[Evidence]:
         live = self.run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
         return list(live.annotate(opening=Left("text", 240)))
+
+    def listing(self) -> Listing:
+        return Listing(self.run, self.evidence)
+
+    def revision(self) -> RevisionPanel | None:
+        return RevisionPanel.of(self.run)
 
     @cached_property
     def decisions(self) -> list[Acceptance]:
