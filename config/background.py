@@ -35,6 +35,7 @@ def _sweep_forever() -> None:
     while True:
         try:
             harness.sweep()
+            harness.apply_retention()
         except Exception:
             logger.exception("The sweep failed, and will run again")
         finally:

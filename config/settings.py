@@ -70,6 +70,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "review.middleware.RefusalMiddleware",
+    "review.views.retention.DeletedRunMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [

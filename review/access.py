@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
 from agents.harness import Act
-from agents.models import Account, Action, Membership, Project, Role, Run
+from agents.models import Account, Action, DeletedRun, Membership, Project, Role, Run
 from agents.policy import RiskPolicy
 from agents.wording import listed
+from review.errors import Deleted
 
 RUN_PARTS = (
     "project",
@@ -43,13 +44,19 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
 _PARTS = {Act.SUBMIT: "author", Act.VERDICT: "reviewer", Act.APPROVE: "reviewer", Act.ACCEPTANCE: "owner"}
 
 
+def _memberships(account: Account) -> QuerySet[Membership]:
+    """Every answer here starts from these, so deactivation and a token's scope hold on every route."""
+    held = Membership.objects.filter(account=account, account__is_active=True)
+    return held if account.scope is None else held.filter(project__in=account.scope)
+
+
 def roles_in(account: Account, project: Project) -> set[str]:
-    return set(account.memberships.filter(project=project).values_list("role", flat=True))
+    return set(_memberships(account).filter(project=project).values_list("role", flat=True))
 
 
 def projects_of(account: Account, *roles: str) -> QuerySet[Project]:
     """The projects where the account holds one of `roles`, or any role if none is named."""
-    held = Membership.objects.filter(account=account, account__is_active=True, role__in=roles or Role.values)
+    held = _memberships(account).filter(role__in=roles or Role.values)
     return Project.objects.filter(id__in=held.values("project"))
 
 
@@ -65,8 +72,13 @@ def runs_visible_to(account: Account) -> QuerySet[Run]:
 def get_run(account: Account, run_id: UUID) -> Run:
     run = runs_visible_to(account).select_related(*RUN_PARTS).filter(id=run_id).first()
     if run is None:
-        raise NotFound("There is no such run in your projects.")
+        deleted = deleted_run(account, run_id)
+        raise Deleted(deleted) if deleted else NotFound("There is no such run in your projects.")
     return run
+
+
+def deleted_run(account: Account, run_id: UUID) -> DeletedRun | None:
+    return DeletedRun.objects.filter(project__in=projects_of(account), id=run_id).first()
 
 
 def get_action(run: Run, number: int) -> Action:
@@ -86,6 +98,16 @@ def get_project(account: Account, slug: str) -> Project:
 def require_admin(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "manage this project", (Role.ADMIN,)):
         raise refusal
+
+
+def require_log_reader(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "read the audit log", (Role.ADMIN, Role.AUDITOR)):
+        raise refusal
+
+
+def manages_all_of(actor: Account, account: Account) -> bool:
+    """Whether the actor is an admin wherever the account belongs, even if it is deactivated."""
+    return not account.memberships.exclude(project__in=projects_as_person(actor, Role.ADMIN)).exists()
 
 
 def require_submitter(account: Account, project: Project) -> None:

@@ -1,6 +1,6 @@
 """Sockets. They say only that something changed; the page then loads it with its usual permissions."""
 
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from channels.auth import AuthMiddlewareStack
@@ -25,6 +25,7 @@ class Changes(AsyncJsonWebsocketConsumer):
         if not self.groups:
             await self.close(FORBIDDEN)
             return
+        self.watched, self.groups = set(self.groups), [*self.groups, self._own_group()]
         for group in self.groups:
             await self.channel_layer.group_add(group, self.channel_name)
         await self.accept()
@@ -37,7 +38,7 @@ class Changes(AsyncJsonWebsocketConsumer):
         """Pages send nothing."""
 
     async def changed(self, event: dict[str, Any]) -> None:
-        if set(self.groups) <= set(await self._allowed_groups()):
+        if self.watched <= set(await self._allowed_groups()):
             await self.send_json({"changed": True})
         else:
             await self.close(FORBIDDEN)
@@ -55,6 +56,10 @@ class Changes(AsyncJsonWebsocketConsumer):
                 else []
             )
         return [hints.project_group(project.id) for project in access.projects_of(account)]
+
+    def _own_group(self) -> str:
+        """Told when the account loses roles or is deactivated."""
+        return hints.account_group(cast(Account, self.scope["user"]).id)
 
     def _is_same_origin(self) -> bool:
         """Browsers send cookies with a socket that any site opens."""

@@ -1,6 +1,7 @@
 """A project's models: add, change, test and remove them, and assign them to roles."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from decimal import Decimal
 from functools import partial
 from typing import Annotated
@@ -17,6 +18,7 @@ from agents.models import Account, ModelAssignment, ModelEndpoint, ModelProfile,
 from agents.models.endpoints import own_endpoint, own_fingerprint, own_models
 from agents.wording import listed
 from review import access
+from review.audit import settings as logged
 
 Price = Annotated[Decimal, Field(ge=0, max_digits=10, decimal_places=4)]
 
@@ -47,8 +49,10 @@ def add(project: Project, details: Details, *, actor: Account) -> ModelEndpoint:
     _lock(project, actor)
     is_first = not project.endpoints.exists()
     row = _save(_filled(ModelEndpoint(project=project), details))
+    logged.model(None, row, actor)
     if is_first:
-        row.assignments.create(project=project, purpose=ModelEndpoint.Purpose.DEFAULT)
+        with logged.assignments(project, actor):
+            row.assignments.create(project=project, purpose=ModelEndpoint.Purpose.DEFAULT)
     return row
 
 
@@ -56,9 +60,10 @@ def add(project: Project, details: Details, *, actor: Account) -> ModelEndpoint:
 def edit(project: Project, endpoint_id: int, details: Details, *, actor: Account) -> ModelEndpoint:
     _lock(project, actor)
     row = get(project, endpoint_id, actor=actor)
-    before = row.fingerprint
+    before = copy(row)
     _save(_filled(row, details))
-    _forget_if_unused(project, before)
+    logged.model(before, row, actor)
+    _forget_if_unused(project, before.fingerprint)
     return row
 
 
@@ -66,7 +71,9 @@ def edit(project: Project, endpoint_id: int, details: Details, *, actor: Account
 def remove(project: Project, endpoint_id: int, *, actor: Account) -> ModelEndpoint:
     _lock(project, actor)
     row = get(project, endpoint_id, actor=actor)
-    row.delete()
+    logged.model(row, None, actor)
+    with logged.assignments(project, actor):
+        row.delete()
     _require_whole_agent(project)
     _forget_if_unused(project, row.fingerprint)
     return row
@@ -76,6 +83,12 @@ def remove(project: Project, endpoint_id: int, *, actor: Account) -> ModelEndpoi
 def assign(project: Project, roles: Mapping[str, int | None], *, actor: Account) -> None:
     """Give each role named an endpoint, or none. The other roles keep theirs."""
     _lock(project, actor)
+    with logged.assignments(project, actor):
+        _assign(project, roles, actor)
+    _require_whole_agent(project)
+
+
+def _assign(project: Project, roles: Mapping[str, int | None], actor: Account) -> None:
     for purpose, endpoint_id in roles.items():
         if purpose not in ModelEndpoint.Purpose.values:
             raise Invalid("roles", f"There is no role “{purpose}”.")
@@ -83,7 +96,6 @@ def assign(project: Project, roles: Mapping[str, int | None], *, actor: Account)
         if endpoint_id is not None:
             row = get(project, endpoint_id, actor=actor)
             ModelAssignment.objects.create(project=project, purpose=purpose, endpoint=row)
-    _require_whole_agent(project)
 
 
 def try_out(

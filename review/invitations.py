@@ -8,9 +8,9 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.errors import Forbidden, Invalid, NotFound
+from agents.errors import Conflict, Forbidden, Invalid, NotFound
 from agents.hashing import hash_text
-from agents.models import Account, Project, Role
+from agents.models import Account, Project
 from review import access, projects
 from review.models import Invitation
 
@@ -28,19 +28,24 @@ def first_account_path() -> str | None:
 
 def may_invite(account: Account, actor: Account) -> bool:
     """Whoever holds the link becomes the account, so the admin must already control all that it can reach."""
-    beyond = access.projects_of(account).exclude(id__in=access.projects_as_person(actor, Role.ADMIN))
-    return not account.has_usable_password() and not beyond.exists()
+    return account.is_active and not account.has_usable_password() and access.manages_all_of(actor, account)
 
 
+@transaction.atomic
 def invite(account: Account, *, actor: Account) -> str:
+    if not account.is_active:
+        raise Conflict(f"{account.username} is deactivated.", code="deactivated")
     if not may_invite(account, actor):
         raise Forbidden(f"{account.username} has a password, or belongs to a project that you do not manage.")
     account.invitations.all().delete()
-    return _issue(account)
+    summary = f"Made a link with which {account.username} sets a password."
+    projects.log_wherever(account, "person.invited", summary, by=actor.username)
+    return _issue(account, actor)
 
 
 def find(secret: str) -> Invitation:
-    invitation = Invitation.objects.filter(hash=hash_text(secret), expires_at__gt=timezone.now()).first()
+    valid = Invitation.objects.filter(expires_at__gt=timezone.now()).exclude(account__is_active=False)
+    invitation = valid.filter(hash=hash_text(secret)).first()
     if invitation is None:
         raise NotFound(_SPENT)
     return invitation
@@ -53,7 +58,8 @@ def redeem(invitation: Invitation, name: str, password: str) -> Account:
         raise NotFound(_SPENT)
     account = invitation.account or _first_account(name)
     account.set_password(password)
-    account.save()
+    account.save(update_fields=["password"])
+    projects.log_wherever(account, "person.joined", "Set their first password.", by=account.username)
     return account
 
 
@@ -61,11 +67,12 @@ def _first_account(name: str) -> Account:
     if Account.objects.filter(username=Account.normalize_username(name)).exists():
         raise Invalid("name", f"An API account is already called “{name}”. Choose another name.")
     account = projects.account_named(name)
-    projects.store_roles(account, Project.default(), projects.FOUNDER_ROLES)
+    projects.store_roles(account, Project.default(), projects.FOUNDER_ROLES, by=account.username)
     return account
 
 
-def _issue(account: Account | None) -> str:
+def _issue(account: Account | None, actor: Account | None = None) -> str:
     secret = secrets.token_urlsafe(24)
-    Invitation.objects.create(account=account, hash=hash_text(secret), expires_at=timezone.now() + LIFETIME)
+    expiry = timezone.now() + LIFETIME
+    Invitation.objects.create(account=account, invited_by=actor, hash=hash_text(secret), expires_at=expiry)
     return reverse("welcome", args=[secret])

@@ -1,16 +1,19 @@
-"""Projects, their people and their policy."""
+"""Projects, the roles that are held in them, and their policy."""
 
 from collections.abc import Collection
 
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import translation
 from django.utils.text import slugify
 
 from agents.errors import Conflict, Forbidden, Invalid
+from agents.harness import audit
 from agents.models import Account, Membership, PolicyVersion, Project, Role
 from agents.policy import Policy
 from review import access
+from review.pages.policy_words import differences
 
 FOUNDER_ROLES = (Role.REVIEWER, Role.OWNER, Role.ADMIN)
 
@@ -26,27 +29,47 @@ def account_named(name: str) -> Account:
     return Account.objects.get_or_create(username=name, defaults={"password": make_password(None)})[0]
 
 
-@transaction.atomic
-def store_roles(account: Account, project: Project, roles: Collection[str]) -> None:
-    """The default project's people have the same roles among the examples."""
+def with_examples(project: Project) -> list[Project]:
+    """The default project's people have the same roles among the examples, and its tokens reach them."""
     examples = Project.objects.filter(is_examples=True) if project.slug == Project.DEFAULT_SLUG else ()
-    for each in (project, *examples):
+    return [project, *examples]
+
+
+def stored_roles(account: Account, project: Project) -> set[str]:
+    """Even those of a deactivated account, which have no effect."""
+    return set(account.memberships.filter(project=project).values_list("role", flat=True))
+
+
+@transaction.atomic
+def store_roles(
+    account: Account, project: Project, roles: Collection[str], *, by: str = audit.COMMAND_LINE
+) -> None:
+    for each in with_examples(project):
+        _log_roles(account, each, stored_roles(account, each), set(roles), by)
         account.memberships.filter(project=each).exclude(role__in=roles).delete()
         held = (Membership(account=account, project=each, role=role) for role in roles)
         Membership.objects.bulk_create(held, ignore_conflicts=True)
 
 
-@transaction.atomic
-def set_roles(project: Project, name: str, roles: Collection[str], *, actor: Account) -> Account:
-    # Locked, so that two admins cannot each remove the other.
-    Project.objects.select_for_update().get(id=project.id)
-    access.require_admin(actor, project)
-    account = account_named(name)
-    store_roles(account, project, roles)
-    agents = project.memberships.filter(role=Role.AGENT).values("account")
-    if not project.memberships.filter(role=Role.ADMIN).exclude(account__in=agents).exists():
-        raise Invalid("roles", f"{project} must keep an admin who does not hold the agent role.")
-    return account
+def _log_roles(account: Account, project: Project, old: set[str], new: set[str], by: str) -> None:
+    if old == new:
+        return
+    name = account.username
+    if not old:
+        type, summary = "roles.granted", f"Added {name} to the project."
+    elif not new:
+        type, summary = "roles.removed", f"Removed {name} from the project."
+    else:
+        type, summary = "roles.changed", f"Changed the roles of {name}."
+    before, after = {"roles": sorted(old)}, {"roles": sorted(new)}
+    audit.record(project, type, summary, by=by, subject=name, before=before, after=after)
+
+
+def log_wherever(account: Account, type: str, summary: str, *, by: str, active: bool | None = None) -> None:
+    """A change to an account itself concerns every project that it belongs to."""
+    before, after = (None, None) if active is None else ({"active": not active}, {"active": active})
+    for project in Project.objects.filter(id__in=account.memberships.values("project")):
+        audit.record(project, type, summary, by=by, subject=account.username, before=before, after=after)
 
 
 def may_create(account: Account) -> bool:
@@ -63,7 +86,8 @@ def create(name: str, *, actor: Account) -> Project:
     project, created = Project.objects.get_or_create(slug=slug, defaults={"name": name})
     if not created:
         raise Invalid("name", f"There is already a project called “{slug}”.")
-    store_roles(actor, project, FOUNDER_ROLES)
+    audit.record(project, "project.created", f"Created the project {name}.", by=actor.username, subject=name)
+    store_roles(actor, project, FOUNDER_ROLES, by=actor.username)
     return project
 
 
@@ -79,7 +103,17 @@ def publish_policy(
         raise Conflict(detail, code="stale_policy")
     require_difference(current, policy)
     document = policy.model_dump(mode="json")
-    return project.policies.create(version=based_on + 1, document=document, note=note, published_by=actor)
+    new = project.policies.create(version=based_on + 1, document=document, note=note, published_by=actor)
+    _log_policy(current, new, actor)
+    return new
+
+
+def _log_policy(old: PolicyVersion, new: PolicyVersion, actor: Account) -> None:
+    with translation.override(None):
+        changes = [f"{each.kind}: {each.text}" for each in differences(old.policy, new.policy)]
+    summary = "\n".join([f"Published version {new.version} of the policy. {new.note}".strip(), *changes])
+    before, after = {"version": old.version}, {"version": new.version}
+    audit.record(new.project, "policy.published", summary, by=actor.username, before=before, after=after)
 
 
 def require_difference(current: PolicyVersion, policy: Policy) -> None:

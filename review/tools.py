@@ -1,6 +1,7 @@
 """A project's MCP servers and repositories."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from agents.errors import Conflict, Forbidden, Invalid, NotFound
 from agents.models import Account, Project, Repository, Role, ServerTool, ToolServer
 from agents.tools import Effect
 from review import access, discovery, tool_settings
+from review.audit import settings as logged
 from review.discovery import Changes
 from review.tool_settings import ServerSettings, ToolSettings
 
@@ -28,8 +30,7 @@ def register_server(
     _require_free(project, name)
     server = _with_settings(ToolServer(project=project, name=name, transport=transport), settings, actor)
     catalogue = discovery.catalogue_of(server)
-    with transaction.atomic():
-        _lock(project, actor)
+    with _changing(server, actor):
         _require_free(project, name)
         discovery.store(server, catalogue)
     return server
@@ -40,7 +41,7 @@ def edit_server(server: ToolServer, settings: ServerSettings, *, actor: Account)
     access.require_admin(actor, server.project)
     edited = _with_settings(server, settings, actor)
     catalogue = discovery.catalogue_of(edited) if _reach(edited) != _reach(server) else None
-    with transaction.atomic():
+    with _changing(server, actor):
         edited.enabled = _unchanged(server, actor).enabled
         if catalogue is None:
             edited.save(update_fields=["timeout"])
@@ -51,19 +52,18 @@ def edit_server(server: ToolServer, settings: ServerSettings, *, actor: Account)
 def refresh_server(server: ToolServer, *, actor: Account) -> Changes:
     access.require_admin(actor, server.project)
     catalogue = discovery.catalogue_of(server)
-    with transaction.atomic():
+    with _changing(server, actor):
         return discovery.store(_unchanged(server, actor), catalogue)
 
 
 def switch_server(server: ToolServer, *, enabled: bool, actor: Account) -> None:
-    access.require_admin(actor, server.project)
-    ToolServer.objects.filter(id=server.id).update(enabled=enabled)
+    with _changing(server, actor):
+        ToolServer.objects.filter(id=server.id).update(enabled=enabled)
 
 
-@transaction.atomic
 def remove_server(server: ToolServer, *, actor: Account) -> None:
-    _lock(server.project, actor)
-    server.delete()
+    with _changing(server, actor):
+        server.delete()
 
 
 @transaction.atomic
@@ -82,7 +82,8 @@ def set_tools(
         row.follow_up = _tool(rows, chosen.follow_up) if chosen.follow_up else None
     for row in rows.values():
         _require_sound_follow_up(row, rows)
-    ServerTool.objects.bulk_update(rows.values(), ["effect", "offered", "follow_up"])
+    with logged.server(server, actor):
+        ServerTool.objects.bulk_update(rows.values(), ["effect", "offered", "follow_up"])
 
 
 @transaction.atomic
@@ -97,15 +98,18 @@ def allow_repository(project: Project, name: str, url: str, token: str = "", *, 
     repository = Repository(project=project, name=name, url=check(url, token))
     repository.set_token(token)
     repository.save()
+    logged.repository(repository, "added", actor)
     return repository
 
 
+@transaction.atomic
 def remove_repository(project: Project, name: str, *, actor: Account) -> None:
-    access.require_admin(actor, project)
+    _lock(project, actor)
     repository = next((each for each in project.repositories.all() if each.name == name), None)
     if repository is None:
         raise NotFound(f"{project} has no repository “{name}”.")
     repository.delete()
+    logged.repository(repository, "removed", actor)
 
 
 def _with_settings(server: ToolServer, settings: ServerSettings, actor: Account) -> ToolServer:
@@ -135,6 +139,14 @@ def _reach(server: ToolServer) -> tuple[str, str]:
 def _lock(project: Project, actor: Account) -> None:
     Project.objects.select_for_update().get(id=project.id)
     access.require_admin(actor, project)
+
+
+@contextmanager
+def _changing(server: ToolServer, actor: Account) -> Iterator[None]:
+    with transaction.atomic():
+        _lock(server.project, actor)
+        with logged.server(server, actor):
+            yield
 
 
 def _unchanged(server: ToolServer, actor: Account) -> ToolServer:

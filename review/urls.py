@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
 
@@ -7,7 +7,7 @@ urlpatterns = [
     path("", lists.your_turn, name="queue"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("", include("review.admin_urls")),
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
     path("runs/", lists.runs, name="runs"),
     path("runs/new/", work.new_run, name="new-run"),
@@ -20,7 +20,6 @@ urlpatterns = [
     path("runs/<uuid:run_id>/diff/", run.diff, name="diff"),
     path("agents/", projects.switch_agents, name="switch-agents"),
     path("projects/", projects.project_list, name="projects"),
-    path("projects/<str:slug>/people/", projects.people, name="people"),
     path("projects/<str:slug>/policy/", policy.policy, name="policy"),
     path("projects/<str:slug>/tools/", tools.tools_page, name="tools"),
     path("projects/<str:slug>/models/", model.model_list, name="models"),

@@ -3,6 +3,7 @@
 from agents.harness.acceptance import accepted_by, decide_acceptance
 from agents.harness.approvals import decide_approval, resolve
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
+from agents.harness.deletion import apply_retention, delete_run, expired_runs
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
@@ -18,10 +19,13 @@ __all__ = [
     "accepted_by",
     "advance",
     "answer",
+    "apply_retention",
     "cancel",
     "create_run",
     "decide_acceptance",
     "decide_approval",
+    "delete_run",
+    "expired_runs",
     "give_verdict",
     "goal_with",
     "mandatory_criteria",

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from agents.harness import hints
+from agents.harness import audit, hints
 from agents.hashing import hash_json
 from agents.models import Account, Event, Run, Status
 
@@ -52,6 +52,7 @@ class Change:
         # Cleared by a person's change that must let the worker record the call that it is making.
         self.overtakes = True
         self._events: list[Event] = []
+        self._status_before = run.status if run.event_count else ""
 
     def record(self, type: str, *, actor: str = "", **data: Any) -> None:
         run = self.run
@@ -78,6 +79,7 @@ class Change:
         run = self.run
         run.save()
         Event.objects.bulk_create(self._events)
+        audit.mirror(run, self._events, self._status_before)
         if run.is_working and run.lease_expires_at is None:
             transaction.on_commit(partial(hints.enqueue, run.id, run.retry_at))
         if self._events:

@@ -21,6 +21,10 @@ def project_group(project_id: int) -> str:
     return f"project.{project_id}"
 
 
+def account_group(account_id: int) -> str:
+    return f"account.{account_id}"
+
+
 def enqueue(run_id: UUID, not_before: datetime | None = None) -> None:
     # A moment late, since a message that comes before its run is due does nothing.
     eta = not_before and not_before + timedelta(milliseconds=50)
@@ -36,6 +40,14 @@ def broadcast(run_id: UUID, project_id: int | None) -> None:
         async_to_sync(_send)(groups)
     except Exception as error:
         logger.warning("Open pages were not told that run %s changed: %s", run_id, error)
+
+
+def tell_account(account_id: int) -> None:
+    """Its sockets ask again what they may see, and close if that is less."""
+    try:
+        async_to_sync(_send)([account_group(account_id)])
+    except Exception as error:
+        logger.warning("Open pages were not told that account %s changed: %s", account_id, error)
 
 
 async def _send(groups: list[str]) -> None:

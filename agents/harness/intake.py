@@ -22,6 +22,7 @@ from agents.hashing import hash_json, hash_text
 from agents.models import (
     Account,
     Conclusion,
+    DeletedRun,
     Evidence,
     PolicyVersion,
     Project,
@@ -94,7 +95,16 @@ def _already_created(run: Run) -> Run | None:
     if earlier and earlier.request_hash != run.request_hash:
         detail = "This Idempotency-Key was already used for a run with other content."
         raise Conflict(detail, code="idempotency_key_reused")
+    if earlier is None:
+        _require_not_deleted(run)
     return earlier
+
+
+def _require_not_deleted(run: Run) -> None:
+    same = DeletedRun.objects.filter(created_by=run.created_by, idempotency_key=run.idempotency_key)
+    if deleted := same.first():
+        detail = f"This Idempotency-Key made run {deleted.id}, which was deleted. New work needs a new key."
+        raise Conflict(detail, code="deleted")
 
 
 def _texts_of(sources: list[SourceIn]) -> dict[str, str]:

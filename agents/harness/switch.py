@@ -1,7 +1,7 @@
 """The switch that stops all of a project's agents."""
 
-from agents.harness import performing
-from agents.harness.change import Change, by_account
+from agents.harness import audit, performing
+from agents.harness.change import Change, by_account, writing
 from agents.models import AGENTS_TURN, Account, Project, Status
 
 STOPPED = "agents_stopped"
@@ -9,7 +9,7 @@ STOPPED = "agents_stopped"
 
 def stop_agents(project: Project, *, actor: Account) -> None:
     """The loop looks at the switch before each turn. Runs in the middle of one are overtaken here."""
-    Project.objects.filter(id=project.id, agents_stopped_by=None).update(agents_stopped_by=actor)
+    _flip(project, actor, stopped=True)
     for run in project.runs.filter(status__in=AGENTS_TURN):
         with by_account(run, actor) as change:
             change.overtakes = change.run.is_working and not performing.is_writing(change.run)
@@ -24,10 +24,21 @@ def pause_if_stopped(change: Change) -> None:
 
 def start_agents(project: Project, *, actor: Account) -> None:
     """A run that someone paused by itself stays paused."""
-    Project.objects.filter(id=project.id).update(agents_stopped_by=None)
+    _flip(project, actor, stopped=False)
     for run in project.runs.filter(stop_code=STOPPED):
         with by_account(run, actor) as change:
             change.overtakes = change.run.stop_code == STOPPED
             if change.overtakes:
                 change.record("run.resumed")
                 change.move(Status(change.run.resume_to))
+
+
+def _flip(project: Project, actor: Account, *, stopped: bool) -> None:
+    verb, states = "stopped" if stopped else "started", ({"stopped": not stopped}, {"stopped": stopped})
+    unflipped = Project.objects.filter(id=project.id, agents_stopped_by__isnull=stopped)
+    with writing():
+        if unflipped.update(agents_stopped_by=actor if stopped else None):
+            summary = f"{verb.capitalize()} all agents."
+            audit.record(
+                project, f"agents.{verb}", summary, by=actor.username, before=states[0], after=states[1]
+            )

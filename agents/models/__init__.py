@@ -1,7 +1,9 @@
 """Stored state. Only `agents.harness` writes a run or anything that belongs to one."""
 
 from agents.models.actions import Action
+from agents.models.audit import AuditEntry, AuditWords
 from agents.models.conclusions import Claim, Conclusion, Note
+from agents.models.deletions import DeletedRun
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
 from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
@@ -24,10 +26,13 @@ __all__ = [
     "Acceptance",
     "Account",
     "Action",
+    "AuditEntry",
+    "AuditWords",
     "Claim",
     "Conclusion",
     "Criterion",
     "Decision",
+    "DeletedRun",
     "Event",
     "Evidence",
     "Goal",

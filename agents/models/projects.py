@@ -3,6 +3,7 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+from django.utils.crypto import salted_hmac
 
 
 class Account(AbstractBaseUser):
@@ -10,11 +11,19 @@ class Account(AbstractBaseUser):
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     is_active = models.BooleanField(default=True)
+    session_version = models.PositiveIntegerField(default=0, help_text="Raising it ends every session.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     USERNAME_FIELD = "username"
 
     objects = BaseUserManager["Account"]()
+
+    # Never stored. While the account acts through a token: the ids of the only projects that it may reach.
+    scope: frozenset[int] | None = None
+
+    def get_session_auth_hash(self) -> str:
+        state = f"{self.session_version}:{super().get_session_auth_hash()}"
+        return salted_hmac("holdgate.session", state, algorithm="sha256").hexdigest()
 
 
 class Role(models.TextChoices):
@@ -32,6 +41,7 @@ class Project(models.Model):
     name = models.CharField(max_length=100)
     is_examples = models.BooleanField(default=False)
     agents_stopped_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    retention_days = models.PositiveIntegerField(null=True, help_text="For ended runs. Null is for ever.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

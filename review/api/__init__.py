@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, runs, work
+from review.api import errors, log, people, retention, runs, token_routes, work
 
 
 class Bearer(HttpBearer):
@@ -24,4 +24,8 @@ api = NinjaAPI(
 )
 api.add_router("", runs.router)
 api.add_router("", work.router)
+api.add_router("", people.router)
+api.add_router("", token_routes.router)
+api.add_router("", log.router)
+api.add_router("", retention.router)
 errors.handle_for(api)

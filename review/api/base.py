@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpRequest
 
 from agents.errors import NotFound
-from agents.models import Account, Run
+from agents.models import Account, Project, Run
 from review import access
 from review.api import present
 from review.api.schemas import ErrorOut, RunOut
@@ -19,6 +19,10 @@ RUN = {200: RunOut, ERRORS: ErrorOut}
 
 def account_of(request: HttpRequest) -> Account:
     return cast(Account, cast(Any, request).auth)
+
+
+def project_of(request: HttpRequest, slug: str) -> Project:
+    return access.get_project(account_of(request), slug)
 
 
 def run_of(request: HttpRequest, run_id: str) -> Run:

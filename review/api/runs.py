@@ -45,7 +45,8 @@ def list_runs(
     if project:
         runs = runs.filter(project=access.get_project(account_of(request), project))
     if cursor:
-        if (last := visible.filter(id=cursor).first()) is None:
+        last = visible.filter(id=cursor).first() or access.deleted_run(account_of(request), cursor)
+        if last is None:
             raise Invalid("cursor", "This cursor did not come from one of your lists.")
         runs = runs.filter(Q(created_at__lt=last.created_at) | Q(created_at=last.created_at, id__lt=last.id))
     with consistent_read():

@@ -22,6 +22,8 @@ class ErrorOut(Out):
     fields: dict[str, str] | None = None
     changes: list[str] | None = Field(None, description="With `stale_digest`: what has changed since.")
     digest: str | None = Field(None, description="With `stale_digest`: the digest now.")
+    deleted: dict[str, Any] | None = Field(None, description="With `deleted`: the record of the run.")
+    would_delete: int | None = Field(None, description="With `deletion_unconfirmed`: how many runs.")
 
 
 class StopOut(Out):

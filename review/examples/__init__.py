@@ -8,6 +8,7 @@ from django.db import transaction
 from agents import harness
 from agents.contract import RunIn
 from agents.errors import Conflict
+from agents.harness import audit
 from agents.models import Account, Membership, Project, Role
 from agents.policy import Policy, RiskPolicy
 from review import access, projects
@@ -47,8 +48,11 @@ def create_once() -> None:
         harness.create_run(project, request, actor=submitter)
 
 
+@transaction.atomic
 def remove(project: Project, *, actor: Account) -> None:
     access.require_admin(actor, project)
     if not project.is_examples:
         raise Conflict("Only the examples can be removed.")
+    summary = "Removed the examples, with their runs and their log."
+    audit.record(Project.default(), "project.removed", summary, by=actor.username, subject=project.name)
     project.delete()

@@ -2,21 +2,27 @@
 
 from django import forms
 from django.contrib.auth import password_validation
+from django.contrib.auth.forms import PasswordChangeForm
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
-from agents.models import Role
+from agents.models import Account
 from review.forms.base import Form
+from review.pages.administration import ROLES
 
 
-def _password(label: str) -> forms.CharField:
+def _password(label: StrOrPromise) -> forms.CharField:
     return forms.CharField(
         label=label, strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
     )
 
 
 class WelcomeForm(Form):
-    name = forms.CharField(max_length=150, label="Name", widget=forms.TextInput({"autocomplete": "username"}))
-    password = _password("Password")
-    again = _password("Password, again")
+    name = forms.CharField(
+        max_length=150, label=_("Name"), widget=forms.TextInput({"autocomplete": "username"})
+    )
+    password = _password(_("Password"))
+    again = _password(_("Password, again"))
 
     def clean_password(self) -> str:
         password: str = self.cleaned_data["password"]
@@ -25,15 +31,23 @@ class WelcomeForm(Form):
 
     def clean_again(self) -> None:
         if self.cleaned_data["again"] != self.data.get("password"):
-            raise forms.ValidationError("The two passwords differ.")
+            raise forms.ValidationError(_("The two passwords differ."))
+
+
+class PasswordForm(PasswordChangeForm):
+    def save(self, commit: bool = True) -> Account:
+        """Only the password: saving the whole row would undo a deactivation made meanwhile."""
+        account: Account = super().save(commit=False)
+        account.save(update_fields=["password"])
+        return account
 
 
 class MemberForm(Form):
-    name = forms.CharField(max_length=150, label="Name")
+    name = forms.CharField(max_length=150, label=_("Name"))
     roles = forms.MultipleChoiceField(
-        required=False, choices=Role.choices, widget=forms.CheckboxSelectMultiple, label="Roles"
+        required=False, choices=ROLES, widget=forms.CheckboxSelectMultiple, label=_("Roles")
     )
 
 
 class ProjectForm(Form):
-    name = forms.CharField(max_length=100, label="Name")
+    name = forms.CharField(max_length=100, label=_("Name"))

@@ -17,5 +17,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "turn_count": lambda: queue.your_turn(account).count(),
         "may_start": lambda: access.projects_of(account, *access.SUBMITTERS).exists(),
         "stopped_projects": lambda: list(access.projects_of(account).exclude(agents_stopped_by=None)),
+        "managed_projects": lambda: list(access.projects_as_person(account, Role.ADMIN)),
         "may_switch": lambda: access.projects_as_person(account, Role.ADMIN).exists(),
     }

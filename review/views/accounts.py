@@ -1,16 +1,18 @@
-"""Signing in, and one-time links."""
+"""Signing in, passwords and one-time links."""
 
 from typing import Any
 
 from django.contrib import auth
 from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse, reverse_lazy
+from django.utils.translation import gettext_lazy
 
-from review import invitations
-from review.forms.people import WelcomeForm
-from review.views.base import form_page, posted
+from review import invitations, projects
+from review.forms.people import PasswordForm, WelcomeForm
+from review.views.base import account, form_page, posted
 
 
 class SignIn(LoginView):
@@ -22,8 +24,15 @@ class SignIn(LoginView):
 
 class ChangePassword(SuccessMessageMixin[Any], PasswordChangeView):
     template_name = "account/password.html"
-    success_url = reverse_lazy("queue")
-    success_message = "Your password is changed."
+    form_class = PasswordForm
+    success_url = reverse_lazy("account")
+    success_message = gettext_lazy("Your password is changed, and your other sessions are signed out.")
+
+    @transaction.atomic
+    def form_valid(self, form: Any) -> HttpResponse:
+        me = account(self.request)
+        projects.log_wherever(me, "person.password_changed", "Changed their password.", by=me.username)
+        return super().form_valid(form)
 
 
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:

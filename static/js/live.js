@@ -17,7 +17,9 @@ function show(state, words) {
 function localiseTimes() {
   const style = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit", hour12: false };
   for (const time of document.querySelectorAll("time[datetime]")) {
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+    const moment = new Date(time.dateTime);
+    const year = moment.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    time.textContent = moment.toLocaleString(undefined, { ...style, year });
   }
 }
 

@@ -1,0 +1,17 @@
+"""The addresses of one's own account, and of a project's administration."""
+
+from django.urls import path
+
+from review.views import accounts, log, people, retention, tokens
+
+urlpatterns = [
+    path("account/", tokens.your_account, name="account"),
+    path("account/password/", accounts.ChangePassword.as_view(), name="password"),
+    path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
+    path("projects/<str:slug>/people/", people.people_page, name="people"),
+    path("projects/<str:slug>/tokens/", tokens.project_tokens, name="tokens"),
+    path("projects/<str:slug>/log/", log.log_page, name="log"),
+    path("projects/<str:slug>/log.<slug:format>", log.download, name="export-log"),
+    path("projects/<str:slug>/retention/", retention.retention_page, name="retention"),
+    path("runs/<uuid:run_id>/delete/", retention.delete_run, name="delete-run"),
+]

@@ -1,0 +1,72 @@
+"""Find entries of a project's log, newest first."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Cast, Coalesce
+from pydantic import AwareDatetime, Field, StringConstraints
+
+from agents.contract.base import Input
+from agents.models import Account, AuditEntry, Project
+from review import access
+
+BATCH = 1000
+MOST_WORDS = 10
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+Entries = QuerySet[AuditEntry]
+
+
+class Filters(Input):
+    kind: AuditEntry.Kind | None = None
+    person: Words = Field("", description="Who did it, or whose roles, account or token it changed.")
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = Field(None, description="Not included.")
+    text: Words = Field("", description="Words that must all appear.")
+    run: UUID | None = None
+
+
+class Page(NamedTuple):
+    entries: list[AuditEntry]
+    next: int | None
+
+
+def matching(project: Project, filters: Filters, *, actor: Account) -> Entries:
+    """Each has `text`: a decision in full while its run exists, and otherwise the entry's summary."""
+    access.require_log_reader(actor, project)
+    exact = {"kind": filters.kind, "at__gte": filters.since, "at__lt": filters.until, "run_id": filters.run}
+    entries = project.audit_entries.filter(**{lookup: value for lookup, value in exact.items() if value})
+    if filters.person:
+        entries = entries.filter(_concerning(filters.person))
+    told = entries.annotate(text=Coalesce(F("words__text"), F("summary")))
+    return _containing(told, filters.text.split()[:MOST_WORDS])
+
+
+def _concerning(name: str) -> Q:
+    kinds = (AuditEntry.Kind.ROLES, AuditEntry.Kind.PERSON, AuditEntry.Kind.TOKEN)
+    return Q(actor=name) | Q(kind__in=kinds, subject=name)
+
+
+def _containing(entries: Entries, words: list[str]) -> Entries:
+    entries = entries.alias(was=Cast("before", TextField()), now=Cast("after", TextField()))
+    for word in words:
+        places = ("text", "subject", "actor", "type", "was", "now")
+        entries = entries.filter(Q(*((f"{place}__icontains", word) for place in places), _connector=Q.OR))
+    return entries
+
+
+def page(entries: Entries, cursor: int | None, limit: int) -> Page:
+    """By id rather than by offset: a deep page is as quick as the first, and new entries shift nothing."""
+    found = list((entries.filter(id__lt=cursor) if cursor else entries)[: limit + 1])
+    return Page(found[:limit], found[limit - 1].id if len(found) > limit else None)
+
+
+def batches(entries: Entries) -> Iterator[list[AuditEntry]]:
+    """All of them, with no transaction or cursor held open for a slow reader."""
+    found = page(entries, None, BATCH)
+    yield found.entries
+    while found.next:
+        found = page(entries, found.next, BATCH)
+        yield found.entries

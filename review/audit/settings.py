@@ -1,0 +1,106 @@
+"""What the log says of models, tool servers and repositories. Each field is named, so no secret slips in."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from agents.harness import audit
+from agents.models import Account, ModelEndpoint, Project, Repository, ServerTool, ToolServer
+
+_PRICES = ("input_price", "output_price", "cached_price")
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Masked:
+    """Compared in full, and shown only in part."""
+
+    value: str
+    shown: str = "stored"
+
+
+def model(old: ModelEndpoint | None, new: ModelEndpoint | None, actor: Account) -> None:
+    if row := new or old:
+        before, after = (_model_fields(each) if each else {} for each in (old, new))
+        _log(row.project, "model", row.name, before, after, actor)
+
+
+@contextmanager
+def assignments(project: Project, actor: Account) -> Iterator[None]:
+    assigned = project.model_assignments.values_list("purpose", "endpoint__name")
+    before = dict(assigned.all())
+    yield
+    if (after := dict(assigned.all())) != before:
+        summary = "Changed which model each role uses."
+        audit.record(project, "model.assigned", summary, by=actor.username, before=before, after=after)
+
+
+@contextmanager
+def server(changing: ToolServer, actor: Account) -> Iterator[None]:
+    """Logs whatever the block does to the stored server and its tools."""
+    stored = changing.project.tool_servers.filter(name=changing.name)
+    before = _server_fields(stored.first())
+    yield
+    _log(changing.project, "tool_server", changing.name, before, _server_fields(stored.first()), actor)
+
+
+def repository(row: Repository, verb: str, actor: Account) -> None:
+    fields = {"url": row.url, "token": _secret(row.encrypted_token)}
+    before, after = ({}, fields) if verb == "added" else (fields, {})
+    _log(row.project, "repository", row.name, before, after, actor)
+
+
+def _log(project: Project, kind: str, name: str, old: Fields, new: Fields, actor: Account) -> None:
+    if old == new:
+        return
+    verb = "changed" if old and new else "added" if new else "removed"
+    changed = [field for field in old | new if old.get(field) != new.get(field)]
+    before = {field: _shown(old.get(field)) for field in changed}
+    after = {field: _shown_after(new.get(field), before[field]) for field in changed}
+    summary = f"{verb.capitalize()} the {kind.replace('_', ' ')} {name}."
+    audit.record(
+        project, f"{kind}.{verb}", summary, by=actor.username, subject=name, before=before, after=after
+    )
+
+
+def _shown(value: object) -> object:
+    return value.shown if isinstance(value, _Masked) else value
+
+
+def _shown_after(value: object, before: object) -> object:
+    return f"{before} (changed)" if _shown(value) == before else _shown(value)
+
+
+def _secret(encrypted: str) -> _Masked | None:
+    return _Masked(encrypted) if encrypted else None
+
+
+def _model_fields(row: ModelEndpoint) -> Fields:
+    plain = {name: getattr(row, name) for name in ("name", "base_url", "model", "window")}
+    prices = {name: float(price) for name in _PRICES if (price := getattr(row, name)) is not None}
+    return plain | prices | {"key": _secret(row.encrypted_key)}
+
+
+def _server_fields(row: ToolServer | None) -> Fields:
+    if row is None:
+        return {}
+    tools = {f"tool {tool.name}": _tool(tool) for tool in row.tools.select_related("follow_up")}
+    own = {"address": _address(row), "secrets": _secret(row.encrypted_secrets), "timeout": row.timeout}
+    return own | {"enabled": row.enabled} | tools
+
+
+def _address(row: ToolServer) -> _Masked:
+    """Keys are often passed as a command's arguments, or in a URL's path or query."""
+    parts = urlsplit(row.url)
+    start = shlex.split(row.command)[0] if row.command else f"{parts.scheme}://{parts.netloc}"
+    return _Masked(row.address, start if start == row.address else f"{start} …")
+
+
+def _tool(tool: ServerTool) -> _Masked:
+    follow_up = f", followed up by {tool.follow_up.name}" if tool.follow_up else ""
+    shown = f"{tool.effect}{'' if tool.offered else ', not offered'}{follow_up}"
+    return _Masked(repr((shown, tool.description, tool.schema)), shown)

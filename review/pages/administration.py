@@ -1,0 +1,75 @@
+"""Roles and the log's entries, in the reader's words."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from agents.harness.audit import COMMAND_LINE
+from agents.harness.deletion import RETENTION
+from agents.models import AuditEntry, Role, Status
+
+Kind = AuditEntry.Kind
+
+ROLES = [
+    (Role.REVIEWER.value, _("Reviewer")),
+    (Role.OWNER.value, _("Owner")),
+    (Role.ADMIN.value, _("Admin")),
+    (Role.AGENT.value, _("Agent")),
+    (Role.AUDITOR.value, _("Auditor")),
+]
+KINDS = {
+    Kind.DECISION.value: _("Decision"),
+    Kind.ROLES.value: _("Roles"),
+    Kind.PERSON.value: _("Person"),
+    Kind.TOKEN.value: _("Token"),
+    Kind.POLICY.value: _("Policy"),
+    Kind.MODEL.value: _("Model"),
+    Kind.TOOL_SERVER.value: _("Tool server"),
+    Kind.REPOSITORY.value: _("Repository"),
+    Kind.AGENTS.value: _("Stop switch"),
+    Kind.RETENTION.value: _("Retention"),
+    Kind.DELETION.value: _("Deletion"),
+    Kind.PROJECT.value: _("Project"),
+}
+_PARTS = {COMMAND_LINE: _("The command line"), RETENTION: _("The retention setting")}
+
+
+def role_names(roles: Collection[str]) -> list[str]:
+    return [str(name) for role, name in ROLES if role in roles]
+
+
+def actor_name(actor: str) -> str:
+    return str(_PARTS.get(actor, actor))
+
+
+class Difference(NamedTuple):
+    field: str
+    before: str
+    after: str
+
+
+class Row(NamedTuple):
+    entry: AuditEntry
+    actor: str
+    kind: str
+    differences: list[Difference]
+
+
+def row(entry: AuditEntry) -> Row:
+    differences = [
+        Difference(field, _value(field, entry.before.get(field)), _value(field, entry.after.get(field)))
+        for field in sorted(entry.before | entry.after)
+    ]
+    return Row(entry, actor_name(entry.actor), str(KINDS[entry.kind]), differences)
+
+
+def _value(field: str, value: object) -> str:
+    if isinstance(value, bool):
+        return gettext("yes") if value else gettext("no")
+    if isinstance(value, list):
+        return ", ".join(role_names(value) if field == "roles" else value)
+    if field == "status" and value:
+        return gettext(Status(str(value)).label) if value in Status.values else gettext("Deleted")
+    return "" if value is None else str(value)

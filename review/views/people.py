@@ -1,0 +1,86 @@
+"""A project's people."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from agents.errors import Invalid, Refusal
+from agents.models import Account, Project, Role
+from review import access, invitations, people
+from review.forms.people import MemberForm
+from review.pages.addresses import absolute
+from review.pages.administration import ROLES
+from review.views.base import account
+from review.views.projects import managed_project
+
+
+@login_required
+@never_cache
+def people_page(request: HttpRequest, slug: str) -> HttpResponse:
+    project = managed_project(request, slug)
+    if request.method != "POST":
+        return _show(request, project)
+    form = MemberForm(request.POST)
+    try:
+        link = _press(request, project, **form.cleaned())
+    except Refusal as refusal:
+        kept = {"form": form} if request.POST.get("do") == "add" else {}
+        return _show(request, project, refusal.status, errors=refusal.detail.split("\n"), **kept)
+    if link:
+        # In this response alone: a message would carry it through a cookie.
+        return _show(request, project, link=absolute(request, link), invited=form.cleaned_data["name"])
+    return redirect(request.path if Role.ADMIN in access.roles_in(account(request), project) else "projects")
+
+
+def _press(request: HttpRequest, project: Project, name: str, roles: list[str]) -> str | None:
+    """The path of a one-time link, if the button made one."""
+    me = account(request)
+    match request.POST.get("do"):
+        case "invite":
+            return invitations.invite(people.member(project, name, actor=me).account, actor=me)
+        case "add":
+            if link := people.add(project, name, roles, actor=me)[1]:
+                return link
+            done = _("Added %(name)s.")
+        case "save":
+            people.set_roles(project, name, roles, actor=me)
+            done = _("Saved the roles of %(name)s.") if roles else _("Removed %(name)s from the project.")
+        case "deactivate":
+            people.deactivate(project, name, actor=me)
+            done = _("Deactivated %(name)s. Their decisions stay on the record.")
+        case "reactivate":
+            people.reactivate(project, name, actor=me)
+            done = _("Reactivated %(name)s.")
+        case _:
+            raise Invalid("do", "Use one of the page's buttons.")
+    messages.success(request, done % {"name": name})
+    return None
+
+
+def _show(request: HttpRequest, project: Project, status: int = 200, **more: Any) -> HttpResponse:
+    rows = [_row(member, account(request)) for member in people.members(project, actor=account(request))]
+    context = {
+        "project": project,
+        "members": sorted(rows, key=lambda row: not row["account"].is_active),
+        "roles": ROLES,
+        "form": MemberForm(),
+        "days": invitations.LIFETIME.days,
+    }
+    return render(request, "project/people.html", context | more, status=status)
+
+
+def _row(member: people.Member, me: Account) -> dict[str, Any]:
+    links = member.account.invitations.filter(expires_at__gt=timezone.now())
+    return member._asdict() | {
+        "is_program": member.is_program,
+        "may_invite": not member.is_program and invitations.may_invite(member.account, me),
+        "may_deactivate": people.may_deactivate(member.account, me),
+        "invited_until": links.aggregate(last=Max("expires_at"))["last"],
+    }
