@@ -10,6 +10,7 @@ from agents.harness.amendments import attach_evidence, fix_wording
 from agents.harness.approvals import decide_approval, resolve
 from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
+from agents.harness.deletion import apply_retention, delete_run, expired_runs
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
@@ -27,12 +28,15 @@ __all__ = [
     "add_missing_criterion",
     "advance",
     "answer",
+    "apply_retention",
     "attach_evidence",
     "cancel",
     "comment",
     "create_run",
     "decide_acceptance",
     "decide_approval",
+    "delete_run",
+    "expired_runs",
     "fix_wording",
     "give_verdict",
     "goal_with",

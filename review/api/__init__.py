@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, marks, owners, revisions, runs, work
+from review.api import errors, log, marks, owners, people, retention, revisions, runs, token_routes, work
 
 
 class Bearer(HttpBearer):
@@ -27,4 +27,8 @@ api.add_router("", owners.router)
 api.add_router("", revisions.router)
 api.add_router("", work.router)
 api.add_router("", marks.router)
+api.add_router("", people.router)
+api.add_router("", token_routes.router)
+api.add_router("", log.router)
+api.add_router("", retention.router)
 errors.handle_for(api)
