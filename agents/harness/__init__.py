@@ -2,6 +2,7 @@
 
 from agents.harness.acceptance import accepted_by, decide_acceptance
 from agents.harness.approvals import decide_approval, resolve
+from agents.harness.calls import drop_prompts
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
@@ -22,6 +23,7 @@ __all__ = [
     "create_run",
     "decide_acceptance",
     "decide_approval",
+    "drop_prompts",
     "give_verdict",
     "goal_with",
     "mandatory_criteria",

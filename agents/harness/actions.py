@@ -42,7 +42,8 @@ def _store(change: Change, action: Action, proposal: ProposedAction, toolbox: To
     action.save()
     named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "undo", "ruling")}
     actor = HARNESS if action.is_check else "holdgate:executor"
-    change.record("action.intended", actor=actor, reason=ruling.reason, **named)
+    ruled = {"reason": ruling.reason, "ruled_by": ruling.by, "rule": ruling.rule}
+    change.record("action.intended", actor=actor, **ruled, **named)
 
 
 def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ruling:
@@ -52,9 +53,8 @@ def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ru
     for earlier in run.actions.filter(tool=tool.name, outcome__in=[*_MAY_HAVE_HAPPENED, ""]):
         if earlier.arguments == action.arguments and earlier.ruling != Action.Ruling.DENY:
             outcome = earlier.outcome or "about to run"
-            return Ruling(
-                "ask", f"It repeats action {earlier.number} ({outcome}), so a reviewer decides.", None
-            )
+            why = f"It repeats action {earlier.number} ({outcome}), so a reviewer decides."
+            return Ruling("ask", why, by="harness")
     return ruling
 
 
@@ -69,7 +69,7 @@ def finish(
         action.made_progress |= kept is item and not kept.rejected
     action.outcome, action.summary, action.finished_at = outcome, summary, timezone.now()
     action.save()
-    named = {"number": action.number, "outcome": outcome, "summary": summary}
+    named = {"number": action.number, "outcome": outcome, "summary": summary, "tries": action.tries}
     change.record("action.finished", actor=HARNESS, evidence=action.evidence_keys, **named)
     if action.evidence_keys:
         criteria.refresh(change)

@@ -1,15 +1,13 @@
 """What a run may spend, checked before each call."""
 
 import time
-from dataclasses import asdict
 from decimal import Decimal
 
-from django.db.models import F
-
 from agents.errors import Invalid
-from agents.harness.change import Change
-from agents.llm import Endpoint, Usage
-from agents.models import ENDED, Run
+from agents.harness.calls import CallLog
+from agents.harness.change import Change, locked, writing
+from agents.llm import Endpoint, Exchange, Usage
+from agents.models import Run
 
 UNITS = {
     "steps": "tool calls",
@@ -36,6 +34,7 @@ class Spending:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._calls: list[Usage] = []
+        self._log = CallLog(run)
         self._started = time.monotonic()
         # Stored even if the turn fails, so that a stop or a retry does not pay for a batch twice.
         self.picks: dict[str, list[int]] = dict(run.picks)
@@ -60,28 +59,37 @@ class Spending:
         self._require("tokens", self._run.tokens_used + self._tokens)
         self._require("money", self._run.known_cost + self._cost)
         self._require_time()
+        self._log.expect(endpoint)
 
-    def after_call(self, usage: Usage) -> None:
-        self._calls.append(usage)
+    def after_call(self, exchange: Exchange) -> None:
+        self._calls.append(exchange.usage)
+        self._log.add(exchange)
+
+    def after_fault(self, fault: str) -> None:
+        self._log.fault_last(fault)
 
     def store(self, change: Change) -> None:
         run = change.run
         run.picks = self.picks
-        run.tokens_used += self._tokens
-        run.known_cost += self._cost
-        run.unpriced_calls += sum(call.cost is None for call in self._calls)
         run.working_milliseconds += self._milliseconds
-        for call in self._calls:
-            cost = None if call.cost is None else str(call.cost)
-            change.record("model.called", actor=f"holdgate:{call.role}", **asdict(call) | {"cost": cost})
+        self._charge(run)
+        self._log.store(change)
 
     def store_wasted(self) -> None:
         """An overtaken turn changes nothing, but its calls were paid for and count towards the budget."""
-        Run.objects.filter(id=self._run.id).exclude(status__in=ENDED).update(
-            tokens_used=F("tokens_used") + self._tokens,
-            known_cost=F("known_cost") + self._cost,
-            unpriced_calls=F("unpriced_calls") + sum(call.cost is None for call in self._calls),
-        )
+        if not self._calls:
+            return
+        with writing():
+            run = locked(self._run.id)
+            if not run.has_ended:
+                self._charge(run)
+                run.save(update_fields=["tokens_used", "known_cost", "unpriced_calls"])
+                self._log.store_overtaken(run)
+
+    def _charge(self, run: Run) -> None:
+        run.tokens_used += self._tokens
+        run.known_cost += self._cost
+        run.unpriced_calls += sum(call.cost is None for call in self._calls)
 
     @property
     def _tokens(self) -> int:

@@ -45,6 +45,16 @@ def locked(run_id: UUID) -> Run:
     return Run.objects.select_for_update().get(id=run_id)
 
 
+def _in_force(run: Run) -> dict[str, Any]:
+    """What changes only along with the status. Each move states it, so a past state needs no rule for it."""
+    return {
+        "task_complete": run.task_complete,
+        "verdict_digest": run.verdict.digest if run.verdict else None,
+        "rounds": run.rounds,
+        "replans": run.replans,
+    }
+
+
 class Change:
     def __init__(self, run: Run, actor: str) -> None:
         self.run = run
@@ -58,6 +68,7 @@ class Change:
         run.event_count += 1
         event = Event(run=run, seq=run.event_count, type=type, at=timezone.now(), data=data)
         event.actor = actor or self.actor
+        event.change = event.seq - len(self._events)
         event.hash = run.event_hash = event.hash_after(run.event_hash)
         if type in MOVES_DIGEST:
             event.digest = run.digest = hash_json([run.digest, event.hash])
@@ -68,7 +79,8 @@ class Change:
         run.resume_to = run.status if stop_code else ""
         run.status, run.status_reason, run.stop_code = status, reason, stop_code
         run.status_since, run.draft = timezone.now(), ""
-        self.record("status.changed", actor=HARNESS, status=status, reason=reason, stop_code=stop_code)
+        moved = {"status": status, "reason": reason, "stop_code": stop_code}
+        self.record("status.changed", actor=HARNESS, **moved, **_in_force(run))
 
     def lapse_verdict(self) -> None:
         self.run.verdict = None

@@ -52,3 +52,5 @@ def rejected_with(run: Run, keys: list[str]) -> list[Evidence]:
 def reject(change: Change, keys: list[str]) -> None:
     doomed = rejected_with(change.run, keys)
     change.run.evidence.filter(id__in=[item.id for item in doomed]).update(rejected=True)
+    if doomed:
+        change.record("evidence.rejected", keys=[item.key for item in doomed])

@@ -11,6 +11,7 @@ _SENTENCES = {
     "source.added": "{actor} added the source {name}.",
     "workspace.rolled_back": "{actor} rolled the workspace back to {version:.7}. {reason}",
     "evidence.added": "Evidence {key} was added.",
+    "prompts.dropped": "{actor} removed the stored prompts and replies.",
     "plan.written": "Plan {version} was written.",
     "assumption.broken": "The assumption “{assumption}” did not hold. {why}",
     "action.intended": "Action {number}: {tool} (policy: {ruling}). {reason}",
@@ -55,6 +56,10 @@ def describe(event: Event) -> str:
         case "reflection.made":
             course = f"{actor} chose to {Reflection.Course(data['course']).label.lower()}."
             return f"{Signal(data['signal']).label}: {data['detail']} {course} {data['advice']}".strip()
+        case "evidence.rejected":
+            return f"{actor} rejected the evidence {', '.join(data['keys'])}."
+        case "model.called" if data["outcome"] == "failed":
+            return f"{actor} called {data['model']}, and the call failed."
         case "model.called":
             tokens = counted(data["input_tokens"] + data["output_tokens"], "token")
             return f"{actor} called {data['model']}: {'about ' * data['estimated']}{tokens}."
@@ -70,9 +75,13 @@ def changes_since(run: Run, digest: str) -> list[str]:
 
 
 def chain_is_intact(run: Run) -> bool:
-    previous = ""
-    for event in run.events.all():
+    return first_break(run) is None
+
+
+def first_break(run: Run, after: int = 0, previous: str = "") -> int | None:
+    """The first event that is altered or absent, of those after the one whose hash is `previous`."""
+    for event in run.events.filter(seq__gt=after).iterator():
         if event.hash != event.hash_after(previous):
-            return False
-        previous = event.hash
-    return previous == run.event_hash
+            return after + 1
+        after, previous = event.seq, event.hash
+    return None if previous == run.event_hash else min(after + 1, run.event_count)

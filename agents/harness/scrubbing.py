@@ -1,5 +1,6 @@
 """Keep the installation's secrets out of what tools return, and so out of evidence, events and prompts."""
 
+import json
 from dataclasses import replace
 
 from django.conf import settings
@@ -12,6 +13,12 @@ from agents.tools import Result
 class Scrubber:
     def __init__(self, project: Project) -> None:
         held = {settings.SECRET_KEY, *ModelEndpoint.secrets_of(project), *ToolServer.secrets_of(project)}
+        self._secrets: list[str] = []
+        self.add(*held)
+
+    def add(self, *secrets: str) -> None:
+        # A tool call's arguments are JSON inside a text, where a quote or a backslash is escaped.
+        held = {*self._secrets, *secrets, *(json.dumps(secret)[1:-1] for secret in secrets)}
         self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
 
     def text(self, text: str) -> str:

@@ -73,7 +73,7 @@ class Toolbox:
             Call(tool.name, tool.effect, tool.reach, arguments), self._policy, self._run.risk
         )
         if ruling.decision != "deny" and (why := self.obstacle(tool.name)):
-            return Ruling("deny", why, None)
+            return Ruling("deny", why, by="harness")
         return ruling
 
     def context(self, action: Action) -> Context:

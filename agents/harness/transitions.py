@@ -18,6 +18,7 @@ _RECORDED = (
     "rejected_evidence",
     "other_parts",
     "is_override",
+    "digest",
 )
 
 

@@ -5,12 +5,13 @@ from agents.llm.model import Model
 from agents.llm.profile import Feature, Profile
 from agents.llm.prompts import Call, Prompt, Turn
 from agents.llm.schemas import schema_of
-from agents.llm.types import Endpoint, Meter, ModelError, Usage, estimate_tokens
+from agents.llm.types import Endpoint, Exchange, Meter, ModelError, Usage, estimate_tokens
 
 __all__ = [
     "Call",
     "Choice",
     "Endpoint",
+    "Exchange",
     "Feature",
     "Meter",
     "Model",

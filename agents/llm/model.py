@@ -119,6 +119,8 @@ class Model:
                 return read(self._sender.send(request, on_text).message)
             except UnusableReply as error:
                 faults.append(fault_in(error))
+                if meter := self._sender.meter:
+                    meter.after_fault(faults[-1])
                 note = f"Your last reply could not be used: {faults[-1]}. Reply again."
                 effort = self._less(request.effort) if isinstance(error, Overthought) else request.effort
                 request = replace(request, prompt=prompt.noting(note), effort=effort)

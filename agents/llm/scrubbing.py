@@ -16,7 +16,7 @@ def scrubbed(value: Any, key: str = "") -> Any:
         text = _UNSTORABLE.sub("\ufffd", text)
         return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
 
-    return _each_text(value, scrub)
+    return each_text(value, scrub)
 
 
 def without_start_of(key: str, text: str) -> str:
@@ -27,11 +27,11 @@ def without_start_of(key: str, text: str) -> str:
     return text[: len(text) - length]
 
 
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
+    if isinstance(value, list | tuple):
+        return [each_text(item, change) for item in value]
     if isinstance(value, dict):
-        return {change(name): _each_text(item, change) for name, item in value.items()}
+        return {change(name): each_text(item, change) for name, item in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value

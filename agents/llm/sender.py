@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from agents.llm import limits, transport
@@ -14,7 +15,7 @@ from agents.llm.refusals import Refused
 from agents.llm.replies import Overthought, UnusableReply, answer_in, text_of
 from agents.llm.requests import Request
 from agents.llm.streams import Stream
-from agents.llm.types import Endpoint, Meter, ModelError, Usage, estimate_tokens
+from agents.llm.types import Endpoint, Exchange, Meter, ModelError, Usage, estimate_tokens
 
 OnText = Callable[[str], None] | None
 
@@ -82,24 +83,31 @@ class Sender:
         started, stream = time.monotonic(), Stream(self.endpoint)
         try:
             body = transport.complete(self.endpoint, sent, stream, on_text)
-        except Exception:
-            if stream.written_at is not None:  # Half a reply is paid for too.
-                self._measure(request, stream.so_far, started)
+        except Exception as error:
+            half = None if stream.written_at is None else stream.so_far  # Half a reply is paid for too.
+            failure = str(error) or type(error).__name__
+            self._tell(Exchange(sent, half, self._measure(request, half, started), failure))
             raise
-        return Reply(body, self._measure(request, body, started), stream.written_at is not None)
+        usage = self._measure(request, body, started)
+        self._tell(Exchange(sent, body, usage))
+        return Reply(body, usage, stream.written_at is not None)
 
-    def _measure(self, request: Request, body: dict[str, Any], started: float) -> Usage:
+    def _tell(self, exchange: Exchange) -> None:
+        if self.meter:
+            self.meter.after_call(exchange)
+
+    def _measure(self, request: Request, body: dict[str, Any] | None, started: float) -> Usage:
+        milliseconds = round(1000 * (time.monotonic() - started))
+        if body is None:
+            return Usage(self.role, self.endpoint.model, 0, 0, False, Decimal(0), milliseconds)
         match body.get("usage"):
             case {"prompt_tokens": int(sent), "completion_tokens": int(got)} if 0 < sent < 10**8 > got >= 0:
                 cached, estimated = min(_cached(body["usage"]), sent), False
             case _:
                 written = compact(body["choices"][0]["message"]).encode(errors="replace").decode()
                 sent, got, cached, estimated = request.tokens, estimate_tokens(written), 0, True
-        cost, milliseconds = self.endpoint.cost(sent, got, cached), round(1000 * (time.monotonic() - started))
-        usage = Usage(self.role, self.endpoint.model, sent, got, estimated, cost, milliseconds, cached)
-        if self.meter:
-            self.meter.after_call(usage)
-        return usage
+        cost = self.endpoint.cost(sent, got, cached)
+        return Usage(self.role, self.endpoint.model, sent, got, estimated, cost, milliseconds, cached)
 
     def _require_room(self, request: Request) -> None:
         """Ollama would cut the prompt and say nothing."""

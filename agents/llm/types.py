@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Protocol
+from typing import Any, Protocol
 
 from agents.hashing import hash_json
 from agents.llm.profile import Lesson, Profile
@@ -68,12 +68,25 @@ class Usage:
     cached_tokens: int = 0
 
 
+@dataclass(frozen=True)
+class Exchange:
+    """One request as it was sent, and as much of a reply as came. Either may hold a secret."""
+
+    request: dict[str, Any]
+    reply: dict[str, Any] | None
+    usage: Usage
+    failure: str = ""
+
+
 class Meter(Protocol):
-    """Hears of every request, repairs included, and may refuse one by raising."""
+    """Hears of every request, repairs and failures included, and may refuse one by raising."""
 
     def before_call(self, endpoint: Endpoint) -> None: ...
 
-    def after_call(self, usage: Usage) -> None: ...
+    def after_call(self, exchange: Exchange) -> None: ...
+
+    def after_fault(self, fault: str) -> None:
+        """The last call's reply could not be used."""
 
 
 class ModelError(Exception):

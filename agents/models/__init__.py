@@ -1,6 +1,7 @@
 """Stored state. Only `agents.harness` writes a run or anything that belongs to one."""
 
 from agents.models.actions import Action
+from agents.models.calls import ModelCall, PromptPiece
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
 from agents.models.events import Event
@@ -34,6 +35,7 @@ __all__ = [
     "Membership",
     "Message",
     "ModelAssignment",
+    "ModelCall",
     "ModelEndpoint",
     "ModelProfile",
     "Note",
@@ -41,6 +43,7 @@ __all__ = [
     "Plan",
     "PolicyVersion",
     "Project",
+    "PromptPiece",
     "Provenance",
     "Reflection",
     "Repository",

@@ -11,6 +11,7 @@ from agents.models.runs import Run
 class Event(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
     seq = models.PositiveIntegerField()
+    change = models.PositiveIntegerField(help_text="The seq of the first event of its transaction.")
     type = models.CharField(max_length=40)
     at = models.DateTimeField()
     actor = models.CharField(max_length=150, help_text="A username, or `holdgate:` and one of its parts.")

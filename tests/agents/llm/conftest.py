@@ -11,8 +11,11 @@ class Meter:
     def before_call(self, endpoint):
         pass
 
-    def after_call(self, usage):
-        self.calls.append(usage)
+    def after_call(self, exchange):
+        self.calls.append(exchange.usage)
+
+    def after_fault(self, fault):
+        pass
 
 
 @pytest.fixture
