@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
 from agents.harness import Act
-from agents.models import Account, Action, Membership, Project, Role, Run
+from agents.models import Account, Action, Event, Membership, ModelCall, Project, Role, Run
 from agents.policy import RiskPolicy
 from agents.wording import listed
 
@@ -74,6 +74,27 @@ def get_action(run: Run, number: int) -> Action:
     if action is None:
         raise NotFound(f"This run has no action {number}.")
     return action
+
+
+def get_event(run: Run, seq: int) -> Event:
+    event = run.events.filter(seq=seq).first()
+    if event is None:
+        raise NotFound(f"This run has no event {seq}.")
+    return event
+
+
+def prompts_forbidden(account: Account, run: Run) -> Forbidden | None:
+    """Prompts hold whole sources and files, and would show an agent how it is judged."""
+    return _lacks_role(account, run.project, "read what a model was sent", (*_PEOPLE, Role.AUDITOR))
+
+
+def get_model_call(account: Account, run: Run, number: int) -> ModelCall:
+    if refusal := prompts_forbidden(account, run):
+        raise refusal
+    call = run.model_calls.filter(number=number).first()
+    if call is None:
+        raise NotFound(f"This run has no model call {number}.")
+    return call
 
 
 def get_project(account: Account, slug: str) -> Project:

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
+from review.views import accounts, drafts, lists, model, policy, projects, run, tools, trace, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -18,6 +18,11 @@ urlpatterns = [
     path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", run.evidence, name="evidence"),
     path("runs/<uuid:run_id>/actions/<int:number>/", run.action, name="action"),
     path("runs/<uuid:run_id>/diff/", run.diff, name="diff"),
+    path("runs/<uuid:run_id>/trace/", trace.timeline, name="trace"),
+    path("runs/<uuid:run_id>/calls/<int:number>/", trace.model_call, name="model-call"),
+    path("runs/<uuid:run_id>/calls/<int:number>/request/", trace.raw_request, name="raw-request"),
+    path("runs/<uuid:run_id>/at/<int:seq>/", trace.past, name="past"),
+    path("runs/<uuid:run_id>/plans/", trace.plans, name="plans"),
     path("agents/", projects.switch_agents, name="switch-agents"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/people/", projects.people, name="people"),

@@ -48,7 +48,8 @@ class CallLog:
 
     def add(self, exchange: Exchange) -> None:
         """Scrubs and hashes now, so that the transaction need not."""
-        words = Words(*map(self._scrubbed, (exchange.request, exchange.reply, exchange.failure)))
+        request, reply, failure = map(self._scrubbed, (exchange.request, exchange.reply, exchange.failure))
+        words = Words(request, reply, failure)
         sent_at = timezone.now() - timedelta(milliseconds=exchange.usage.milliseconds)
         outcome = Outcome.FAILED if exchange.failure else Outcome.ANSWERED
         self._made.append(_Made(exchange.usage, sent_at, outcome, words, words.hashes))

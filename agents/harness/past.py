@@ -148,7 +148,9 @@ class Past:
     @cached_property
     def evidence(self) -> list[Evidence]:
         """Each row has one event, and they are in the same order."""
-        rows = list(self._live.evidence.defer("text").select_related("attested_by")[: len(self.fold.evidence)])
+        rows = list(
+            self._live.evidence.defer("text").select_related("attested_by")[: len(self.fold.evidence)]
+        )
         for item, held in zip(rows, self.fold.evidence, strict=True):
             item.run, item.superseded, item.rejected = self.run, held.superseded, held.rejected
         return rows

@@ -29,6 +29,8 @@ class Words:
     request: dict[str, Any]
     reply: dict[str, Any] | None
     fault: str = ""
+    # Known once it is stored: how many of its messages are those of the call that it continues.
+    repeated: int = 0
 
     @property
     def hashes(self) -> dict[str, str | None]:
@@ -86,7 +88,9 @@ class Shelf:
 
 def _hashes_of_openings(messages: Sequence[Any]) -> list[str]:
     """Item n stands for the first n messages."""
-    return list(accumulate(messages, lambda at, said: hash_text(at + compact(said))[:_HASH_LENGTH], initial=""))
+    return list(
+        accumulate(messages, lambda at, said: hash_text(at + compact(said))[:_HASH_LENGTH], initial="")
+    )
 
 
 def read(call: ModelCall) -> Words | None:
@@ -95,7 +99,8 @@ def read(call: ModelCall) -> Words | None:
         return None
     parts = [json.loads(zlib.decompress(words)) for words in _chain(call)]
     own = _with_pieces(call.run, parts[-1] | {"messages": [m for part in parts for m in part["messages"]]})
-    return Words(json.loads(own["options"]) | {"messages": own["messages"]}, own["reply"], own["fault"])
+    request = json.loads(own["options"]) | {"messages": own["messages"]}
+    return Words(request, own["reply"], own["fault"], len(own["messages"]) - len(parts[-1]["messages"]))
 
 
 def _chain(call: ModelCall) -> list[Any]:

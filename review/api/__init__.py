@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, runs, work
+from review.api import errors, runs, trace, work
 
 
 class Bearer(HttpBearer):
@@ -24,4 +24,5 @@ api = NinjaAPI(
 )
 api.add_router("", runs.router)
 api.add_router("", work.router)
+api.add_router("", trace.router)
 errors.handle_for(api)

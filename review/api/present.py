@@ -70,6 +70,11 @@ def action(item: Action) -> dict[str, Any]:
     }
 
 
+def verdicts(run: Run) -> dict[str, Any]:
+    machine = run.verdict and run.verdict.machine_verdict
+    return {"verdict": _verdict(run.verdict), "machine_verdict": _verdict(machine)}
+
+
 def _workspace(run: Run) -> dict[str, Any]:
     return _fields(run.workspace, "origin base") | {
         "commit": run.workspace.commit or None,

@@ -75,5 +75,13 @@ def action_look(action: Action) -> Look:
     return _OUTCOMES[action.outcome]
 
 
+def state_look(state: str) -> Look:
+    return _STATES[state]
+
+
+def outcome_look(outcome: str) -> Look:
+    return _OUTCOMES[outcome]
+
+
 def status_look(run: Run) -> Look:
     return Look(*_STATUSES.get(run.status, ("plain", "○")), run.get_status_display())

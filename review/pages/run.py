@@ -32,7 +32,7 @@ from review.pages.diff import Diff
 from review.pages.looks import claim_look
 from review.pages.work import Work
 
-HISTORY_SHOWN = 300
+HISTORY_SHOWN = 6
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from django.utils.translation import gettext, gettext_lazy
+
 from agents.harness import budgets, transitions, waits
 from agents.models import Action, Message, Plan, Reflection, Run, Step
 
@@ -12,12 +14,12 @@ ACTIONS_SHOWN = 300
 Entry = Action | Message | Reflection
 
 _BUDGETS = {
-    "steps": "Tool calls",
-    "tokens": "Tokens",
-    "money": "Dollars",
-    "minutes": "Minutes",
-    "replans": "Replans",
-    "rounds": "Rounds",
+    "steps": gettext_lazy("Tool calls"),
+    "tokens": gettext_lazy("Tokens"),
+    "money": gettext_lazy("Dollars"),
+    "minutes": gettext_lazy("Minutes"),
+    "replans": gettext_lazy("Replans"),
+    "rounds": gettext_lazy("Rounds"),
 }
 
 
@@ -94,8 +96,8 @@ class Work:
         for name, used in budgets.used(self._run).items():
             limit, digits = budgets.limit(self._run, name), 2 if name == "money" else 0
             if limit is not None or used:
-                shown = "unknown" if used is None else f"{used:,.{digits}f}"
+                shown = gettext("unknown") if used is None else f"{used:,.{digits}f}"
                 is_low = limit is not None and used is not None and float(used) >= 0.8 * float(limit)
                 yield Budget(
-                    name, _BUDGETS[name], shown, "" if limit is None else f"{limit:,.{digits}f}", is_low
+                    name, str(_BUDGETS[name]), shown, "" if limit is None else f"{limit:,.{digits}f}", is_low
                 )

@@ -1,0 +1,26 @@
+"""Filters for the trace's templates."""
+
+from django import template
+
+from agents.harness.spent import Spent
+from agents.models import ModelCall, Run
+from review.pages import looks
+from review.trace import words
+
+register = template.Library()
+register.filter("duration", words.duration)
+register.filter("tokens", words.tokens)
+register.filter("cost", words.cost)
+register.filter("role_name", words.role_name)
+register.filter("state_look", looks.state_look)
+register.filter("outcome_look", looks.outcome_look)
+
+
+@register.filter
+def spent(call: ModelCall) -> Spent:
+    return Spent.on([call])
+
+
+@register.filter
+def status_look(status: str) -> looks.Look:
+    return looks.status_look(Run(status=status))

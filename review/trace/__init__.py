@@ -1,0 +1,1 @@
+"""The trace: a run's timeline, its model calls, its past states and its plans."""

@@ -1,0 +1,140 @@
+"""A model call as a conversation."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from agents.errors import NotFound
+from agents.harness import prompts
+from agents.harness.spent import Spent
+from agents.llm.replies import text_of, whole_object
+from agents.models import ModelCall
+
+_SPEAKERS = {
+    "system": _("Instructions"),
+    "user": _("Holdgate"),
+    "assistant": _("The model, earlier"),
+    "tool": _("A tool's result"),
+}
+# Deeper than this, a reply reads better as text than as lists within lists.
+DEEPEST = 6
+
+
+@dataclass(frozen=True)
+class Value:
+    """JSON as nested lists. An array's items have no name."""
+
+    text: str = ""
+    items: tuple[tuple[str, "Value"], ...] = ()
+    is_array: bool = False
+
+    @classmethod
+    def of(cls, value: Any, depth: int = 0) -> "Value":
+        if depth < DEEPEST and value and isinstance(value, dict):
+            return cls(items=tuple((name, cls.of(item, depth + 1)) for name, item in value.items()))
+        if depth < DEEPEST and isinstance(value, list) and any(isinstance(v, dict | list) for v in value):
+            return cls(items=tuple(("", cls.of(item, depth + 1)) for item in value), is_array=True)
+        return cls(value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+@dataclass(frozen=True)
+class Said:
+    """A reply is whatever a server sent, so nothing about its shape is taken for granted."""
+
+    message: dict[str, Any]
+
+    @property
+    def role(self) -> str:
+        return text_of(self.message.get("role"))
+
+    @property
+    def speaker(self) -> str:
+        return str(_SPEAKERS.get(self.role, self.role))
+
+    @property
+    def text(self) -> str:
+        return text_of(self.message.get("content")) or text_of(self.message.get("refusal"))
+
+    @property
+    def fields(self) -> Value | None:
+        return Value.of(found) if (found := whole_object(self.text, "")) else None
+
+    @property
+    def reasoning(self) -> str:
+        return text_of(self.message.get("reasoning_content") or self.message.get("reasoning"))
+
+    def calls(self) -> Iterator[tuple[str, Value]]:
+        made = self.message.get("tool_calls") or []
+        for call in made if isinstance(made, list) else [made]:
+            match call:
+                case {"function": {"name": str(name), **function}}:
+                    text = text_of(function.get("arguments"))
+                    yield name, Value.of(whole_object(text, "") or text)
+                case _:
+                    yield "?", Value.of(call)
+
+
+class Conversation:
+    def __init__(self, call: ModelCall) -> None:
+        self.call = call
+        self.words = prompts.read(call)
+        self.spent = Spent.on([call])
+        self._request = self.words.request if self.words else {}
+
+    @cached_property
+    def matches_history(self) -> bool | None:
+        """None if there are no words to compare, or no event to compare them with."""
+        if self.words is None or self.call.overtaken:
+            return None
+        event = self.call.run.events.filter(seq=self.call.seq).first()
+        return event is not None and self.words.hashes.items() <= event.data.items()
+
+    def repeated(self) -> list[Said]:
+        return list(map(Said, self._request["messages"][: self.words.repeated])) if self.words else []
+
+    def new(self) -> list[Said]:
+        return list(map(Said, self._request["messages"][self.words.repeated :])) if self.words else []
+
+    @cached_property
+    def _choice(self) -> dict[str, Any]:
+        return dict(self.words.reply["choices"][0]) if self.words and self.words.reply else {}
+
+    def reply(self) -> Said | None:
+        return Said(self._choice["message"]) if self._choice else None
+
+    def finish_reason(self) -> str:
+        return text_of(self._choice.get("finish_reason"))
+
+    def effort(self) -> str:
+        return str(self._request.get("reasoning_effort", ""))
+
+    def tools(self) -> list[tuple[str, str, str]]:
+        functions = (tool["function"] for tool in self._request.get("tools", []))
+        return [(each["name"], each["description"], _indented(each["parameters"])) for each in functions]
+
+    def reply_format(self) -> str:
+        return _indented(asked) if (asked := self._request.get("response_format")) else ""
+
+    def has_next(self) -> bool:
+        return self.call.run.model_calls.filter(number=self.call.number + 1).exists()
+
+
+def raw_request(call: ModelCall) -> HttpResponse:
+    words = prompts.read(call)
+    if words is None:
+        raise NotFound("This call's request is no longer stored.", code="prompts_dropped")
+    disposition = f'attachment; filename="holdgate-call-{call.number}.json"'
+    return HttpResponse(
+        _indented(words.request),
+        content_type="application/json",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+def _indented(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)

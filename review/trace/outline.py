@@ -1,0 +1,199 @@
+"""Group a run's events into entries: each is one decision, with what led to it and what came of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from agents.harness import waits
+from agents.models import AGENTS_TURN, Run, Status, Step
+
+CALLED = "model.called"
+HARNESS = "holdgate:harness"
+# What a decision does. The first are recorded before the decision's own event, the second after it.
+_LEADING = ("evidence.added", "evidence.rejected", "artifact.changed")
+_TRAILING = ("criterion.changed", "status.changed", "source.added")
+_PRODUCES = {
+    "planner": ("plan.written",),
+    "executor": ("action.intended", "step.finished", "assumption.broken"),
+    "reflector": ("reflection.made",),
+    "router": ("route.chosen",),
+    "writer": ("conclusion.written",),
+}
+_KINDS = {
+    "plan.written": "plans",
+    "step.finished": "plans",
+    "assumption.broken": "plans",
+    "action.intended": "actions",
+    "reflection.made": "reflections",
+    "route.chosen": "conclusions",
+    "conclusion.written": "conclusions",
+    "verdict.given": "verdicts",
+    "turn.retried": "stops",
+    "action.retried": "stops",
+    CALLED: "calls",
+}
+_ON_AN_ACTION = (Status.NEEDS_APPROVAL, Status.NEEDS_INPUT, Status.WAITING)
+
+
+class Mark(NamedTuple):
+    """As much of an event as places it, so that a long history is cheap to read."""
+
+    seq: int
+    change: int
+    type: str
+    actor: str
+    number: Any
+    status: Any
+    stop_code: Any
+    ruling: Any
+
+
+class Section(NamedTuple):
+    round: int
+    stage: str  # start, planning, step, checks, conclusion or judging
+    step: Step | None = None
+
+
+@dataclass(eq=False)
+class Entry:
+    """One of overtaken calls has no event of its own: its `seq` is that of the event before it."""
+
+    seq: int
+    section: Section
+    action: int | None = None
+    events: list[int] = field(default_factory=list)
+    # The events besides its own and its calls'.
+    effects: list[int] = field(default_factory=list)
+    calls: list[int] = field(default_factory=list)
+    # One reply may ask for several actions. The first has the call, and each names the model.
+    turn_calls: list[int] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+
+    def take(self, mark: Mark) -> None:
+        self.events.append(mark.seq)
+        if mark.type == CALLED:
+            self.calls.append(mark.number)
+        elif mark.seq != self.seq:
+            self.effects.append(mark.seq)
+        self.kinds.update(_kinds_of(mark))
+
+
+def _kinds_of(mark: Mark) -> Iterator[str]:
+    if mark.type in _KINDS:
+        yield _KINDS[mark.type]
+    if not mark.actor.startswith("holdgate:"):
+        yield "people"
+    if mark.type == "action.intended" and mark.ruling != "allow":
+        yield "policy"
+    if mark.type == "status.changed" and mark.stop_code:
+        yield "stops"
+
+
+def entries(run: Run) -> list[Entry]:
+    fields = ("seq", "change", "type", "actor", "data__number", "data__status", "data__stop_code")
+    marks = map(Mark._make, run.events.values_list(*fields, "data__ruling"))
+    outline = _Outline(run)
+    for _, change in groupby(marks, lambda mark: mark.change):
+        outline.add(list(change))
+    return sorted([*outline.entries, *_overtaken(run, outline.entries)], key=lambda entry: entry.seq)
+
+
+def _overtaken(run: Run, entries: Sequence[Entry]) -> list[Entry]:
+    numbers = defaultdict(list)
+    for seq, number in run.model_calls.filter(overtaken=True).values_list("seq", "number"):
+        numbers[seq].append(number)
+    return [
+        Entry(seq, next(e.section for e in reversed(entries) if e.seq <= seq), calls=calls, kinds={"calls"})
+        for seq, calls in numbers.items()
+    ]
+
+
+class _Place:
+    """Where the run has got to. A round is the work on one revision of the conclusion, and its judging."""
+
+    def __init__(self, run: Run) -> None:
+        steps = Step.objects.filter(plan__run=run).select_related("plan")
+        self._steps = {(step.plan.version, step.position): step for step in steps}
+        self._stage: str = Status.QUEUED
+        self._round, self._plan, self._cursor, self._has_concluded = 1, 0, 0, False
+
+    def enter(self, change: Sequence[Mark]) -> Section:
+        concludes = any(mark.type == "conclusion.written" for mark in change)
+        if self._has_concluded and (concludes or self._stage != Status.EVALUATING):
+            self._round, self._has_concluded = self._round + 1, False
+        is_check = any(mark.type == "action.intended" and mark.actor == HARNESS for mark in change)
+        section = self._section(concludes and change[0].seq > 1, is_check)
+        for mark in change:
+            self._pass(mark)
+        return section
+
+    def _section(self, concludes: bool, is_check: bool) -> Section:
+        if concludes or self._stage == Status.DRAFTING:
+            return Section(self._round, "conclusion")
+        if self._stage in (Status.EXECUTING, Status.WAITING):
+            step = None if is_check else self._steps.get((self._plan, self._cursor))
+            return Section(self._round, "step" if step else "checks", step)
+        stages: dict[str, str] = {Status.QUEUED: "start", Status.PLANNING: "planning"}
+        return Section(self._round, stages.get(self._stage, "judging"))
+
+    def _pass(self, mark: Mark) -> None:
+        match mark.type:
+            case "status.changed" if mark.status in AGENTS_TURN:
+                self._stage = mark.status
+            case "plan.written":
+                self._plan, self._cursor = self._plan + 1, 0
+            case "step.finished":
+                self._cursor += 1
+            case "conclusion.written":
+                self._has_concluded = True
+
+
+class _Outline:
+    def __init__(self, run: Run) -> None:
+        self.entries: list[Entry] = []
+        self._place = _Place(run)
+        self._open_actions: dict[int, Entry] = {}
+
+    def add(self, change: Sequence[Mark]) -> None:
+        section = self._place.enter(change)
+        own = [mark for mark in change if mark.type not in (CALLED, *_LEADING, *_TRAILING)]
+        decisions = [(mark, self._entry_for(mark, section)) for mark in own]
+        decisions = decisions or [self._for_want_of_a_decision(change, section)]
+        for mark in change:
+            _home(mark, decisions).take(mark)
+        for _, entry in decisions:
+            entry.turn_calls += [mark.number for mark in change if mark.type == CALLED]
+
+    def _entry_for(self, mark: Mark, section: Section) -> Entry:
+        if mark.type == "action.intended":
+            self._open_actions[mark.number] = entry = self._new(mark, section)
+            entry.action = mark.number
+        if not (mark.type.startswith("action.") and mark.number in self._open_actions):
+            return self._new(mark, section)
+        finishes = mark.type == "action.finished"
+        return self._open_actions.pop(mark.number) if finishes else self._open_actions[mark.number]
+
+    def _for_want_of_a_decision(self, change: Sequence[Mark], section: Section) -> tuple[Mark, Entry]:
+        """A wait belongs to the action that waits, and a move to the next stage to what ended the last."""
+        first = next((mark for mark in change if mark.type != CALLED), change[0])
+        if first.type == "status.changed" and self.entries:
+            if self._open_actions and (first.status in _ON_AN_ACTION or first.stop_code in waits.IN_DOUBT):
+                return first, next(iter(self._open_actions.values()))
+            if first.status in AGENTS_TURN:
+                return first, self.entries[-1]
+        return first, self._new(first, section)
+
+    def _new(self, mark: Mark, section: Section) -> Entry:
+        self.entries.append(Entry(mark.seq, section))
+        return self.entries[-1]
+
+
+def _home(mark: Mark, decisions: Sequence[tuple[Mark, Entry]]) -> Entry:
+    if mark.type == CALLED:
+        produced = _PRODUCES.get(mark.actor.removeprefix("holdgate:"), ("verdict.given",))
+        return next((entry for own, entry in decisions if own.type in produced), decisions[0][1])
+    if mark.type in _LEADING:
+        return next((entry for own, entry in decisions if own.seq >= mark.seq), decisions[-1][1])
+    return next((entry for own, entry in reversed(decisions) if own.seq <= mark.seq), decisions[0][1])

@@ -1,0 +1,52 @@
+"""The page that shows a run as it stood."""
+
+from collections.abc import Iterator
+
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from agents.harness.history import describe
+from agents.harness.past import Past
+from agents.models import Criterion, State, Step
+from review.pages import conclusion, looks
+from review.pages.looks import Look
+from review.pages.run import Fact
+
+
+class PastPage(Past):
+    def sentence(self) -> str:
+        return describe(self.event)
+
+    def facts(self) -> list[Fact]:
+        run = self.run
+        return [
+            Fact(run.can_answer, _("Answered") if run.can_answer else _("Not answered"), ""),
+            self._completion(),
+            Fact(run.accepted, _("Accepted") if run.accepted else _("Not accepted"), ""),
+        ]
+
+    def _completion(self) -> Fact:
+        if not self.run.task_complete:
+            return Fact(False, _("Not complete"), "")
+        if any(state == State.WAIVED for _criterion, state in self.criteria):
+            return Fact(True, _("Complete"), _("with a waiver"), "override")
+        if self.run.verdict and self.run.verdict.is_override:
+            return Fact(True, _("Complete"), _("by an override"), "override")
+        return Fact(True, _("Complete"), "")
+
+    def standings(self) -> Iterator[tuple[Criterion, Look]]:
+        is_early = not (self.run.can_answer or self.run.has_ended)
+        for criterion, state in self.criteria:
+            not_yet = is_early and state == State.MISSING
+            yield criterion, Look("plain", "○", _("Not yet")) if not_yet else looks.state_look(state)
+
+    def steps(self) -> Iterator[tuple[Step, str]]:
+        is_left = self.fold.plan_is_left or self.run.has_ended
+        for step in self.run.plan.steps.all() if self.run.plan else ():
+            is_now = step.position == self.fold.cursor
+            yield step, "done" if step.done else "dropped" if is_left else "now" if is_now else "next"
+
+    def conclusion_html(self) -> SafeString:
+        """Without its claims' labels, which later verdicts rewrite."""
+        assert self.run.conclusion is not None
+        return conclusion.render(self.run.conclusion.text, [], [item.key for item in self.evidence])

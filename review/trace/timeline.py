@@ -1,0 +1,154 @@
+"""One page of the timeline, and the run's totals."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import groupby
+
+from django.core.paginator import Page, Paginator
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from agents.harness import spent
+from agents.harness.history import describe
+from agents.harness.spent import Spent
+from agents.models import Event, ModelCall, Run
+from review.trace import outline, words
+from review.trace.outline import Entry, Section
+from review.trace.words import Who
+
+ENTRIES_A_PAGE = 50
+# A submission may bring a thousand pieces of evidence, and a long reading takes hundreds of calls.
+LINES_SHOWN = 14
+CALLS_SHOWN = 6
+
+KINDS = {
+    "": _("Everything"),
+    "plans": _("Plans and steps"),
+    "actions": _("Actions"),
+    "policy": _("Asked about or denied"),
+    "reflections": _("Reflections"),
+    "conclusions": _("Routes and conclusions"),
+    "verdicts": _("Verdicts"),
+    "people": _("People"),
+    "calls": _("Model calls"),
+    "stops": _("Stops and retries"),
+}
+_WAITS = {
+    "working": _("Working"),
+    "worker": _("Waiting for a worker"),
+    "job": _("Waiting for a job"),
+    "reviewer": _("Waiting for a reviewer"),
+    "outside_agent": _("Waiting for a new submission"),
+    "owner": _("Waiting for an owner"),
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    event: Event
+    who: Who
+    ruler: Who | None
+
+    @property
+    def sentence(self) -> str:
+        return describe(self.event)
+
+
+@dataclass(frozen=True)
+class Row:
+    """An entry, as it is shown. Overtaken calls have no head."""
+
+    entry: Entry
+    head: Line | None
+    lines: list[Line]
+    calls: list[ModelCall]
+    spent: Spent
+    hidden: int
+
+    @property
+    def began(self) -> datetime:
+        return min([*(call.sent_at for call in self.calls), *([self.head.event.at] if self.head else [])])
+
+    @property
+    def took(self) -> timedelta:
+        """An action's time runs to its outcome, waits included. Any other entry's is that of its calls."""
+        ends = [line.event.at for line in self.lines if line.event.type == "action.finished"]
+        return ends[0] - self.began if ends else timedelta(milliseconds=self.spent.call_milliseconds)
+
+
+def number_in(query: Mapping[str, str], name: str, default: int) -> int:
+    return int(text[:12]) if (text := query.get(name, "")).isdecimal() else default
+
+
+class Timeline:
+    def __init__(self, run: Run, query: Mapping[str, str]) -> None:
+        """The query has a `kind`, and a `page`, or an event (`at`) or an `action` to find and show whole."""
+        self._run = run
+        self._query = query
+        self._entries = outline.entries(run)
+        self.kind = kind if (kind := query.get("kind", "")) in KINDS else ""
+
+    def filters(self) -> Iterator[tuple[str, str, int]]:
+        for kind, label in KINDS.items():
+            if (count := len(self._of(kind))) or kind == self.kind:
+                yield kind, str(label), count
+
+    def _of(self, kind: str) -> list[Entry]:
+        return [entry for entry in self._entries if not kind or kind in entry.kinds]
+
+    @cached_property
+    def page(self) -> Page[Entry]:
+        entries = self._of(self.kind)
+        pages, wanted = Paginator(entries, ENTRIES_A_PAGE), self._query.get("page", "1")
+        if self._sought in entries:
+            return pages.page(entries.index(self._sought) // ENTRIES_A_PAGE + 1)
+        return pages.get_page(pages.num_pages if wanted == "last" else wanted)
+
+    @cached_property
+    def _sought(self) -> Entry | None:
+        seq, action = (number_in(self._query, name, -1) for name in ("at", "action"))
+        return next((entry for entry in self._entries if seq in entry.events or entry.action == action), None)
+
+    def sections(self) -> list[tuple[Section, list[Row]]]:
+        entries = list(self.page)
+        seqs = [seq for entry in entries for seq in (entry.seq, *self._shown(entry))]
+        events = {event.seq: event for event in self._run.events.filter(seq__in=seqs)}
+        numbers = [number for entry in entries for number in (*entry.calls, *entry.turn_calls)]
+        made = self._run.model_calls.filter(number__in=set(numbers)).defer("words")
+        calls = {call.number: call for call in made}
+        rows = (self._row(entry, events, calls) for entry in entries)
+        return [(section, list(each)) for section, each in groupby(rows, lambda row: row.entry.section)]
+
+    def _shown(self, entry: Entry) -> list[int]:
+        """The first and the last, which hold an action's approval and its outcome."""
+        seqs = entry.effects
+        if entry is self._sought or len(seqs) <= LINES_SHOWN:
+            return seqs
+        return [*seqs[: LINES_SHOWN // 2], *seqs[-LINES_SHOWN // 2 :]]
+
+    def _row(self, entry: Entry, events: Mapping[int, Event], made: Mapping[int, ModelCall]) -> Row:
+        calls = [made[number] for number in entry.calls]
+        models = {made[number].role: made[number].model for number in entry.turn_calls}
+        lines = [self._line(events[seq], models) for seq in self._shown(entry)]
+        shown = calls if entry is self._sought or not entry.events else calls[-CALLS_SHOWN:]
+        hidden = len(entry.effects) - len(lines) + len(calls) - len(shown)
+        head = self._line(events[entry.seq], models) if entry.events else None
+        return Row(entry, head, lines, shown, Spent.on(calls), hidden)
+
+    def _line(self, event: Event, models: Mapping[str, str]) -> Line:
+        version = self._run.policy.version
+        ruler = words.ruler(event.data, version) if event.type == "action.intended" else None
+        return Line(event, words.who(event, models, version), ruler)
+
+    @cached_property
+    def roles(self) -> list[tuple[str, str, Spent]]:
+        return [(*named, used) for named, used in spent.by_role(self._run.model_calls.all()).items()]
+
+    def total(self) -> Spent:
+        return sum((used for _role, _model, used in self.roles), Spent())
+
+    def times(self) -> list[tuple[str, timedelta]]:
+        times = spent.time_by_party(self._run, timezone.now())
+        return [(str(label), times[party]) for party, label in _WAITS.items() if party in times]
