@@ -85,7 +85,7 @@ class Fold:
                 self.evidence.append(self.live_evidence[data["key"]])
             case "evidence.rejected":
                 for key in data["keys"]:
-                    self.live_evidence[key].rejected = True
+                    self.live_evidence.get(key, Held()).rejected = True
 
     def _take_action(self, type: str, data: dict[str, Any]) -> None:
         if type == "action.intended":

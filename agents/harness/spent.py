@@ -59,7 +59,8 @@ def by_role(calls: QuerySet[ModelCall]) -> dict[tuple[str, str], Spent]:
         "call_milliseconds": Sum("milliseconds"),
     }
     rows = calls.values("role", "model").annotate(**sums, first=Min("number")).order_by("first")
-    return {(row["role"], row["model"]): Spent(**{name: row[name] for name in sums}) for row in rows}
+    listed = rows.values_list("role", "model", *sums)
+    return {(role, model): Spent(**dict(zip(sums, used, strict=True))) for role, model, *used in listed}
 
 
 def time_by_party(run: Run, until: datetime) -> dict[str, timedelta]:

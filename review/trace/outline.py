@@ -66,6 +66,8 @@ class Entry:
     events: list[int] = field(default_factory=list)
     # The events besides its own and its calls'.
     effects: list[int] = field(default_factory=list)
+    # Those of them that are an action's approval, tries and outcome.
+    decisions: list[int] = field(default_factory=list)
     calls: list[int] = field(default_factory=list)
     # One reply may ask for several actions. The first has the call, and each names the model.
     turn_calls: list[int] = field(default_factory=list)
@@ -77,6 +79,7 @@ class Entry:
             self.calls.append(mark.number)
         elif mark.seq != self.seq:
             self.effects.append(mark.seq)
+            self.decisions += [mark.seq] * mark.type.startswith("action.")
         self.kinds.update(_kinds_of(mark))
 
 

@@ -41,6 +41,9 @@ class PastPage(Past):
             yield criterion, Look("plain", "○", _("Not yet")) if not_yet else looks.state_look(state)
 
     def steps(self) -> Iterator[tuple[Step, str]]:
+        """After those that earlier plans finished, whose cursors have not moved since."""
+        earlier = Step.objects.filter(plan__run=self.run.id, plan__version__lt=self.fold.plan_version)
+        yield from ((step, "done") for step in earlier.select_related("plan") if step.done)
         is_left = self.fold.plan_is_left or self.run.has_ended
         for step in self.run.plan.steps.all() if self.run.plan else ():
             is_now = step.position == self.fold.cursor

@@ -1,10 +1,10 @@
 """One page of the timeline, and the run's totals."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from django.core.paginator import Page, Paginator
 from django.utils import timezone
@@ -25,14 +25,14 @@ CALLS_SHOWN = 6
 
 KINDS = {
     "": _("Everything"),
-    "plans": _("Plans and steps"),
+    "plans": _("Plans"),
     "actions": _("Actions"),
     "policy": _("Asked about or denied"),
     "reflections": _("Reflections"),
     "conclusions": _("Routes and conclusions"),
     "verdicts": _("Verdicts"),
-    "people": _("People"),
-    "calls": _("Model calls"),
+    "people": _("By people"),
+    "calls": _("By a model"),
     "stops": _("Stops and retries"),
 }
 _WAITS = {
@@ -50,6 +50,7 @@ class Line:
     event: Event
     who: Who
     ruler: Who | None
+    is_by_the_same: bool = False
 
     @property
     def sentence(self) -> str:
@@ -122,16 +123,17 @@ class Timeline:
         return [(section, list(each)) for section, each in groupby(rows, lambda row: row.entry.section)]
 
     def _shown(self, entry: Entry) -> list[int]:
-        """The first and the last, which hold an action's approval and its outcome."""
+        """The first and the last, and all that befell an action."""
         seqs = entry.effects
         if entry is self._sought or len(seqs) <= LINES_SHOWN:
             return seqs
-        return [*seqs[: LINES_SHOWN // 2], *seqs[-LINES_SHOWN // 2 :]]
+        return sorted({*seqs[: LINES_SHOWN // 2], *entry.decisions, *seqs[-LINES_SHOWN // 2 :]})
 
     def _row(self, entry: Entry, events: Mapping[int, Event], made: Mapping[int, ModelCall]) -> Row:
         calls = [made[number] for number in entry.calls]
         models = {made[number].role: made[number].model for number in entry.turn_calls}
         lines = [self._line(events[seq], models) for seq in self._shown(entry)]
+        lines[1:] = [replace(line, is_by_the_same=line.who == last.who) for last, line in pairwise(lines)]
         shown = calls if entry is self._sought or not entry.events else calls[-CALLS_SHOWN:]
         hidden = len(entry.effects) - len(lines) + len(calls) - len(shown)
         head = self._line(events[entry.seq], models) if entry.events else None

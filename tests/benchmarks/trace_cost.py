@@ -17,6 +17,7 @@ from django.db import connection  # noqa: E402
 from django.test.utils import CaptureQueriesContext, setup_test_environment  # noqa: E402
 
 from agents import harness  # noqa: E402
+from agents.harness import signals  # noqa: E402
 from agents.harness.calls import CallLog  # noqa: E402
 from agents.models import Project, Run  # noqa: E402
 from tests.support.api import Api  # noqa: E402
@@ -91,6 +92,7 @@ def measure_reading(api, run):
 
 def main(server):
     setup_test_environment()
+    signals.STALLED_AFTER = 10_000  # The worst case: one conversation, which nothing cuts short.
     call_command("migrate", verbosity=0)
     settings.OPENAI_BASE_URL, settings.MODEL = server.url, "scripted"
     publish(Project.default(), rounds=0, steps=10_000, tokens=10**9)

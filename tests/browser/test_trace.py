@@ -71,6 +71,7 @@ def test_a_run_is_followed_live_and_then_taken_apart(installation, model_server,
     page.get_by_role("link", name="Verdicts 2").click()
     page.locator(".moment").first.locator(".seq").last.click()
     expect(page.locator("#status")).to_contain_text("Needs review")
+    expect(page.locator("#past-plan .done")).to_have_count(2)
     look("trace-past")
     page.get_by_role("link", name="Previous").click()
     expect(page.locator("#status")).to_contain_text("Evaluating")

@@ -62,14 +62,14 @@ def test_an_action_is_one_entry_from_its_model_call_to_its_outcome(project, revi
     in_order(
         text_of(tree, "action-1"),
         *(
-            "Executor scripted Action 1: fetch",
+            "Executor · scripted Action 1: fetch",
             "Model call 2",
-            "Policy version 2 rule 1",
+            "Policy version 2 · rule 1",
             "Put to a reviewer",
         ),
         *("Needs approval", "rita approved action 1. Go ahead.", "tried again", "Evidence e3", "Succeeded"),
     )
-    in_order(text_of(tree, "action-2"), "Executor scripted Action 2", "Allowed", "Evidence e1")
+    in_order(text_of(tree, "action-2"), "Executor · scripted Action 2", "Allowed", "Evidence e1")
     assert "Model call" not in text_of(tree, "action-2")
     assert moments(page(reviewer, run, "trace/?kind=policy")) == [text_of(tree, "action-1")]
     assert len(moments(page(reviewer, run, "trace/?kind=people"))) == 2
@@ -95,7 +95,7 @@ def test_entries_fall_into_rounds_plans_and_steps_and_no_event_is_left_out(proje
     shown = sorted(int(name[6:]) for name in tree.xpath("//@id") if name.startswith("event-"))
     assert shown == [event["seq"] for event in reviewer.events(run)]
     by_model, by_person, _ = moments(page(reviewer, run, "trace/?kind=verdicts"))
-    in_order(by_model, "Evaluator scripted", "gave PASS", "Model call 7", "Criterion price", "Needs review")
+    in_order(by_model, "Evaluator · scripted", "gave PASS", "Model call 7", "Criterion price", "Needs review")
     in_order(by_person, "rita", "gave REOPEN", "Override", "Criterion battery", "Planning")
 
 
@@ -207,7 +207,9 @@ def test_a_call_reads_as_a_conversation_whatever_the_reply_and_markup_stays_text
 
     tree = page(reviewer, run, "calls/3/")
     in_order(text_of(tree, "repeated"), "2 messages of call 2", "Instructions", "You are the executor")
-    in_order(text_of(tree, "sent"), "Calls search_sources", "query costs", "It costs <b>$5</b>.", "finish_step")
+    in_order(
+        text_of(tree, "sent"), "Calls search_sources", "query costs", "It costs <b>$5</b>.", "finish_step"
+    )
     in_order(text_of(tree, "reply"), "could not be used: a call named no tool", "Calls <i>x</i>")
     assert reviewer.browser().get(f"/runs/{run['id']}/calls/3/request/").json() == model.requests[2].body
     in_order(text_of(page(reviewer, run, "calls/1/"), "reply"), "steps title Look up price")
