@@ -15,6 +15,7 @@ from review.views import (
     revisions,
     run,
     tools,
+    trace,
     work,
 )
 
@@ -42,6 +43,11 @@ urlpatterns = [
     path("runs/<uuid:run_id>/revisions/<int:number>/", revisions.revision, name="revision"),
     path("runs/<uuid:run_id>/actions/<int:number>/", run.action, name="action"),
     path("runs/<uuid:run_id>/diff/", run.diff, name="diff"),
+    path("runs/<uuid:run_id>/trace/", trace.timeline, name="trace"),
+    path("runs/<uuid:run_id>/calls/<int:number>/", trace.model_call, name="model-call"),
+    path("runs/<uuid:run_id>/calls/<int:number>/request/", trace.raw_request, name="raw-request"),
+    path("runs/<uuid:run_id>/at/<int:seq>/", trace.past, name="past"),
+    path("runs/<uuid:run_id>/plans/", trace.plans, name="plans"),
     path("agents/", projects.switch_agents, name="switch-agents"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/policy/", policy.policy, name="policy"),

@@ -8,6 +8,7 @@ from agents.harness.acceptance import (
 )
 from agents.harness.amendments import attach_evidence, fix_wording
 from agents.harness.approvals import decide_approval, resolve
+from agents.harness.calls import drop_prompts
 from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.deletion import apply_retention, delete_run, expired_runs
@@ -36,6 +37,7 @@ __all__ = [
     "decide_acceptance",
     "decide_approval",
     "delete_run",
+    "drop_prompts",
     "expired_runs",
     "fix_wording",
     "give_verdict",

@@ -2,6 +2,7 @@
 
 from agents.models.actions import Action
 from agents.models.audit import AuditEntry, AuditWords
+from agents.models.calls import ModelCall, PromptPiece
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.deletions import DeletedRun
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
@@ -42,6 +43,7 @@ __all__ = [
     "Membership",
     "Message",
     "ModelAssignment",
+    "ModelCall",
     "ModelEndpoint",
     "ModelProfile",
     "Note",
@@ -49,6 +51,7 @@ __all__ = [
     "Plan",
     "PolicyVersion",
     "Project",
+    "PromptPiece",
     "Provenance",
     "Reflection",
     "Repository",

@@ -6,7 +6,19 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, log, marks, owners, people, retention, revisions, runs, token_routes, work
+from review.api import (
+    errors,
+    log,
+    marks,
+    owners,
+    people,
+    retention,
+    revisions,
+    runs,
+    token_routes,
+    trace,
+    work,
+)
 
 
 class Bearer(HttpBearer):
@@ -31,4 +43,5 @@ api.add_router("", people.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
+api.add_router("", trace.router)
 errors.handle_for(api)

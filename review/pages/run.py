@@ -34,7 +34,7 @@ from review.pages.gaps import Gaps
 from review.pages.revisions import RevisionPanel
 from review.pages.work import Work
 
-HISTORY_SHOWN = 300
+HISTORY_SHOWN = 6
 
 
 @dataclass(frozen=True)
