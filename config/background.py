@@ -1,14 +1,17 @@
-"""A Celery worker and the sweep, on threads of the current process."""
+"""A Celery worker and the sweeps, on threads of the current process."""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import connection
 
 from agents import harness
 from config.celery import app
+from review.mail import delivery
+from review.turns import reservations
 
 logger = logging.getLogger(__name__)
 
@@ -28,15 +31,21 @@ def start_worker(threads: int) -> None:
 
 
 def start_sweeping() -> None:
-    threading.Thread(target=_sweep_forever, daemon=True, name="sweep").start()
+    # Each has a thread of its own, so that a mail server that hangs holds up only the mail.
+    for name, sweep, seconds in (
+        ("sweep", harness.sweep, settings.SWEEP_SECONDS),
+        ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
+        ("mail", delivery.sweep, settings.MAIL_SECONDS),
+    ):
+        threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()
 
 
-def _sweep_forever() -> None:
+def _sweep_forever(sweep: Callable[[], None], seconds: float) -> None:
     while True:
         try:
-            harness.sweep()
+            sweep()
         except Exception:
             logger.exception("The sweep failed, and will run again")
         finally:
             connection.close()
-        time.sleep(settings.SWEEP_SECONDS)
+        time.sleep(seconds)

@@ -13,6 +13,7 @@ import dotenv
 import platformdirs
 
 from agents.llm.types import DEFAULT_WINDOW, Endpoint
+from review.mail.server import MailServer, Sender
 
 dotenv.load_dotenv(Path.cwd() / ".env")
 
@@ -55,6 +56,21 @@ def evaluator_model() -> Endpoint | None:
         number("HOLDGATE_MODEL_WINDOW", DEFAULT_WINDOW, least=2048),
         number("HOLDGATE_MODEL_TIMEOUT", 300),
     )
+
+
+def mail_server() -> MailServer | None:
+    if not (address := text("HOLDGATE_SMTP_URL")):
+        return None
+    if not text("HOLDGATE_URL"):
+        _refuse("HOLDGATE_SMTP_URL needs HOLDGATE_URL, for the links in each mail.")
+    try:
+        sender = Sender.parse(text("HOLDGATE_MAIL_FROM"))
+    except ValueError as error:
+        _refuse(f"HOLDGATE_MAIL_FROM {error}")
+    try:
+        return MailServer.parse(address, sender)
+    except ValueError as error:
+        _refuse(f"HOLDGATE_SMTP_URL {error}")
 
 
 def data_dir() -> Path:

@@ -22,6 +22,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
 LEASE_SECONDS: float = 30
 SWEEP_SECONDS: float = 5
+MAIL_SECONDS: float = 15
 
 WORKSPACES_DIR = DATA_DIR / "workspaces"
 SANDBOX_PATHS = env.folders("HOLDGATE_SANDBOX_PATHS")
@@ -34,6 +35,7 @@ MODEL_WINDOW = env.number("HOLDGATE_MODEL_WINDOW", 8192, least=2048)
 MODEL_TIMEOUT = env.number("HOLDGATE_MODEL_TIMEOUT", 300)
 
 PUBLIC_URL = env.url("HOLDGATE_URL", ("https", "http"))
+MAIL_SERVER = env.mail_server()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))

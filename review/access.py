@@ -93,6 +93,15 @@ def require_submitter(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_assigner(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "assign a run", _PEOPLE):
+        raise refusal
+
+
+def may_assign(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "assign a run", _PEOPLE) is None
+
+
 def require(account: Account, run: Run, act: Act) -> None:
     if refusal := forbidden(account, run, act):
         raise refusal

@@ -3,6 +3,8 @@
 from django.db import models
 
 from agents.models import Account
+from review.mail.models import Notice, Subscription  # noqa: F401
+from review.turns.models import Assignment, Reservation  # noqa: F401
 
 
 class Token(models.Model):

@@ -1,35 +1,112 @@
-"""Whose turn each run is."""
+"""Whose turn each run is, and in what order."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from collections.abc import Collection
+from functools import cache
+from uuid import UUID
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from agents import harness
-from agents.models import OWNERS_TURN, REVIEWERS_TURN, Acceptance, Account, Risk, Role, Run, Status
+from agents.models import (
+    OWNERS_TURN,
+    REVIEWERS_TURN,
+    Acceptance,
+    Account,
+    Membership,
+    PolicyVersion,
+    Risk,
+    Role,
+    Run,
+    Status,
+)
 from review import access
+from review.turns import deadlines
+from review.turns.models import Assignment, Reservation
+
+WITH_PEOPLE = (*REVIEWERS_TURN, *OWNERS_TURN)
+# A pause is not here: someone chose it.
+BLOCKS_AN_AGENT = (Status.NEEDS_APPROVAL, Status.NEEDS_INPUT, Status.BLOCKED)
+ORDER = ("rank", "status_since", "id")
+
+# An account, or a column that names one in an enclosing query.
+Who = Account | OuterRef
 
 
 def your_turn(account: Account) -> QuerySet[Run]:
-    """Longest waiting first."""
-    reviewing = Q(project__in=access.projects_as_person(account, Role.REVIEWER), status__in=REVIEWERS_TURN)
-    owning = Q(project__in=access.projects_as_person(account, Role.OWNER), status__in=OWNERS_TURN)
-    owning &= ~_has_accepted(account)
+    """The default queue: all that is open to the account, less what is assigned to someone else."""
+    return open_to(account).exclude(id__in=assignments_in_force().exclude(assignee=account).values("run"))
+
+
+def open_to(account: Account) -> QuerySet[Run]:
+    """The runs that wait for something that this account can do."""
     resubmitting = Q(
         status=Status.NEEDS_RESUBMISSION, conclusion__pasted=True, conclusion__submitted_by=account
     )
-    runs = access.runs_visible_to(account).filter(reviewing | owning | resubmitting)
-    return runs.exclude(_needs_someone_else(account)).order_by("status_since")
+    waiting = access.runs_visible_to(account).filter(status__in=(*WITH_PEOPLE, Status.NEEDS_RESUBMISSION))
+    return waiting.filter(is_turn_of(account) | resubmitting)
 
 
-def _has_accepted(account: Account) -> Q:
-    decisions = Acceptance.standing().filter(verdict=OuterRef("verdict"), owner=account)
+def in_order(runs: QuerySet[Run], account: Account) -> QuerySet[Run]:
+    """What blocks an agent, then what is overdue, then the highest risk, then the longest wait."""
+    # Each weight is more than all of those after it can add up to.
+    rank = (
+        Case(When(status__in=BLOCKS_AN_AGENT, then=0), default=6)
+        + Case(When(deadlines.overdue(access.projects_of(account)), then=0), default=3)
+        + Case(When(risk=Risk.HIGH, then=0), When(risk=Risk.NORMAL, then=1), default=2)
+    )
+    return runs.annotate(rank=rank).order_by(*ORDER)
+
+
+def next_for(account: Account, after: Run | None = None, skipped: Collection[UUID] = ()) -> Run | None:
+    """The first run of the default queue that is not `after`, not skipped, and not reserved by another."""
+    taken = Reservation.in_force().exclude(holder=account).values("run")
+    free = your_turn(account).exclude(id__in=taken).exclude(id__in=[*skipped, *([after.id] if after else [])])
+    return in_order(free, account).first()
+
+
+def role_awaited(run: Run) -> Role | None:
+    if run.status in REVIEWERS_TURN:
+        return Role.REVIEWER
+    return Role.OWNER if run.status in OWNERS_TURN else None
+
+
+def assignments_in_force() -> QuerySet[Assignment]:
+    """Worked out on each reading, so that no run is ever hidden behind someone who cannot act on it."""
+    return _assignments_in_force().all()
+
+
+@cache  # It is the same for everyone, and slower to build than to run.
+def _assignments_in_force() -> QuerySet[Assignment]:
+    awaited = Q(role=Role.REVIEWER, run__status__in=REVIEWERS_TURN)
+    awaited |= Q(role=Role.OWNER, run__status__in=OWNERS_TURN)
+    could_act = Run.objects.filter(is_turn_of(OuterRef(OuterRef("assignee"))), id=OuterRef("run"))
+    return Assignment.objects.filter(awaited, Exists(could_act), run__status__in=WITH_PEOPLE)
+
+
+def is_turn_of(who: Who) -> Q:
+    """A filter on runs. It names `who` only inside subqueries, one level below the runs."""
+    reviewing = Q(status__in=REVIEWERS_TURN) & _holds(who, Role.REVIEWER)
+    owning = Q(status__in=OWNERS_TURN) & _holds(who, Role.OWNER) & ~_has_accepted(who)
+    return (reviewing | owning) & ~_holds(who, Role.AGENT) & ~_needs_someone_else(who)
+
+
+def _holds(who: Who, role: Role) -> Q:
+    held = Membership.objects.filter(account=who, account__is_active=True, role=role)
+    return Q(project__in=held.values("project"))
+
+
+def _has_accepted(who: Who) -> Q:
+    decisions = Acceptance.standing().filter(verdict=OuterRef("verdict"), owner=who)
     return Q(Exists(decisions.filter(decision=Acceptance.Choice.ACCEPT)))
 
 
-def _needs_someone_else(account: Account) -> Q:
+def _needs_someone_else(who: Who) -> Q:
     separate = Q()
     for risk in Risk.values:
-        separate |= Q(risk=risk, **{f"policy__document__{risk}__separate_people": True})
-    played = harness.played_by(account)
+        policies = PolicyVersion.objects.filter(**{f"document__{risk}__separate_people": True})
+        separate |= Q(risk=risk, policy__in=policies)
+    played = harness.played_by(who)
     reviewing = Q(status__in=[Status.NEEDS_REVIEW, Status.NEEDS_APPROVAL])
-    cannot_review = reviewing & (played["author"] | played["owner"])
-    cannot_accept = Q(status__in=OWNERS_TURN) & (played["author"] | played["reviewer"])
-    return separate & (cannot_review | cannot_accept)
+    accepting = Q(status__in=OWNERS_TURN)
+    other_part = played["author"] | (reviewing & played["owner"]) | (accepting & played["reviewer"])
+    return separate & (reviewing | accepting) & other_part

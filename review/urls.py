@@ -1,7 +1,19 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
+from review.views import (
+    accounts,
+    drafts,
+    lists,
+    model,
+    notifications,
+    policy,
+    projects,
+    run,
+    tools,
+    turns,
+    work,
+)
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
@@ -18,6 +30,10 @@ urlpatterns = [
     path("runs/<uuid:run_id>/evidence/<int:evidence_id>/", run.evidence, name="evidence"),
     path("runs/<uuid:run_id>/actions/<int:number>/", run.action, name="action"),
     path("runs/<uuid:run_id>/diff/", run.diff, name="diff"),
+    path("runs/<uuid:run_id>/assignment/", turns.assign, name="assign"),
+    path("runs/<uuid:run_id>/reservation/", turns.reserve, name="reserve"),
+    path("next/", turns.next_run, name="next"),
+    path("notifications/", notifications.notifications, name="notifications"),
     path("agents/", projects.switch_agents, name="switch-agents"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/people/", projects.people, name="people"),

@@ -21,6 +21,8 @@ OWN_VARIABLES = [
     "HOLDGATE_SANDBOX_PATHS",
     "HOLDGATE_SECRET_KEY",
     "HOLDGATE_URL",
+    "HOLDGATE_SMTP_URL",
+    "HOLDGATE_MAIL_FROM",
 ]
 os.environ.update(dict.fromkeys(OWN_VARIABLES, ""), HOLDGATE_DATA_DIR=_DATA_DIR)
 os.environ["DATABASE_URL"] = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")

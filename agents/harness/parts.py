@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q
 from agents.models import Acceptance, Account, Conclusion, Goal, Run, Verdict
 
 
-def played_by(account: Account) -> dict[str, Q]:
+def played_by(account: Account | OuterRef) -> dict[str, Q]:
     """For each part, a filter on runs. Adding a criterion makes nobody an author; changing one does."""
     run = OuterRef("pk")
     return {

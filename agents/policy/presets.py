@@ -32,7 +32,8 @@ _SECRETS = Rule(
     ),
     note="Secrets stay out of prompts and evidence",
 )
-_CAREFUL = RiskPolicy(separate_people=True, waivers=False, reflect_on_results=True)
+_CAREFUL = RiskPolicy(separate_people=True, waivers=False, reflect_on_results=True, overdue_hours=8)
+_ROOMY = RiskPolicy(review=False, rounds=5, replans=5, steps=300, tokens=3_000_000)
 _WORKSPACE = (
     Rule(decision="ask", effect="writes", reach="workspace", risks=("high",)),
     Rule(decision="allow", effect="writes", reach="workspace", risks=("low", "normal")),
@@ -48,8 +49,8 @@ _SUPERVISED = Policy(
     ),
 )
 _AUTONOMOUS = Policy(
-    low=RiskPolicy(review=False, least_thought="direct", rounds=5, replans=5, steps=300, tokens=3_000_000),
-    normal=RiskPolicy(review=False, rounds=5, replans=5, steps=300, tokens=3_000_000),
+    low=_ROOMY.model_copy(update={"least_thought": "direct", "overdue_hours": 72}),
+    normal=_ROOMY,
     high=_CAREFUL,
     rules=(
         _SECRETS,

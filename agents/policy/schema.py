@@ -24,6 +24,7 @@ class RiskPolicy(Input):
     owners: int = Field(1, ge=1, le=10, title="Owners who must accept")
     separate_people: bool = Field(False, title="Author, reviewer and owner are different people")
     waivers: bool = Field(True, title="Reviewers may waive a criterion")
+    overdue_hours: int = Field(24, ge=1, le=8760, title="Hours of waiting for a person until overdue")
     criteria: tuple[CriterionIn, ...] = Field(
         (), max_length=MOST_MANDATORY_CRITERIA, title="Mandatory criteria"
     )
@@ -61,9 +62,9 @@ class Sandbox(Input):
 
 
 class Policy(Input):
-    low: RiskPolicy = RiskPolicy(review=False, least_thought="direct")
+    low: RiskPolicy = RiskPolicy(review=False, least_thought="direct", overdue_hours=72)
     normal: RiskPolicy = RiskPolicy()
-    high: RiskPolicy = RiskPolicy(separate_people=True)
+    high: RiskPolicy = RiskPolicy(separate_people=True, overdue_hours=8)
     rules: tuple[Rule, ...] = Field((), max_length=MOST_RULES)
     revoked_tools: ToolNames = ()
     private_hosts: Patterns = ()

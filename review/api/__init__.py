@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, runs, work
+from review.api import errors, runs, turns, work
 
 
 class Bearer(HttpBearer):
@@ -24,4 +24,5 @@ api = NinjaAPI(
 )
 api.add_router("", runs.router)
 api.add_router("", work.router)
+api.add_router("", turns.router)
 errors.handle_for(api)

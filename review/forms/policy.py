@@ -20,7 +20,7 @@ from review.pages.policy_words import THOUGHT, criteria_with_risks
 Row = TypeVar("Row", RuleForm, MandatoryForm)
 
 GROUPS = {
-    "People": ("review", "owners", "separate_people", "waivers"),
+    "People": ("review", "owners", "separate_people", "waivers", "overdue_hours"),
     "Thought": ("model_evaluates", "least_thought", "reflect_on_results"),
     "Budgets for one run": ("rounds", "replans", "steps", "tokens", "money", "minutes", "wait_minutes"),
 }

@@ -30,6 +30,7 @@ from review.pages import conclusion
 from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
 from review.pages.diff import Diff
 from review.pages.looks import claim_look
+from review.pages.turn import TurnPanel
 from review.pages.work import Work
 
 HISTORY_SHOWN = 300
@@ -153,6 +154,9 @@ class RunPage:
 
     def history(self) -> Iterator[tuple[Event, str]]:
         return ((event, describe(event)) for event in self.run.events.reverse()[:HISTORY_SHOWN])
+
+    def turn(self) -> TurnPanel | None:
+        return None if self.run.is_working or self.run.has_ended else TurnPanel(self.run, self._account)
 
     def is_quoting(self) -> bool:
         run = self.run

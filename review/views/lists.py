@@ -1,42 +1,93 @@
 """The queue, and the list of all runs."""
 
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.cache import never_cache
 
-from agents.models import ENDED, Role, Status
-from review import access, queue
+from agents.contract import Input
+from agents.models import ENDED, Account, Risk, Role, Run, Status
+from review import access
+from review.forms.base import validated
+from review.turns import assignments, filters, items, search
+from review.views import turns
 from review.views.base import account
 
 PAGE_SIZE = 50
-_ROW_PARTS = ("project", "goal", "verdict__machine")
+OTHERS_SHOWN = 10
+
+T = TypeVar("T", bound=Input)
+Row = tuple[items.Item, list[str]]
+
+
+class RunFilters(Input):
+    project: str | None = None
+    status: Status | None = None
+    q: search.Words = ""
 
 
 @login_required
+@never_cache
 def your_turn(request: HttpRequest) -> HttpResponse:
-    me = account(request)
-    mine = queue.your_turn(me)
-    others = access.runs_visible_to(me).exclude(status__in=ENDED).exclude(id__in=mine.values("id"))
-    context = {
-        "runs": Paginator(mine.select_related(*_ROW_PARTS), PAGE_SIZE).get_page(request.GET.get("page")),
-        "others": others.select_related(*_ROW_PARTS).order_by("-status_since")[:10],
+    me, chosen = account(request), _chosen(request, filters.Filters)
+    if "HX-Request" not in request.headers:
+        turns.forget_skipped(request)
+    context = _listing(request, filters.queue_of(me, chosen), chosen, assignable=True)
+    context |= {
+        "kinds": filters.Kind.choices,
+        "risks": Risk.values,
+        "assignees": filters.Assigned.choices,
         "examples": access.projects_as_person(me, Role.ADMIN).filter(is_examples=True).first(),
+        "has_mail": settings.MAIL_SERVER is not None,
     }
+    if not context["is_filtered"]:
+        pager = context["pager"]
+        context["turn_count"] = pager.paginator.count
+        context["others"] = [] if pager.has_other_pages() else _with_others(me, besides=list(pager))
     return render(request, "queue.html", context)
 
 
 @login_required
 def runs(request: HttpRequest) -> HttpResponse:
-    me = account(request)
-    found = access.runs_visible_to(me).select_related(*_ROW_PARTS).order_by("-created_at", "-id")
-    if slug := request.GET.get("project"):
-        found = found.filter(project=access.get_project(me, slug))
-    if request.GET.get("status") in Status.values:
-        found = found.filter(status=request.GET["status"])
-    context = {
-        "runs": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
-        "projects": access.projects_of(me),
-        "statuses": Status.choices,
+    me, chosen = account(request), _chosen(request, RunFilters)
+    found = search.matching(access.runs_visible_to(me), chosen.q).order_by("-created_at", "-id")
+    if chosen.project:
+        found = found.filter(project=access.get_project(me, chosen.project))
+    if chosen.status:
+        found = found.filter(status=chosen.status)
+    return render(request, "runs.html", _listing(request, found, chosen) | {"statuses": Status.choices})
+
+
+def _chosen(request: HttpRequest, kind: type[T]) -> T:
+    """A form sends its empty fields too."""
+    return validated(kind, **{name: request.GET[name] for name in kind.model_fields if request.GET.get(name)})
+
+
+def _listing(
+    request: HttpRequest, found: QuerySet[Run], chosen: Input, assignable: bool = False
+) -> dict[str, Any]:
+    pager = Paginator(found.values_list("id", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    return {
+        "pager": pager,
+        "rows": _rows(list(pager), assignable),
+        "chosen": chosen,
+        "is_filtered": bool(chosen.model_dump(exclude_defaults=True)),
+        "projects": list(access.projects_of(account(request))),
     }
-    return render(request, "runs.html", context)
+
+
+def _with_others(me: Account, besides: list[UUID]) -> list[Row]:
+    unfinished = access.runs_visible_to(me).filter(status__in=[s for s in Status.values if s not in ENDED])
+    others = unfinished.exclude(id__in=besides).order_by("-status_since")
+    return _rows(list(others.values_list("id", flat=True)[:OTHERS_SHOWN]))
+
+
+def _rows(ids: list[UUID], assignable: bool = False) -> list[Row]:
+    candidates = assignments.candidates(ids) if assignable else {}
+    return [(item, candidates.get(item.run.id, [])) for item in items.load(ids)]

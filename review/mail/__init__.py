@@ -1,0 +1,1 @@
+"""Email that tells people that it is their turn."""

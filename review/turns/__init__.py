@@ -1,0 +1,1 @@
+"""What surrounds the queue: its items and filters, deadlines, assignment and reservations."""

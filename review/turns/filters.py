@@ -1,0 +1,72 @@
+"""Narrow the queue, for the page and the API alike."""
+
+from django.db.models import QuerySet, TextChoices
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field
+
+from agents.contract import Input
+from agents.models import Account, Risk, Run, Status
+from review import access, queue
+from review.turns import deadlines, search
+
+
+class Kind(TextChoices):
+    APPROVAL = "approval", _("Tool approvals")
+    QUESTION = "question", _("Questions")
+    BLOCKED = "blocked", _("Blocked runs")
+    PAUSED = "paused", _("Paused runs")
+    REVIEW = "review", _("Reviews")
+    ACCEPTANCE = "acceptance", _("Acceptances")
+    RESUBMISSION = "resubmission", _("Resubmissions")
+
+
+KINDS: dict[str, Kind] = {
+    Status.NEEDS_APPROVAL: Kind.APPROVAL,
+    Status.NEEDS_INPUT: Kind.QUESTION,
+    Status.BLOCKED: Kind.BLOCKED,
+    Status.PAUSED: Kind.PAUSED,
+    Status.NEEDS_REVIEW: Kind.REVIEW,
+    Status.NEEDS_ACCEPTANCE: Kind.ACCEPTANCE,
+    Status.HELD: Kind.ACCEPTANCE,
+    Status.NEEDS_RESUBMISSION: Kind.RESUBMISSION,
+}
+
+
+class Assigned(TextChoices):
+    ME = "me", _("Assigned to me")
+    NOBODY = "nobody", _("Unassigned")
+    ANYONE = "anyone", _("Everyone’s")
+
+
+class Filters(Input):
+    kind: Kind | None = None
+    project: str | None = None
+    risk: Risk | None = None
+    assigned: Assigned | None = Field(None, description="If left out: to you, or to nobody.")
+    overdue: bool = Field(False, description="Only what is overdue.")
+    q: search.Words = Field("", description="Words of the title or description, or a run's id.")
+
+
+def queue_of(account: Account, filters: Filters) -> QuerySet[Run]:
+    runs = search.matching(_by_assignee(account, filters.assigned), filters.q)
+    if filters.kind:
+        runs = runs.filter(status__in=[status for status, kind in KINDS.items() if kind == filters.kind])
+    if filters.project:
+        runs = runs.filter(project=access.get_project(account, filters.project))
+    if filters.risk:
+        runs = runs.filter(risk=filters.risk)
+    if filters.overdue:
+        runs = runs.filter(deadlines.overdue(access.projects_of(account)))
+    return queue.in_order(runs, account)
+
+
+def _by_assignee(account: Account, assigned: Assigned | None) -> QuerySet[Run]:
+    runs, assignments = queue.open_to(account), queue.assignments_in_force()
+    match assigned:
+        case Assigned.ME:
+            return runs.filter(id__in=assignments.filter(assignee=account).values("run"))
+        case Assigned.NOBODY:
+            return runs.exclude(id__in=assignments.values("run"))
+        case Assigned.ANYONE:
+            return runs
+    return queue.your_turn(account)

@@ -1,0 +1,54 @@
+"""A run as the queue shows it. Any number of them costs the same few queries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from agents.models import Run
+from review import queue
+from review.turns import deadlines, gaps
+from review.turns.filters import KINDS, Kind
+from review.turns.models import Assignment, Reservation
+
+
+@dataclass(frozen=True)
+class Item:
+    run: Run
+    gaps: list[gaps.Gap]
+    assignment: Assignment | None
+    reservation: Reservation | None
+
+    @property
+    def kind(self) -> Kind | None:
+        return KINDS.get(self.run.status)
+
+    @property
+    def blocks_agent(self) -> bool:
+        return self.run.status in queue.BLOCKS_AN_AGENT
+
+    @property
+    def due_at(self) -> datetime | None:
+        return deadlines.due_at(self.run) if self.kind else None
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due_at is not None and self.due_at <= timezone.now()
+
+
+def load(run_ids: Iterable[UUID]) -> list[Item]:
+    """In the order given. Lists sort ids alone and load the rest here, so that no wide row is sorted."""
+    ids = list(run_ids)
+    parts = Run.objects.select_related("project", "goal", "verdict__machine").prefetch_related("policy")
+    runs = parts.in_bulk(ids)
+    worst = gaps.worst_of(list(runs.values()))
+    assignments = queue.assignments_in_force().filter(run__in=ids).select_related("assignee", "assigned_by")
+    assigned = {assignment.run_id: assignment for assignment in assignments}
+    reserved = Reservation.in_force().select_related("holder").in_bulk(ids)
+    return [Item(runs[id], worst[id], assigned.get(id), reserved.get(id)) for id in ids if id in runs]
+
+
+def of(run: Run) -> Item:
+    return load([run.id])[0]

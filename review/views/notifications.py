@@ -1,0 +1,35 @@
+"""A person's own choice of email."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from review.forms.base import validated
+from review.mail import subscriptions
+from review.mail.models import Cadence
+from review.mail.subscriptions import SubscriptionIn
+from review.views.base import account, form_page
+
+
+@login_required
+def notifications(request: HttpRequest) -> HttpResponse:
+    subscription = subscriptions.of(account(request))
+    typed = {name: request.POST[name] for name in SubscriptionIn.model_fields if name in request.POST}
+
+    def save() -> str:
+        subscriptions.choose(validated(SubscriptionIn, **typed), actor=account(request))
+        messages.success(request, _("Your choice of email is saved."))
+        return reverse("notifications")
+
+    context = {
+        "subscription": subscription,
+        "shown": {name: str(getattr(subscription, name)) for name in SubscriptionIn.model_fields} | typed,
+        "cadences": Cadence.choices,
+        "hours": [(str(hour), f"{hour:02}:00") for hour in range(24)],
+        "time_zones": subscriptions.time_zones(),
+        "has_mail": settings.MAIL_SERVER is not None,
+    }
+    return form_page(request, "account/notifications.html", context, save)
