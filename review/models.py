@@ -4,6 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Account, Project
+from review.mail.models import Notice, Subscription  # noqa: F401
+from review.turns.models import Assignment, Reservation  # noqa: F401
 
 
 class Token(models.Model):

@@ -17,6 +17,7 @@ from review.api import (
     runs,
     token_routes,
     trace,
+    turns,
     work,
 )
 
@@ -44,4 +45,5 @@ api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
 api.add_router("", trace.router)
+api.add_router("", turns.router)
 errors.handle_for(api)

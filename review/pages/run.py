@@ -32,6 +32,7 @@ from review.pages.diff import Diff
 from review.pages.evidence.listing import Listing
 from review.pages.gaps import Gaps
 from review.pages.revisions import RevisionPanel
+from review.pages.turn import TurnPanel
 from review.pages.work import Work
 
 HISTORY_SHOWN = 6
@@ -157,6 +158,9 @@ class RunPage:
 
     def history(self) -> Iterator[tuple[Event, str]]:
         return ((event, describe(event)) for event in self.run.events.reverse()[:HISTORY_SHOWN])
+
+    def turn(self) -> TurnPanel | None:
+        return None if self.run.is_working or self.run.has_ended else TurnPanel(self.run, self._account)
 
     def is_quoting(self) -> bool:
         run = self.run
