@@ -33,3 +33,8 @@ def _needs_someone_else(account: Account) -> Q:
     cannot_review = reviewing & (played["author"] | played["owner"])
     cannot_accept = Q(status__in=OWNERS_TURN) & (played["author"] | played["reviewer"])
     return separate & (cannot_review | cannot_accept)
+
+
+def next_for(account: Account, after: Run | None = None) -> Run | None:
+    waiting = your_turn(account)
+    return (waiting.exclude(id=after.id) if after else waiting).first()

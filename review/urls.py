@@ -1,10 +1,11 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.views import accounts, drafts, lists, model, policy, projects, run, tools, work
+from review.views import accounts, drafts, lists, model, next_item, policy, projects, run, tools, work
 
 urlpatterns = [
     path("", lists.your_turn, name="queue"),
+    path("next/", next_item.next_item, name="next"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.ChangePassword.as_view(), name="password"),
