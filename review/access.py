@@ -28,6 +28,7 @@ SUBMITTERS = (*_PEOPLE, Role.AGENT)
 _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.SUBMIT: ("submit work", SUBMITTERS),
     Act.VERDICT: ("give a verdict", (Role.REVIEWER,)),
+    Act.RETRACT: ("retract a decision", (Role.REVIEWER, Role.OWNER)),
     Act.ACCEPTANCE: ("accept, hold, reject or send back a run", (Role.OWNER,)),
     Act.EDIT_GOAL: ("edit a goal", _PEOPLE),
     Act.ANSWER: ("answer an agent's question", (Role.REVIEWER,)),

@@ -1,5 +1,7 @@
 """Everything that an account can do to a run. Each is the only way to do it, for pages and the API alike."""
 
+from datetime import datetime
+
 from agents import harness
 from agents.contract import (
     AcceptanceIn,
@@ -8,6 +10,7 @@ from agents.contract import (
     GoalEditIn,
     MessageIn,
     ResolutionIn,
+    RetractionIn,
     RollbackIn,
     RunIn,
     SubmissionIn,
@@ -33,9 +36,16 @@ def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool =
     return harness.submit(run, submission, actor=actor, pasted=pasted)
 
 
-def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
+def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: datetime | None = None) -> Run:
     access.require(actor, run, Act.VERDICT)
-    return harness.give_verdict(run, given, actor=actor)
+    return harness.give_verdict(run, given, actor=actor, not_before=not_before)
+
+
+def retract(run: Run, given: RetractionIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.RETRACT)
+    if last := harness.last_decision(run, actor):
+        access.require(actor, run, Act.VERDICT if last.verdict else Act.ACCEPTANCE)
+    return harness.retract(run, given, actor=actor)
 
 
 def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:

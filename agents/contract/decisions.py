@@ -26,6 +26,11 @@ class AcceptanceIn(Input):
     reason: Reason = Field("", description="Needed for all but `accept`.")
 
 
+class RetractionIn(Input):
+    digest: str
+    reason: Reason = ""
+
+
 class GoalEditIn(Input):
     digest: str
     goal: GoalIn

@@ -8,6 +8,7 @@ from agents.harness.guards import Act, obstacle
 from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
 from agents.harness.parts import other_parts, played_by
+from agents.harness.retractions import last_decision, retract, retractable
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
@@ -24,6 +25,7 @@ __all__ = [
     "decide_approval",
     "give_verdict",
     "goal_with",
+    "last_decision",
     "mandatory_criteria",
     "obstacle",
     "other_parts",
@@ -32,6 +34,8 @@ __all__ = [
     "release_all_leases",
     "resolve",
     "resume",
+    "retract",
+    "retractable",
     "revise_goal",
     "roll_back",
     "start_agents",

@@ -2,7 +2,7 @@
 
 from agents.contract import AcceptanceIn
 from agents.errors import Conflict, Invalid
-from agents.harness import guards
+from agents.harness import checkpoints, guards
 from agents.harness.change import by_account
 from agents.harness.parts import other_parts
 from agents.models import Acceptance, Account, Run, Status
@@ -27,8 +27,9 @@ def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
         assert run.verdict is not None
         _require_sensible(run, given, actor)
         decided = {**given.model_dump(), "other_parts": other_parts(run, actor, "owner")}
-        run.acceptances.create(conclusion=run.conclusion, verdict=run.verdict, owner=actor, **decided)
+        made = run.acceptances.create(conclusion=run.conclusion, verdict=run.verdict, owner=actor, **decided)
         change.record("acceptance.decided", revision=run.conclusion.revision, **decided)
+        checkpoints.keep(change, checkpoints.take(run), actor, acceptance=made)
         run.task_complete = choice != Choice.SEND_BACK
         change.move(*_after(run, given, actor))
     return run

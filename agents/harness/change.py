@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -27,6 +28,7 @@ MOVES_DIGEST = {
     "action.decided",
     "action.resolved",
     "verdict.given",
+    "decision.retracted",
     "acceptance.decided",
     "run.cancelled",
 }
@@ -51,6 +53,8 @@ class Change:
         self.actor = actor
         # Cleared by a person's change that must let the worker record the call that it is making.
         self.overtakes = True
+        # Set by a person's change that the agents are not to take up at once.
+        self.not_before: datetime | None = None
         self._events: list[Event] = []
 
     def record(self, type: str, *, actor: str = "", **data: Any) -> None:
@@ -98,5 +102,6 @@ def by_account(run: Run, account: Account) -> Iterator[Change]:
         if change.overtakes:
             change.run.fence += 1
             change.run.failures, change.run.pause_asked_by = 0, ""
-            change.run.lease_expires_at = change.run.retry_at = change.run.swept_at = None
+            change.run.lease_expires_at = change.run.swept_at = None
+            change.run.retry_at = change.not_before if change.run.is_working else None
         change.save()

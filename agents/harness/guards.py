@@ -11,6 +11,7 @@ from agents.models import AGENTS_TURN, OWNERS_TURN, Run, Status
 class Act(StrEnum):
     SUBMIT = "submit"
     VERDICT = "verdict"
+    RETRACT = "retract"
     ACCEPTANCE = "acceptance"
     EDIT_GOAL = "edit_goal"
     ANSWER = "answer"

@@ -31,6 +31,7 @@ _SENTENCES = {
     "run.cancelled": "{actor} cancelled the run.",
     "budget.topped_up": "{actor} topped up the budget for {budget}.",
 }
+_RETRACTED = {"hold": "hold", "send_back": "send-back"}
 _RESOLUTIONS = {
     "happened": "found that action {} happened",
     "did_not_happen": "found that action {} did not happen",
@@ -48,6 +49,9 @@ def describe(event: Event) -> str:
             return f"{actor}{also} gave {data['decision'] or 'no verdict'}. {data['reason']}".strip()
         case "acceptance.decided":
             return f"{Acceptance.Choice(data['decision']).label} by {actor}{also}. {data['reason']}".strip()
+        case "decision.retracted":
+            what = _RETRACTED.get(data["decision"], data["decision"])
+            return f"{actor} retracted their {what}. {data['reason']}".strip()
         case "artifact.changed":
             return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
         case "action.resolved":

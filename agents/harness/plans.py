@@ -15,7 +15,8 @@ def current_step(run: Run) -> Step:
 def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
     """Steps may serve only `open_keys`, so that going back for one criterion cannot unsettle another."""
     run, last = change.run, change.run.plan
-    version, reason = (last.version + 1, last.abandoned_because) if last else (1, "")
+    # Not the last one's number and one: a retraction puts an earlier plan back in force.
+    version, reason = run.plans.count() + 1, last.abandoned_because if last else ""
     run.plan = Plan.objects.create(run=run, version=version, reason=reason or run.status_reason)
     steps = Step.objects.bulk_create(
         Step(

@@ -1,10 +1,22 @@
 """A reviewer's verdict."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from agents.contract import VerdictIn
 from agents.errors import Invalid
-from agents.harness import actions, cautions, claims, criteria, evidence, findings, gate, guards, transitions
+from agents.harness import (
+    actions,
+    cautions,
+    checkpoints,
+    claims,
+    criteria,
+    evidence,
+    findings,
+    gate,
+    guards,
+    transitions,
+)
 from agents.harness.change import Change, by_account
 from agents.harness.parts import other_parts
 from agents.models import Account, Decision, Run, Standing, State, Verdict
@@ -13,7 +25,8 @@ from agents.wording import listed, quoted
 Mark = Standing.Mark
 
 
-def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
+def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: datetime | None = None) -> Run:
+    """Holdgate's agents wait until `not_before`, which leaves the reviewer time to retract."""
     # Guarding twice lets the claims be checked outside the transaction, on what the digest names.
     guards.require(run, guards.Act.VERDICT, given.digest)
     assert run.conclusion is not None
@@ -23,6 +36,8 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
     with by_account(run, actor) as change:
         guards.require(change.run, guards.Act.VERDICT, given.digest)
         _require_sensible(change.run, given, rejected)
+        change.not_before = not_before
+        before = checkpoints.take(change.run, with_claims=checked is not None)
         if checked is not None:
             claims.store_keeping_judged(run.conclusion, checked, rejected)
             if run.verdict is None:
@@ -32,6 +47,7 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account) -> Run:
         confirmed = _mark_criteria(change, given, actor)
         verdict = _verdict(change, given, confirmed, actor)
         transitions.record(change, verdict)
+        checkpoints.keep(change, before, actor, verdict=verdict)
         transitions.move_on(change, verdict)
     return change.run
 

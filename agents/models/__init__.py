@@ -1,6 +1,7 @@
 """Stored state. Only `agents.harness` writes a run or anything that belongs to one."""
 
 from agents.models.actions import Action
+from agents.models.checkpoints import Checkpoint
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
 from agents.models.events import Event
@@ -24,6 +25,7 @@ __all__ = [
     "Acceptance",
     "Account",
     "Action",
+    "Checkpoint",
     "Claim",
     "Conclusion",
     "Criterion",

@@ -1,5 +1,7 @@
 """Verdicts, and owners' decisions."""
 
+from typing import ClassVar, Self, TypeVar
+
 from django.db import models
 
 from agents.models.conclusions import Conclusion
@@ -13,7 +15,27 @@ class Decision(models.TextChoices):
     REOPEN = "REOPEN"
 
 
-class Verdict(models.Model):
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Unretracted(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(retracted_at=None)
+
+
+class Retractable(models.Model):
+    """A retracted decision counts nowhere, so only a query that asks for it finds it."""
+
+    retracted_at = models.DateTimeField(null=True)
+
+    objects: ClassVar[Unretracted[Self]] = Unretracted()
+    with_retracted: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Verdict(Retractable):
     """One look at a conclusion. `decision` is empty where the machine could not decide."""
 
     class By(models.TextChoices):
@@ -59,7 +81,7 @@ class Verdict(models.Model):
         return self.machine is not None and self.machine.decision not in ("", self.decision)
 
 
-class Acceptance(models.Model):
+class Acceptance(Retractable):
     """An owner's decision, whichever way it went."""
 
     class Choice(models.TextChoices):

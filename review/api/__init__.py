@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
-from review.api import errors, runs, work
+from review.api import errors, retractions, runs, work
 
 
 class Bearer(HttpBearer):
@@ -23,5 +23,6 @@ api = NinjaAPI(
     description="Get a token with `holdgate token NAME --role ROLE`.",
 )
 api.add_router("", runs.router)
+api.add_router("", retractions.router)
 api.add_router("", work.router)
 errors.handle_for(api)
