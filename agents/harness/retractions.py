@@ -7,11 +7,11 @@ from agents.errors import Conflict
 from agents.harness import checkpoints, guards
 from agents.harness.change import MOVES_DIGEST, by_account
 from agents.harness.history import describe
-from agents.models import Acceptance, Account, Checkpoint, Run
+from agents.models import Acceptance, Account, Checkpoint, Decision, Run
 
 RETRACTED = "decision.retracted"
 
-_FINAL = (Acceptance.Choice.ACCEPT, Acceptance.Choice.REJECT)
+_RETRACTABLE = (*Decision.values, Acceptance.Choice.HOLD, Acceptance.Choice.SEND_BACK)
 # A running tool leaves no event until it ends, so its stored intent already counts.
 _BUILDS_ON_IT = {*MOVES_DIGEST, "action.intended", "workspace.rolled_back"}
 
@@ -44,7 +44,7 @@ def _require_retractable(run: Run, account: Account) -> Checkpoint:
     checkpoint = last_decision(run, account)
     if checkpoint is None:
         raise Conflict("You have made no decision on this run that still stands.", code="nothing_to_retract")
-    if checkpoint.decision.decision in _FINAL:
+    if checkpoint.decision.decision not in _RETRACTABLE:
         raise Conflict("Only a verdict, a hold or a send-back can be retracted.", code="nothing_to_retract")
     if built := _built_on(run, checkpoint):
         detail = f"Your decision can no longer be retracted, because this has built on it: {built[0]}"

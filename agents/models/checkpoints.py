@@ -1,5 +1,6 @@
 """What a run was just before a person's decision, kept so that the decision can be retracted."""
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from agents.models.projects import Account
@@ -15,7 +16,7 @@ class Checkpoint(models.Model):
     verdict = models.OneToOneField(Verdict, models.CASCADE, null=True, related_name="+")
     acceptance = models.OneToOneField(Acceptance, models.CASCADE, null=True, related_name="+")
     seq = models.PositiveIntegerField(help_text="Of the decision's event.")
-    state = models.JSONField()
+    state = models.JSONField(encoder=DjangoJSONEncoder)
 
     class Meta:
         ordering = ["id"]
