@@ -83,6 +83,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "review.pages.navigation.navigation",
+                "review.pages.just_decided.just_decided",
             ],
             "builtins": [
                 "review.templatetags.console",

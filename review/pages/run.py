@@ -28,6 +28,7 @@ from agents.wording import counted, listed, shortened
 from review import access
 from review.pages import conclusion
 from review.pages.claims import ClaimCard, NoteCard, cards, note_cards
+from review.pages.deciding import Deciding
 from review.pages.diff import Diff
 from review.pages.looks import claim_look
 from review.pages.work import Work
@@ -53,6 +54,7 @@ class RunPage:
         # A live update must not quietly point a half-made decision at something new.
         self.seen = seen or (run.digest if run.can_answer and not run.is_working else "")
         self.digest = self.seen or run.digest
+        self.deciding = Deciding(run, account, self.digest)
 
     @cached_property
     def changes(self) -> list[str]:

@@ -6,11 +6,14 @@ from uuid import UUID
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from agents.errors import NotFound, Refusal
 from agents.harness import outputs
-from review import access, downloads
+from agents.models import Account, Run
+from review import access, downloads, queue
+from review.pages import just_decided
 from review.pages.run import RunPage
 from review.reading import consistent_read
 from review.views import buttons
@@ -21,21 +24,36 @@ from review.views.base import account
 @never_cache
 def run_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if request.method != "POST":
-        return _show(request, run_id, {})
-    run = access.get_run(account(request), run_id)
+        return _show(request, run_id, request.GET.get("seen", ""), {})
+    me, decision = account(request), request.POST.get("decision", "")
+    run = access.get_run(me, run_id)
     try:
-        buttons.press(run, request.POST, account(request))
+        run = buttons.press(run, request.POST, me)
     except Refusal as refusal:
-        return _show(
-            request, run_id, {"refusal": refusal, "draft": buttons.draft(request.POST)}, refusal.status
-        )
+        return _refuse(request, run_id, refusal)
+    just_decided.remember(request, run, decision, me)
+    if decision in buttons.MOVE_ON and _has_somewhere_to_go(me, run):
+        return redirect(reverse("next", query={"after": run.id}))
     return redirect(run)
 
 
-def _show(request: HttpRequest, run_id: UUID, context: dict[str, Any], status: int = 200) -> HttpResponse:
+def _has_somewhere_to_go(me: Account, run: Run) -> bool:
+    return not queue.your_turn(me).filter(id=run.id).exists() and queue.next_for(me, run) is not None
+
+
+def _refuse(request: HttpRequest, run_id: UUID, refusal: Refusal) -> HttpResponse:
+    # Being refused is not having seen the changes: the same press again must be refused again.
+    seen = request.POST.get("digest", "") if refusal.extra.get("changes") else ""
+    context = {"refusal": refusal, "draft": buttons.draft(request.POST)}
+    return _show(request, run_id, seen, context, refusal.status)
+
+
+def _show(
+    request: HttpRequest, run_id: UUID, seen: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
     me = account(request)
     with consistent_read():
-        page = RunPage(access.get_run(me, run_id), me, request.GET.get("seen", ""))
+        page = RunPage(access.get_run(me, run_id), me, seen)
         return render(request, "run/page.html", {"page": page, "run": page.run, **context}, status=status)
 
 

@@ -1,8 +1,7 @@
 // Small helps for forms. The server checks everything again.
 
-import { refresh } from "./live.js";
-
-const SIGNED_OUT = "You are signed out: sign in again in another tab.";
+import { pin } from "./live.js";
+import { words } from "./words.js";
 
 function addCriterion() {
   const total = document.getElementById("id_criteria-TOTAL_FORMS");
@@ -32,28 +31,26 @@ function goalSoFar(form) {
 async function draftCriteria(button) {
   const result = document.getElementById("drafted");
   button.disabled = true;
-  result.innerHTML = '<p class="soft"><span class="pulse">●</span> The model is drafting…</p>';
+  result.innerHTML = '<p class="soft"><span class="pulse">●</span> </p>';
+  result.firstChild.append(words("drafting"));
   try {
     const request = { method: "POST", body: goalSoFar(button.form), headers: { "HX-Request": "true" } };
     const response = await fetch(button.dataset.url, request);
-    if (response.redirected) return showFailure(result, SIGNED_OUT);
+    if (response.redirected) return showFailure(result, "form-signed-out");
     const notice = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("body > .notice");
-    if (!notice) return showFailure(result, "The server failed.");
+    if (!notice) return showFailure(result, "form-failed");
     result.replaceChildren(notice);
     for (const drafted of notice.querySelectorAll("data")) freeCriterion().value = drafted.value;
   } catch {
-    showFailure(result, "The server could not be reached.");
+    showFailure(result, "form-unreachable");
   } finally {
     button.disabled = false;
   }
 }
 
 function adoptDigest(button) {
-  for (const input of document.querySelectorAll("#seen, input[name=digest]")) {
-    input.value = button.dataset.adoptDigest;
-  }
   button.closest(".notice").remove();
-  refresh();
+  pin(button.dataset.adoptDigest);
 }
 
 function showProjectNotices() {
@@ -63,16 +60,16 @@ function showProjectNotices() {
   }
 }
 
-function showFailure(target, words) {
+function showFailure(target, failure) {
   const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
-  notice.textContent = `${words} Nothing was saved, and what you entered is still here.`;
+  notice.textContent = words(failure);
   target.replaceChildren(notice);
 }
 
 document.addEventListener("click", ({ target }) => {
   if (target.id === "add-criterion") addCriterion().focus();
   if (target.id === "draft-criteria") draftCriteria(target);
-  if (target.dataset.adoptDigest) adoptDigest(target);
+  if (target.closest("[data-adopt-digest]")) adoptDigest(target.closest("[data-adopt-digest]"));
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -87,16 +84,27 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// The server would refuse it too, but only after a page load.
+document.addEventListener("submit", (event) => {
+  const acknowledge = document.getElementById("acknowledge");
+  if (!acknowledge || !event.target.matches("#decision")) return;
+  event.preventDefault();
+  acknowledge.focus();
+});
+
+// A refusal answers a POST, which a reload would send again.
+if (document.querySelector("#refused .notice")) history.replaceState(history.state, "", location.href);
+
 // A form's list of errors takes the server's fragments, but not a whole error or sign-in page.
 document.addEventListener("htmx:before:response", (event) => {
   const { target, response } = event.detail.ctx;
   if (!target?.matches("[data-errors]") || !(response.raw.redirected || response.status >= 500)) return;
   event.preventDefault();
-  showFailure(target, response.raw.redirected ? SIGNED_OUT : "The server failed.");
+  showFailure(target, response.raw.redirected ? "form-signed-out" : "form-failed");
 });
 
 document.addEventListener("htmx:error", ({ detail }) => {
-  if (detail.ctx?.target?.matches("[data-errors]")) showFailure(detail.ctx.target, "The server could not be reached.");
+  if (detail.ctx?.target?.matches("[data-errors]")) showFailure(detail.ctx.target, "form-unreachable");
 });
 
 showProjectNotices();

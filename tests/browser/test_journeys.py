@@ -146,9 +146,9 @@ def test_a_live_change_keeps_the_draft_and_must_be_seen_before_deciding(installa
     shoot("changed")
 
     press(page, "Pass")
-    expect(page.get_by_role("alert")).to_contain_text("The artifact is now b2.")
+    expect(page.get_by_role("button", name="I have seen these changes")).to_be_focused()
     bot.submit(run, **suite(artifact_version="c3"))
-    expect(page.locator("#changed")).to_contain_text("The rules gave PASS")
+    expect(page.locator("#changed")).to_contain_text(re.compile("now c3.*The rules gave PASS"))
     press(page, "I have seen these changes")
     press(page, "Pass")
     expect(page.locator("#verdict-panel")).to_contain_text("Looks right to me")
