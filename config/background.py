@@ -35,6 +35,7 @@ def start_sweeping() -> None:
     for name, sweep, seconds in (
         ("sweep", harness.sweep, settings.SWEEP_SECONDS),
         ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
+        ("retention", harness.apply_retention, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()

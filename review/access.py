@@ -33,6 +33,7 @@ _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
     Act.ATTACH: ("attach evidence", (Role.REVIEWER,)),
     Act.REWORD: ("fix a conclusion's wording", (Role.REVIEWER,)),
     Act.COMMENT: ("comment", _PEOPLE),
+    Act.RETRACT: ("retract a decision", (Role.REVIEWER, Role.OWNER)),
     Act.ACCEPTANCE: ("accept, hold, reject or send back a run", (Role.OWNER,)),
     Act.WITHDRAW: ("withdraw an acceptance", (Role.OWNER,)),
     Act.EDIT_GOAL: ("edit a goal", _PEOPLE),

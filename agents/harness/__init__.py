@@ -18,6 +18,7 @@ from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
 from agents.harness.marks import mark_claim
 from agents.harness.parts import other_parts, played_by
+from agents.harness.retractions import last_decision, retract, retractable
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
@@ -42,6 +43,7 @@ __all__ = [
     "fix_wording",
     "give_verdict",
     "goal_with",
+    "last_decision",
     "mandatory_criteria",
     "mark_claim",
     "obstacle",
@@ -51,6 +53,8 @@ __all__ = [
     "release_all_leases",
     "resolve",
     "resume",
+    "retract",
+    "retractable",
     "revise_goal",
     "roll_back",
     "start_agents",

@@ -3,7 +3,7 @@
 from agents.contract import AcceptanceIn, GoalEditIn, GoalIn, MissingCriterionIn, WithdrawalIn
 from agents.contract.work import MAX_CRITERIA
 from agents.errors import Conflict, Invalid
-from agents.harness import guards
+from agents.harness import checkpoints, guards
 from agents.harness.change import by_account
 from agents.harness.goals import revise_goal
 from agents.harness.parts import other_parts
@@ -30,8 +30,9 @@ def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
         assert run.verdict is not None
         _require_sensible(run, given, actor)
         decided = {**given.model_dump(), "other_parts": other_parts(run, actor, "owner")}
-        run.acceptances.create(conclusion=run.conclusion, verdict=run.verdict, owner=actor, **decided)
+        made = run.acceptances.create(conclusion=run.conclusion, verdict=run.verdict, owner=actor, **decided)
         change.record("acceptance.decided", revision=run.conclusion.revision, **decided)
+        checkpoints.keep(change, checkpoints.take(run), actor, acceptance=made)
         run.task_complete = choice != Choice.SEND_BACK
         change.move(*_after(run, given, actor))
     return run

@@ -15,6 +15,7 @@ class Act(StrEnum):
     ATTACH = "attach"
     REWORD = "reword"
     COMMENT = "comment"
+    RETRACT = "retract"
     ACCEPTANCE = "acceptance"
     WITHDRAW = "withdraw"
     EDIT_GOAL = "edit_goal"

@@ -1,6 +1,7 @@
 """A run's history in words, and the check of its hash chain."""
 
 import re
+from typing import Any
 
 from agents.models import Acceptance, Event, Reflection, Run, Signal, Status
 from agents.wording import counted
@@ -36,6 +37,7 @@ _SENTENCES = {
     "run.cancelled": "{actor} cancelled the run.",
     "budget.topped_up": "{actor} topped up the budget for {budget}.",
 }
+_RETRACTED = {"hold": "hold", "send_back": "send-back"}
 _RESOLUTIONS = {
     "happened": "found that action {} happened",
     "did_not_happen": "found that action {} did not happen",
@@ -61,23 +63,31 @@ def describe(event: Event) -> str:
             return f"{actor}{also} gave {data['decision'] or 'no verdict'}. {data['reason']}".strip()
         case "acceptance.decided":
             return f"{Acceptance.Choice(data['decision']).label} by {actor}{also}. {data['reason']}".strip()
-        case "artifact.changed":
-            return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
+        case "decision.retracted":
+            what = _RETRACTED.get(data["decision"], data["decision"])
+            return f"{actor} retracted their {what}. {data['reason']}".strip()
         case "claim.marked":
             return _MARKS[data["kind"]].format(actor=actor, **data).strip()
         case "action.resolved":
             return f"{actor} {_RESOLUTIONS[data['decision']].format(data['number'])}. {data['reason']}"
+        case "evidence.rejected":
+            return f"{actor} rejected the evidence {', '.join(data['keys'])}."
+    return _about_work(event.type, actor, data)
+
+
+def _about_work(type: str, actor: str, data: dict[str, Any]) -> str:
+    match type:
+        case "artifact.changed":
+            return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
         case "reflection.made":
             course = f"{actor} chose to {Reflection.Course(data['course']).label.lower()}."
             return f"{Signal(data['signal']).label}: {data['detail']} {course} {data['advice']}".strip()
-        case "evidence.rejected":
-            return f"{actor} rejected the evidence {', '.join(data['keys'])}."
         case "model.called" if data["outcome"] == "failed":
             return f"{actor} called {data['model']}, and the call failed."
         case "model.called":
             tokens = counted(data["input_tokens"] + data["output_tokens"], "token")
             return f"{actor} called {data['model']}: {'about ' * data['estimated']}{tokens}."
-    sentence = _SENTENCES[event.type].format(actor=actor, **data).strip()
+    sentence = _SENTENCES[type].format(actor=actor, **data).strip()
     return sentence[0].upper() + sentence[1:] if sentence.startswith("the ") else sentence
 
 

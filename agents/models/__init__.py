@@ -3,6 +3,7 @@
 from agents.models.actions import Action
 from agents.models.audit import AuditEntry, AuditWords
 from agents.models.calls import ModelCall, PromptPiece
+from agents.models.checkpoints import Checkpoint
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.deletions import DeletedRun
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
@@ -30,6 +31,7 @@ __all__ = [
     "Action",
     "AuditEntry",
     "AuditWords",
+    "Checkpoint",
     "Claim",
     "ClaimMark",
     "Comment",

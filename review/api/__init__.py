@@ -13,6 +13,7 @@ from review.api import (
     owners,
     people,
     retention,
+    retractions,
     revisions,
     runs,
     token_routes,
@@ -38,6 +39,7 @@ api = NinjaAPI(
 api.add_router("", runs.router)
 api.add_router("", owners.router)
 api.add_router("", revisions.router)
+api.add_router("", retractions.router)
 api.add_router("", work.router)
 api.add_router("", marks.router)
 api.add_router("", people.router)
