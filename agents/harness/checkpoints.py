@@ -34,6 +34,19 @@ def keep(change: Change, state: State, actor: Account, **decision: Verdict | Acc
     change.run.checkpoints.create(account=actor, seq=change.run.event_count, state=state, **decision)
 
 
+def summary(run: Run, state: State) -> dict[str, Any]:
+    """What `restore` will put back that no other event tells, so that the history can be replayed."""
+    plan = run.plans.filter(id=state["plan_id"]).first()
+    verdict = run.verdicts.filter(id=state["verdict_id"]).first()
+    spared = run.evidence.filter(rejected=True, superseded=False).exclude(id__in=state["rejected"])
+    return {
+        "plan_version": plan.version if plan else 0,
+        "cursor": plan.cursor if plan else 0,
+        "verdict_digest": verdict and verdict.digest,
+        "evidence": list(spared.values_list("key", flat=True)),
+    }
+
+
 def restore(change: Change, state: State) -> None:
     run = change.run
     for name in _OF_THE_RUN:

@@ -55,12 +55,20 @@ class Fold:
                 self.states[data["key"]] = data["state"], self.goal_revision
             case "verdict.given":
                 self.verdict_digest, self.task_complete = data["digest"], False
+            case "decision.retracted":
+                self._restore(data["restored"])
             case "goal.revised":
                 self.goal_revision = data["revision"]
             case "conclusion.written":
                 self.conclusion_revision = data["revision"]
         if type in ("goal.revised", "conclusion.written", "workspace.rolled_back"):
             self.verdict_digest, self.task_complete = None, False
+
+    def _restore(self, restored: dict[str, Any]) -> None:
+        self.plan_version, self.cursor = restored["plan_version"], restored["cursor"]
+        self.verdict_digest = restored["verdict_digest"]
+        for key in restored["evidence"]:
+            self.live_evidence[key].rejected = False
 
     def _move(self, data: dict[str, Any]) -> None:
         self.status, self.status_reason, self.stop_code = data["status"], data["reason"], data["stop_code"]
@@ -132,7 +140,7 @@ class Past:
         return self._live.conclusions.filter(revision=self.fold.conclusion_revision).first()
 
     def _verdict(self) -> Verdict | None:
-        verdicts = self._live.verdicts.select_related("reviewer", "machine")
+        verdicts = Verdict.with_retracted.filter(run=self._live).select_related("reviewer", "machine")
         return verdicts.filter(digest=self.fold.verdict_digest).first() if self.fold.verdict_digest else None
 
     @cached_property

@@ -20,9 +20,9 @@ def retract(run: Run, given: RetractionIn, *, actor: Account) -> Run:
     with by_account(run, actor) as change:
         checkpoint = _require_retractable(change.run, actor)
         guards.require(change.run, guards.Act.RETRACT, given.digest)
-        change.record(
-            RETRACTED, seq=checkpoint.seq, decision=checkpoint.decision.decision, reason=given.reason
-        )
+        taken_back = {"seq": checkpoint.seq, "decision": checkpoint.decision.decision}
+        restored = checkpoints.summary(change.run, checkpoint.state)
+        change.record(RETRACTED, reason=given.reason, restored=restored, **taken_back)
         checkpoints.restore(change, checkpoint.state)
         _strike(checkpoint)
     return change.run

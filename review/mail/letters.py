@@ -15,6 +15,7 @@ from django.utils import translation
 from agents.wording import shortened
 from review.mail.models import Subscription
 from review.mail.server import Sender, plain_address
+from review.pages.addresses import page_for
 from review.turns.items import Item
 
 MOST_LISTED = 20
@@ -59,7 +60,7 @@ def _entry(item: Item) -> dict[str, object]:
         "title": _line(item.run.goal.title, 200),
         "project": _line(item.run.project.name, 100),
         "reason": _line(item.run.status_reason, 300),
-        "url": settings.PUBLIC_URL + item.run.get_absolute_url(),
+        "url": settings.PUBLIC_URL + page_for(item.run),
     }
 
 

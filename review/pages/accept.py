@@ -8,12 +8,13 @@ from agents import harness
 from agents.harness import Act
 from agents.harness.history import changes_since
 from agents.models import OWNERS_TURN, Account, Role, Run
-from review import access
+from review import access, queue
 from review.caveats.people import parts_in_words
 from review.pages import conclusion
 from review.pages.diff import Diff
 from review.pages.looks import status_look
 from review.pages.record import Record
+from review.pages.turn import TurnPanel
 
 
 class OwnersPage(Record):
@@ -30,6 +31,12 @@ class OwnersPage(Record):
     @cached_property
     def changes(self) -> list[str]:
         return changes_since(self.run, self.digest) if self.digest != self.run.digest else []
+
+    def turn(self) -> TurnPanel | None:
+        return TurnPanel(self.run, self._account) if self.run.status in OWNERS_TURN else None
+
+    def has_next(self) -> bool:
+        return queue.next_for(self._account, self.run) is not None
 
     def may_decide(self) -> bool:
         return self.is_owner and harness.obstacle(self.run, Act.ACCEPTANCE) is None

@@ -11,6 +11,7 @@ from agents.models import Action, Claim, Run, Standing
 from agents.wording import counted, shortened
 from review.languages import listed, said
 from review.pages import arguments, looks
+from review.pages.addresses import page_for
 from review.pages.policy_words import check_in_words, tool_in_words
 
 register = template.Library()
@@ -19,6 +20,7 @@ register.filter("tool_in_words", tool_in_words)
 register.filter("check_in_words", check_in_words)
 register.filter("action_look", looks.action_look)
 register.filter("argument_rows", arguments.rows)
+register.filter("page_for", page_for)
 register.filter("gist", arguments.gist)
 register.filter("visible", arguments.visible)
 

@@ -30,6 +30,7 @@ _KINDS = {
     "route.chosen": "conclusions",
     "conclusion.written": "conclusions",
     "verdict.given": "verdicts",
+    "decision.retracted": "verdicts",
     "turn.retried": "stops",
     "action.retried": "stops",
     CALLED: "calls",

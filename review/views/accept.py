@@ -18,6 +18,7 @@ from agents.harness.history import changes_since
 from agents.models import Acceptance, Account, Run
 from review import access, decisions, downloads
 from review.forms.base import validated
+from review.pages import just_decided
 from review.pages.accept import OwnersPage
 from review.pages.addresses import absolute
 from review.reading import consistent_read
@@ -48,7 +49,9 @@ def owners_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
     me, tap = account(request), Tap.of(request.POST)
     run = access.get_run(me, run_id)
     try:
-        _press(run, tap, me)
+        decided = _press(run, tap, me)
+        if tap.decision in (Acceptance.Choice.HOLD, Acceptance.Choice.SEND_BACK):
+            just_decided.remember(request, decided, tap.decision, me)  # It offers to undo them.
     except Refusal as refusal:
         if not (isinstance(refusal, Conflict) and _was_done(access.get_run(me, run_id), tap, me)):
             return _show(request, run_id, tap, refusal)
@@ -58,19 +61,19 @@ def owners_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return redirect("accept", run_id)
 
 
-def _press(run: Run, tap: Tap, me: Account) -> None:
+def _press(run: Run, tap: Tap, me: Account) -> Run:
     said = {"digest": tap.digest, "reason": tap.words}
     if tap.decision == Acceptance.Choice.WITHDRAW:
-        decisions.withdraw_acceptance(run, validated(WithdrawalIn, **said), actor=me)
-    elif tap.decision in Acceptance.Choice.values:
-        decisions.decide_acceptance(run, validated(AcceptanceIn, decision=tap.decision, **said), actor=me)
-    elif tap.decision != MISSING:
+        return decisions.withdraw_acceptance(run, validated(WithdrawalIn, **said), actor=me)
+    if tap.decision in Acceptance.Choice.values:
+        given = validated(AcceptanceIn, decision=tap.decision, **said)
+        return decisions.decide_acceptance(run, given, actor=me)
+    if tap.decision != MISSING:
         raise Invalid("decision", "Choose a decision with one of the buttons.")
-    elif not tap.words:
+    if not tap.words:
         raise Invalid("reason", "Write the criterion that is missing: what must also be true?")
-    else:
-        given = validated(MissingCriterionIn, digest=tap.digest, text=tap.words)
-        decisions.add_missing_criterion(run, given, actor=me)
+    missing = validated(MissingCriterionIn, digest=tap.digest, text=tap.words)
+    return decisions.add_missing_criterion(run, missing, actor=me)
 
 
 def _was_done(run: Run, tap: Tap, me: Account) -> bool:

@@ -10,10 +10,11 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from agents.errors import Refusal
-from agents.harness import outputs
+from agents.harness import Act, outputs
 from agents.models import Account, Run
 from review import access, downloads, queue
 from review.pages import just_decided
+from review.pages.addresses import page_for
 from review.pages.run import RunPage
 from review.reading import consistent_read
 from review.views import buttons
@@ -34,7 +35,9 @@ def run_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
     just_decided.remember(request, run, decision, me)
     if decision in buttons.MOVE_ON and _has_somewhere_to_go(me, run):
         return redirect(reverse("next", query={"after": run.id}))
-    return redirect(run)
+    # A retracted hold or send-back is an owner's to decide again.
+    is_owners = decision == "retract" and not access.forbidden(me, run, Act.ACCEPTANCE)
+    return redirect(page_for(run) if is_owners else run)
 
 
 def _has_somewhere_to_go(me: Account, run: Run) -> bool:

@@ -12,6 +12,7 @@ from agents.errors import Invalid
 from agents.models import Run
 from review import access, queue
 from review.forms.base import validated
+from review.pages.addresses import page_for
 from review.turns import assignments, reservations
 from review.views.base import account
 
@@ -54,7 +55,8 @@ def next_run(request: HttpRequest) -> HttpResponse:
     skipped = request.session.get(_SKIPPED, [])
     if after and queue.your_turn(me).filter(id=after.id).exists():
         skipped = request.session[_SKIPPED] = [*skipped, str(after.id)][-_MOST_SKIPPED:]
-    return redirect(queue.next_for(me, after, [UUID(each) for each in skipped]) or "queue")
+    following = queue.next_for(me, after, [UUID(each) for each in skipped])
+    return redirect(page_for(following) if following else "queue")
 
 
 def forget_skipped(request: HttpRequest) -> None:

@@ -1,5 +1,7 @@
 """Keys, drafts and live updates, in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -225,3 +227,33 @@ def test_an_approval_takes_two_keys_and_a_draft_stays_with_its_question(
     expect(page.locator("#just-decided")).to_contain_text("You answered the question")
     expect(page.locator("#evidence-panel")).to_contain_text("Dollars")
     model_server.release()
+
+
+def test_a_run_with_one_fault_is_reviewed_in_three_keys(installation, page, shoot):
+    installation.serve()
+    rita = signed_in(installation, page, "rita")
+    installation.shell("publish(project, rounds=0)")
+    said = {"conclusion": "Aster costs $1,299. Birch costs $899. Birch's battery lasts 19 hours."}
+    faulty = rita.start(laptops(), sources=SOURCES, submission=said)
+    following = rita.start(**example(5))
+    page.reload()
+    ready(page)
+
+    keys(page, "Enter")
+    expect(page).to_have_url(faulty["url"])
+    ready(page)
+    expect(page.locator(".claim.selected")).to_contain_text("19 hours")
+    keys(page, "y")
+    expect(page.locator("#reason")).to_have_value(re.compile("19 hours"))
+    expect(page.locator("main[aria-busy=true]")).to_have_count(0)
+    shoot("three-keys")
+    keys(page, "2")
+
+    expect(page).to_have_url(following["url"])
+    run = rita.reload(faulty)
+    assert (run["status"], run["verdict"]["decision"], run["verdict"]["by"]) == (
+        "needs_resubmission",
+        "REVISE",
+        "human",
+    )
+    assert [finding["marked_by"] for finding in run["findings"] if finding["claim"]] == ["rita"]

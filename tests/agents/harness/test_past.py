@@ -146,3 +146,20 @@ def test_an_event_that_never_was_is_not_found(reviewer):
     assert "no event 999" in reviewer.get(f"/runs/{run['id']}/events/999/state", expect=404)["detail"]
     for seq in (0, 10**30):
         assert reviewer.browser().get(f"/runs/{run['id']}/at/{seq}/").status_code == 404
+
+
+def test_decisions_that_were_retracted_or_withdrawn_still_stood_in_their_time(reviewer, owner, model, see):
+    def retract(who, run):
+        return who.act(run, "retractions", {"digest": run["digest"]})
+
+    run = see(reviewer.start(laptops(), sources=SOURCES))
+    run = see(reviewer.verdict(run, "PASS", reject_evidence=["e1"]))
+    run = see(retract(reviewer, run))
+    model.script("executor", Raw(401, "No."))
+    run = see(reviewer.verdict(run, "REOPEN", criteria=["price"]))
+    run = see(retract(reviewer, run))
+    run = see(owner.decide(reviewer.verdict(run, "PASS"), "hold", "Wait."))
+    run = see(owner.decide(retract(owner, run)))
+    see(owner.act(run, "withdrawal", {"digest": run["digest"], "reason": "Wrong laptops."}))
+
+    assert see.compare()[2:] == ["needs_review", "blocked", "needs_review", "held", "accepted", "withdrawn"]
