@@ -39,9 +39,7 @@ def your_turn(account: Account) -> QuerySet[Run]:
 
 def open_to(account: Account) -> QuerySet[Run]:
     """The runs that wait for something that this account can do."""
-    resubmitting = Q(
-        status=Status.NEEDS_RESUBMISSION, conclusion__pasted=True, conclusion__submitted_by=account
-    )
+    resubmitting = Q(status=Status.NEEDS_RESUBMISSION, conclusion__pasted=True, submitted_by=account)
     waiting = access.runs_visible_to(account).filter(status__in=(*WITH_PEOPLE, Status.NEEDS_RESUBMISSION))
     return waiting.filter(is_turn_of(account) | resubmitting)
 

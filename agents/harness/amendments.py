@@ -67,6 +67,8 @@ def fix_wording(run: Run, given: WordingIn, *, actor: Account) -> Run:
             raise Invalid("conclusion", "The wording has not changed.")
         # It keeps the route, or an edit would be a way past the evaluator.
         routed = {"route": before.route, "route_reason": before.route_reason}
-        conclude(change, Conclusion(text=given.conclusion, submitted_by=actor, pasted=True, **routed))
+        conclude(
+            change, Conclusion(text=given.conclusion, submitted_by=actor, pasted=before.pasted, **routed)
+        )
         change.record("conclusion.reworded", replaces=before.revision)
     return change.run

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from agents.harness.change import HARNESS, Change
+from agents.harness.switch import STOPPED
 from agents.models import AGENTS_TURN, Acceptance, Account, Claim, Note, Run, Status, Verdict
 
 State = dict[str, Any]
@@ -39,10 +40,12 @@ def summary(run: Run, state: State) -> dict[str, Any]:
     plan = run.plans.filter(id=state["plan_id"]).first()
     verdict = run.verdicts.filter(id=state["verdict_id"]).first()
     spared = run.evidence.filter(rejected=True, superseded=False).exclude(id__in=state["rejected"])
+    reopened = [action["id"] for action in state["open_actions"]]
     return {
         "plan_version": plan.version if plan else 0,
         "cursor": plan.cursor if plan else 0,
         "verdict_digest": verdict and verdict.digest,
+        "open_actions": list(run.actions.filter(id__in=reopened).values_list("number", flat=True)),
         "evidence": list(spared.values_list("key", flat=True)),
     }
 
@@ -88,6 +91,9 @@ def _restore_status(change: Change, state: State) -> None:
     run = change.run
     if run.status == Status.PAUSED and state["status"] in AGENTS_TURN:
         run.resume_to = state["status"]  # Someone has paused it since, and that stands.
+        return
+    if state["stop_code"] == STOPPED:  # The loop pauses it again if the agents are still stopped.
+        change.move(Status(state["resume_to"]))
         return
     change.move(Status(state["status"]), state["status_reason"], stop_code=state["stop_code"])
     # With its old waiting time, it keeps its place in the queue.

@@ -7,8 +7,9 @@ from agents.contract.checks import CommandCheck, HumanCheck
 from agents.harness import checks
 from agents.harness.change import HARNESS, Change
 from agents.harness.checks import Result
+from agents.harness.parts import other_parts
 from agents.hashing import hash_json
-from agents.models import Criterion, Evidence, Outcome, Provenance, Run, Standing, State, Status
+from agents.models import Account, Criterion, Evidence, Outcome, Provenance, Run, Standing, State, Status
 
 Mark = Standing.Mark
 
@@ -23,6 +24,8 @@ def refresh(change: Change) -> dict[str, Standing]:
     found = standings(change.run)
     for standing in found.values():
         before = standing.state
+        if _is_marked_by_an_author(standing, change.run):
+            standing.mark = standing.mark_reason = ""
         _settle(standing, [item for item in live if _bears_on(item, standing.criterion)], change.run)
         standing.save()
         if standing.state != before:
@@ -30,8 +33,8 @@ def refresh(change: Change) -> dict[str, Standing]:
     return found
 
 
-def mark(standing: Standing, kind: Standing.Mark, reason: str) -> None:
-    standing.mark, standing.mark_reason = kind, reason
+def mark(standing: Standing, kind: Standing.Mark, reason: str, by: Account | None = None) -> None:
+    standing.mark, standing.mark_reason, standing.marked_by = kind, reason, by
     if kind == Mark.CONFIRMED:
         standing.reopened_over = None
     standing.save()
@@ -43,6 +46,34 @@ def reopen(standing: Standing) -> None:
     standing.reopened_over = [item.fingerprint for item in held if _bears_on(item, standing.criterion)]
     standing.mark = standing.mark_reason = ""
     standing.save()
+
+
+def _is_marked_by_an_author(standing: Standing, run: Run) -> bool:
+    """A reviewer who has since become an author no longer vouches for the work."""
+    reviewer = standing.marked_by if standing.mark and run.rules.separate_people else None
+    return reviewer is not None and "author" in other_parts(run, reviewer, "reviewer")
+
+
+def holds_on(standing: Standing, keys: list[str]) -> bool:
+    """Whether it could be met by this part of its evidence alone."""
+    check = parse_check(standing.criterion.check_spec)
+    if not keys or check is None or isinstance(check, HumanCheck):
+        return bool(keys)
+    evidence = list(standing.run.evidence.filter(superseded=False, key__in=keys))
+    return checks.decide(check, evidence).state == State.MET
+
+
+def met_only_by_attachments(run: Run, by: Account | None = None) -> list[Standing]:
+    attached = run.evidence.filter(details__attached=True, **({"attested_by": by} if by else {}))
+    keys = set(attached.values_list("key", flat=True))
+    met = (
+        [s for s in standings(run).values() if s.state == State.MET and s.criterion.check_type != "human"]
+        if keys
+        else []
+    )
+    return [
+        s for s in met if keys & set(s.evidence) and not holds_on(s, [k for k in s.evidence if k not in keys])
+    ]
 
 
 def is_flaky(standing: Standing) -> bool:

@@ -85,9 +85,20 @@ def _record_of(run: Run) -> DeletedRun:
         **{name: getattr(run, name) for name in (*copied, "event_count", "event_hash")},
         title=run.goal.title,
         ended_at=run.status_since,
-        accepted_by=accepted_by(run) if run.status in (Status.ACCEPTED, Status.WITHDRAWN) else [],
+        accepted_by=_who_accepted(run),
         may_have_files=Workspace(run_id=run.id).folder.exists() or hasattr(run, "workspace"),
     )
+
+
+def _who_accepted(run: Run) -> list[str]:
+    """The withdrawal that ended a run is its last decision, by an owner who may have been among them."""
+    if run.status == Status.WITHDRAWN:
+        withdrawer = run.acceptances.latest("id").owner
+        had_accepted = run.acceptances.filter(
+            owner=withdrawer, verdict=run.verdict, decision="accept"
+        ).exists()
+        return [*accepted_by(run), *[withdrawer.username] * had_accepted]
+    return accepted_by(run) if run.accepted else []
 
 
 def _remove_files(run_id: UUID) -> bool:

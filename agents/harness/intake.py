@@ -173,6 +173,7 @@ def _receive(
     for item in items:
         item.provenance, item.attested_by = Provenance.ATTESTED, sender
         evidence.add(change, item)
+    run.submitted_by = sender
     conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
 
 
@@ -206,7 +207,7 @@ def _made_on(version: str, item: Evidence) -> Evidence:
 
 def _require_valid(items: list[Evidence], run: Run) -> None:
     known, seen = list(criteria.standings(run)), set()
-    total = 0
+    attached, total = set(run.evidence.filter(details__attached=True).values_list("key", flat=True)), 0
     for item in items:
         size = len(item.text.encode())
         total += size
@@ -215,6 +216,8 @@ def _require_valid(items: list[Evidence], run: Run) -> None:
         if item.key in seen:
             detail = f"“{item.key}” names two things: sources, messages and evidence share one set of keys."
             raise Invalid("evidence", detail)
+        if item.key in attached:
+            raise Invalid("evidence", f"“{item.key}” is a reviewer's attachment, and cannot be replaced.")
         seen.add(item.key)
         if unknown := [key for key in item.criteria if key not in known]:
             detail = f"Evidence “{item.key}” names {quoted(unknown)}, but the criteria are {quoted(known)}."

@@ -33,7 +33,7 @@ def mark_claim(run: Run, given: MarkIn, *, actor: Account) -> Run:
             _recount_evidence(change, checked, rejected, restored)
         else:
             claims.lay_marks(change.run)
-        if change.run.task_complete and (mark is None or mark.is_fault or restored):
+        if change.run.task_complete and (mark is None or any(each.is_fault for each in (mark, *replaced))):
             change.run.task_complete = False
             did = "marked a fault" if mark and mark.is_fault else "took back a mark"
             change.move(Status.NEEDS_REVIEW, f"{actor.username} {did} after the PASS.")

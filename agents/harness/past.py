@@ -67,7 +67,11 @@ class Fold:
     def _restore(self, restored: dict[str, Any]) -> None:
         self.plan_version, self.cursor = restored["plan_version"], restored["cursor"]
         self.verdict_digest = restored["verdict_digest"]
-        for key in restored["evidence"]:
+        self.open_actions = set(restored["open_actions"])
+        self._spare(restored["evidence"])
+
+    def _spare(self, keys: list[str]) -> None:
+        for key in keys:
             self.live_evidence[key].rejected = False
 
     def _move(self, data: dict[str, Any]) -> None:
@@ -91,6 +95,8 @@ class Fold:
                 self.live_evidence.get(data["key"], Held()).superseded = True
                 self.live_evidence[data["key"]] = Held(rejected=data["rejected"])
                 self.evidence.append(self.live_evidence[data["key"]])
+            case "claim.marked":
+                self._spare(data["restored_evidence"])
             case "evidence.rejected":
                 for key in data["keys"]:
                     self.live_evidence.get(key, Held()).rejected = True

@@ -93,11 +93,11 @@ def _mark_criteria(change: Change, given: VerdictIn, actor: Account) -> list[str
     standings = criteria.refresh(change)
     confirmed = [standing for standing in standings.values() if _confirms(given, standing)]
     for standing in confirmed:
-        criteria.mark(standing, Mark.CONFIRMED, f"Confirmed by {actor.username}.")
+        criteria.mark(standing, Mark.CONFIRMED, f"Confirmed by {actor.username}.", actor)
     for key in given.waive:
         if standings[key].state == State.MET:
             raise Invalid("waive", f"“{key}” is met and needs no waiver.")
-        criteria.mark(standings[key], Mark.WAIVED, f"Waived by {actor.username}.")
+        criteria.mark(standings[key], Mark.WAIVED, f"Waived by {actor.username}.", actor)
     for key in given.criteria:
         criteria.reopen(standings[key])
     return [standing.key for standing in confirmed]
@@ -119,6 +119,7 @@ def _verdict(change: Change, given: VerdictIn, confirmed: list[str], actor: Acco
     standings = criteria.refresh(change).values()
     if given.decision == Decision.PASS:
         _require_settled(standings)
+        _weigh_own_attachments(run, given, actor)
     reopens = given.decision == Decision.REOPEN
     also = other_parts(run, actor, "reviewer")
     own = [findings.finding("reviewer", given.reason, key) for key in given.criteria]
@@ -142,6 +143,22 @@ def _verdict(change: Change, given: VerdictIn, confirmed: list[str], actor: Acco
             *cautions.about_work(run),
         ],
     )
+
+
+def _weigh_own_attachments(run: Run, given: VerdictIn, actor: Account) -> None:
+    """Passing a criterion on nothing but one's own word does what a waiver does."""
+    if not (own := [standing.label for standing in criteria.met_only_by_attachments(run, actor)]):
+        return
+    if not run.rules.waivers:
+        detail = (
+            f"Only your own attachment meets {listed(own)}. "
+            "The policy allows no waivers, so another reviewer must pass it."
+        )
+        raise Invalid("decision", detail, code="waivers_forbidden")
+    if not given.reason:
+        raise Invalid(
+            "reason", f"Give a reason. Only your own attachment meets {listed(own)}.", code="reason_needed"
+        )
 
 
 def _require_settled(standings: Collection[Standing]) -> None:

@@ -1,10 +1,13 @@
 """Where a run goes after a verdict, and the one place that finds a task complete."""
 
+from django.db.models import Q
+
 from agents.harness import budgets, cautions, criteria, marked
 from agents.harness.change import Change
 from agents.models import Acceptance, Decision, Run, Status, Verdict
 from agents.wording import counted, listed
 
+_AMENDMENTS = ("evidence.attached", "conclusion.reworded")
 _RECORDED = (
     "decision",
     "by",
@@ -63,14 +66,20 @@ def _why_review_goes_on(run: Run, verdict: Verdict) -> str:
         return "The machine said PASS, but words that a reviewer faulted are still there."
     if any(claim.is_dismissed for claim in verdict.conclusion.claims.all()):
         return "The machine said PASS only with a reviewer's dismissals."
-    return "The machine said PASS after a reviewer's own change." if _was_amended(run) else ""
+    return "The machine said PASS after a reviewer's own change." if _is_amendment_open(run) else ""
+
+
+def _is_amendment_open(run: Run) -> bool:
+    """Whether a reviewer has changed the wording or the evidence since the last human verdict that stands."""
+    rejects = Q(type="claim.marked", data__kind="wrong_source")
+    last = run.events.filter(Q(type__in=_AMENDMENTS) | rejects).last()
+    return last is not None and not run.verdicts.filter(by=Verdict.By.HUMAN, created_at__gt=last.at).exists()
 
 
 def _was_amended(run: Run) -> bool:
     """Whether a reviewer's own change is what is being judged. The verdict's own event is not stored yet."""
-    amendments = ("evidence.attached", "conclusion.reworded")
-    last = run.events.filter(type__in=[*amendments, "conclusion.written", "verdict.given"]).last()
-    return last is not None and last.type in amendments
+    last = run.events.filter(type__in=[*_AMENDMENTS, "conclusion.written", "verdict.given"]).last()
+    return last is not None and last.type in _AMENDMENTS
 
 
 def _has_spent_its_rounds(run: Run) -> bool:

@@ -75,6 +75,7 @@ class Standing(models.Model):
         max_length=64, help_text="A hash of the criterion, its evidence and the artifact."
     )
     mark = models.CharField(max_length=10, choices=Mark, blank=True, help_text="Lapses when the basis moves.")
+    marked_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
     mark_reason = models.TextField(blank=True)
     reopened_over = models.JSONField(null=True, help_text="Fingerprints of the evidence that was not enough.")
     failed_on = models.JSONField(default=list, help_text="Artifact versions on which its check has failed.")

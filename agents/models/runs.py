@@ -65,6 +65,9 @@ class Run(models.Model):
     policy = models.ForeignKey(PolicyVersion, models.RESTRICT, related_name="+")
     outside = models.BooleanField(help_text="The work is done elsewhere and submitted.")
     created_by = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    submitted_by = models.ForeignKey(
+        Account, models.PROTECT, null=True, related_name="+", help_text="Who sent its latest submission."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_hash = models.CharField(max_length=64, blank=True)

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.contract import parse_check
-from agents.contract.checks import HumanCheck
-from agents.harness import checks, criteria
+from agents.harness import criteria
 from agents.models import Criterion, Provenance, Run, Standing, State
 from review.caveats.kinds import Caveat, Kind, counting, said
 
@@ -21,6 +19,7 @@ def caveats(run: Run) -> Iterator[Caveat]:
     yield from (_waiver(run, standing) for standing in standings if standing.state == State.WAIVED)
     yield from _dropped(run, standings)
     yield from _flaky(met)
+    yield from _attached(run)
     yield from _attested(run, [standing for standing in met if standing.criterion.check_type != "human"])
     yield from _judged([standing for standing in met if not standing.met_by_code])
 
@@ -75,7 +74,9 @@ def _attested(run: Run, met: list[Standing]) -> list[Caveat]:
     lines = []
     for standing in met:
         sent_by = sorted({senders[key] for key in standing.evidence if key in senders})
-        if sent_by and not _holds_on(standing, [key for key in standing.evidence if key not in senders]):
+        if sent_by and not criteria.holds_on(
+            standing, [key for key in standing.evidence if key not in senders]
+        ):
             lines.append(_with(standing, _("sent by %(who)s") % {"who": ", ".join(sent_by)}))
     summary = ngettext(
         "%(count)d criterion is met only by evidence that someone sent. Holdgate did not observe it.",
@@ -85,13 +86,14 @@ def _attested(run: Run, met: list[Standing]) -> list[Caveat]:
     return counting(Kind.ATTESTED, summary, lines)
 
 
-def _holds_on(standing: Standing, observed: list[str]) -> bool:
-    """Observed evidence in which a check finds nothing must not vouch for what was only attested."""
-    check = parse_check(standing.criterion.check_spec)
-    if not observed or check is None or isinstance(check, HumanCheck):
-        return bool(observed)
-    evidence = list(standing.run.evidence.filter(superseded=False, key__in=observed))
-    return checks.decide(check, evidence).state == State.MET
+def _attached(run: Run) -> list[Caveat]:
+    lines = [standing.criterion.text for standing in criteria.met_only_by_attachments(run)]
+    summary = ngettext(
+        "%(count)d criterion is met only by what a reviewer attached.",
+        "%(count)d criteria are met only by what a reviewer attached.",
+        len(lines),
+    )
+    return counting(Kind.ATTACHED, summary, lines)
 
 
 def _judged(judged: list[Standing]) -> Iterator[Caveat]:

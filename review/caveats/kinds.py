@@ -11,6 +11,7 @@ class Kind(StrEnum):
     INCOMPLETE = auto()
     OVERRIDE = auto()
     WAIVER = auto()
+    ATTACHED = auto()
     CONFIRMED_FAULT = auto()
     FAULT = auto()
     DISMISSED_FAULT = auto()

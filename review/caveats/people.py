@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -60,9 +61,9 @@ def _objections(run: Run) -> list[Caveat]:
 
 def _several_parts(run: Run) -> list[Caveat]:
     # Whoever has two parts is a reviewer or an owner.
-    deciders = Account.objects.filter(id__in=run.verdicts.values("reviewer")) | Account.objects.filter(
-        id__in=run.acceptances.values("owner")
-    )
+    reviewers = Q(id__in=run.verdicts.values("reviewer")) | Q(id__in=run.marks.values("reviewer"))
+    attachers = Q(id__in=run.evidence.filter(details__attached=True).values("attested_by"))
+    deciders = Account.objects.filter(reviewers | attachers | Q(id__in=run.acceptances.values("owner")))
     played = {who: harness.other_parts(run, who, besides="") for who in deciders.order_by("username")}
     lines = [f"{who}: {parts_in_words(parts)}" for who, parts in played.items() if len(parts) > 1]
     summary = ngettext(

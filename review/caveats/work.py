@@ -7,7 +7,7 @@ from django.utils.translation import ngettext
 
 from agents.gap import Basis
 from agents.harness import cautions
-from agents.models import Claim, Outcome, Run
+from agents.models import Claim, ClaimMark, Outcome, Run
 from agents.wording import shortened
 from review.caveats.kinds import Caveat, Kind, counting, said
 
@@ -89,7 +89,9 @@ def _rejected(run: Run) -> list[Caveat]:
     if not rejected:
         return []
     verdicts = run.verdicts.exclude(rejected_evidence=[]).select_related("reviewer")
-    why = {key: said(v.reviewer, v.reason) for v in verdicts for key in v.rejected_evidence}
+    marks = run.marks.filter(kind=ClaimMark.Kind.WRONG_SOURCE, cleared=False).select_related("reviewer")
+    why = {mark.links[0]["evidence"]: said(mark.reviewer, mark.note) for mark in marks}
+    why |= {key: said(v.reviewer, v.reason) for v in verdicts for key in v.rejected_evidence}
     lines = [f"{title} [{key}] — {why.get(key) or _('rejected by a reviewer')}" for key, title in rejected]
     summary = ngettext(
         "%(count)d piece of evidence was rejected.", "%(count)d pieces of evidence were rejected.", len(lines)

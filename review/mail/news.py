@@ -19,7 +19,9 @@ _SET_BY_PEOPLE = (Status.NEEDS_REVIEW, Status.NEEDS_RESUBMISSION, Status.PAUSED,
 def untold(subscription: Subscription) -> QuerySet[Run]:
     """A run that a colleague is on is left for later, as it may never need this person."""
     account = subscription.account
-    told = Notice.objects.filter(subscription=subscription, run=OuterRef("id"), turn=OuterRef("status_since"))
+    told = Notice.objects.filter(
+        subscription=subscription, run=OuterRef("id"), turn__gte=OuterRef("status_since")
+    )
     taken = Reservation.in_force().exclude(holder=account).values("run")
     return queue.your_turn(account).filter(~Exists(told)).exclude(id__in=taken)
 
@@ -53,5 +55,7 @@ def _caused_by(account: Account) -> Q:
     acted = Q(status__in=_SET_BY_PEOPLE, cause=account.username) & ~Q(stop_code=STOPPED)
     stopped_all = Q(stop_code=STOPPED, project__agents_stopped_by=account)
     by_machine = Q(verdict__by__in=[Verdict.By.RULES, Verdict.By.MODEL])
-    pasted = Q(by_machine, conclusion__pasted=True, conclusion__submitted_by=account)
+    pasted = Q(by_machine, conclusion__submitted_by=account) & (
+        Q(conclusion__pasted=True) | ~Q(submitted_by=account) | Q(outside=False)
+    )
     return acted | stopped_all | pasted

@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import Field, StringConstraints
 
 from agents.contract import Input
-from agents.errors import Invalid
+from agents.errors import Forbidden, Invalid
 from agents.models import Account
 from review.mail.models import Cadence, Subscription
 from review.mail.server import plain_address
@@ -32,6 +32,9 @@ def of(account: Account) -> Subscription:
 
 
 def choose(given: SubscriptionIn, *, actor: Account) -> Subscription:
+    # Mail tells of all the account's projects, so a token for one of them must not redirect it.
+    if actor.scope is not None and actor.memberships.exclude(project__in=actor.scope).exists():
+        raise Forbidden("You belong to projects that this token cannot see. Choose your email on its page.")
     _require_sensible(given)
     due_at = next_due(Subscription(**given.model_dump()), timezone.now())
     chosen = given.model_dump() | {"due_at": due_at, "failures": 0, "error": ""}

@@ -171,3 +171,9 @@ def test_a_run_that_cannot_be_deleted_does_not_hold_up_the_others(admin, monkeyp
     assert stuck["id"] in left()
     harness.apply_retention()
     assert left() == {stuck["id"]}
+
+
+def test_the_record_of_a_withdrawn_run_says_who_had_accepted_it(bot, reviewer, owner, admin):
+    run = owner.decide(reviewer.verdict(bot.start(**example(5)), "PASS"))
+    owner.act(run, "withdrawal", {"digest": run["digest"], "reason": "Wrong build."})
+    assert admin.post(f"/runs/{run['id']}/deletion", {"reason": "Asked to."})["accepted_by"] == ["omar"]

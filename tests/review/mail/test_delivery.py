@@ -9,6 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.contract import RunIn
+from agents.models import Project
 from review import decisions
 from review.mail import delivery, subscriptions
 from review.mail.models import Subscription
@@ -20,7 +21,7 @@ from tests.support.processes import PASSWORD
 from tests.support.queues import assign, for_review, reserve
 from tests.support.smtp import Mailbox
 from tests.support.waiting import wait_for
-from tests.support.work import OUTCOME, goal, suite
+from tests.support.work import OUTCOME, SOURCES, goal, laptops, suite
 
 
 @pytest.fixture
@@ -227,3 +228,23 @@ def test_a_running_server_sends_mail_and_works_on_while_the_mail_server_hangs(in
 
         mailbox.answering.set()
         assert run["url"] in wait_for(lambda: mailbox.messages)[0].get_content()
+
+
+def test_a_token_for_one_project_cannot_have_anothers_runs_mailed(reviewer):
+    narrow = Api.member("rita", Project.objects.create(slug="other", name="Other"), "auditor")
+    narrow.post("/notifications", {"cadence": "at_once", "address": "holder@example.com"}, expect=403)
+
+
+def test_undoing_a_decision_does_not_tell_of_the_old_turn_again(project, bot, mailbox):
+    both = Api.member("bo", project, "reviewer", "owner")
+    both.post("/notifications", {"cadence": "at_once", "address": "bo@example.com"})
+    run = bot.start(laptops(), sources=SOURCES, submission={"conclusion": "Birch costs $899."})
+    delivery.sweep()
+    assert mailbox.take()
+    run = both.verdict(run, "PASS")
+    delivery.sweep()
+
+    both.act(run, "retractions", {"digest": run["digest"]})
+    delivery.sweep()
+
+    assert not mailbox.take()
