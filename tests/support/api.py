@@ -1,14 +1,26 @@
 """The API as a client sees it, in this process or over a socket."""
 
+import threading
+
 import httpx2
 from django.test import Client
 
-from agents.models import AGENTS_TURN, Account
+from agents.models import AGENTS_TURN, Account, Run
 from review import tokens
 from tests.support.waiting import wait_for
 
 # One client, since making one costs more than a request. Tests restart servers, so it keeps no connection.
 _HTTP = httpx2.Client(timeout=60, limits=httpx2.Limits(max_keepalive_connections=0))
+
+
+_THREAD = threading.local()
+
+
+def _client():
+    """One for each thread, since each new one loads the middleware again."""
+    if not hasattr(_THREAD, "client"):
+        _THREAD.client = Client()
+    return _THREAD.client
 
 
 class Api:
@@ -34,13 +46,13 @@ class Api:
     def get(self, path, expect=200):
         if self._address:
             return _checked(_HTTP.get(f"{self._address}/api/v1{path}", headers=self._headers), expect)
-        return _checked(Client().get(f"/api/v1{path}", headers=self._headers), expect)
+        return _checked(_client().get(f"/api/v1{path}", headers=self._headers), expect)
 
     def send(self, path, body=None, headers=None):
         headers = self._headers | (headers or {})
         if self._address:
             return _HTTP.post(f"{self._address}/api/v1{path}", json=body, headers=headers)
-        return Client().post(
+        return _client().post(
             f"/api/v1{path}", "" if body is None else body, "application/json", headers=headers
         )
 
@@ -54,6 +66,9 @@ class Api:
         """The run, once it is no longer the agents' turn."""
 
         def look():
+            # Showing a run costs many queries, which would be taken from the worker in this same process.
+            if not self._address and Run.objects.filter(id=run["id"], status__in=AGENTS_TURN).exists():
+                return None
             return (now := self.reload(run))["status"] not in AGENTS_TURN and now
 
         return wait_for(look, seconds, describe=lambda: self.reload(run)["status"])
