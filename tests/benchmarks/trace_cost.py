@@ -100,7 +100,7 @@ def main(server):
     server.script("reflector", {"advice": "Go on.", "course": "continue"})
     server.script("evaluator", evaluation("REOPEN", price=""))
     print("Times are the processor's, with an instant model.")
-    for settings.MODEL_WINDOW in (1_000_000, 8192):
+    for settings.MODEL_WINDOW in (1_000_000, 32_768):
         for steps in (50, 500):
             run = measure_storing(api, server, steps)
     measure_reading(api, run)
