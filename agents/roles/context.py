@@ -65,8 +65,8 @@ class _History:
             if size(end) > self._room:
                 while size(end) > self._room // 2 and shrunk < end - 1:
                     shrunk += 1
-                while sum(short_tokens[dropped:shrunk]) > self._room // 4 or (
-                    size(end) > self._room and dropped < shrunk
+                while dropped < shrunk and (
+                    sum(short_tokens[dropped:shrunk]) > self._room // 4 or size(end) > self._room
                 ):
                     dropped += 1
         return (*self._left_out(dropped), *short[dropped:shrunk], *full[shrunk:])

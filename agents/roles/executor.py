@@ -16,6 +16,7 @@ from agents.tools import Effect, Tool
 from agents.tools.arguments import checked
 
 FINISH, REPLAN = "finish_step", "report_broken_assumption"
+NAMES_IN_A_SCHEMA = 1000  # In characters. With more, the model finds the names through `list_sources`.
 
 
 class Finish(BaseModel):
@@ -69,7 +70,8 @@ def _broken(snapshot: Snapshot, arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _choice(tool: Tool, snapshot: Snapshot) -> Choice:
     shape = tool.arguments
-    schema = dict(shape) if isinstance(shape, Mapping) else schema_of(shape, {"name": snapshot.sources})
+    names = snapshot.sources if sum(map(len, snapshot.sources)) <= NAMES_IN_A_SCHEMA else ()
+    schema = dict(shape) if isinstance(shape, Mapping) else schema_of(shape, {"name": names})
     if not tool.writes_outside:
         return Choice(tool.name, tool.description, schema, tool.checked)
     undo = {

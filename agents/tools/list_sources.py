@@ -13,7 +13,7 @@ class Arguments(BaseModel):
 
 def run(arguments: Arguments, context: Context) -> Result:
     names = [f"{name} ({counted(len(pages(text)), 'page')})" for name, text in context.sources.items()]
-    return Result("succeeded", ", ".join(names) or "This run has no sources.")
+    return Result("succeeded", f"This run has {counted(len(names), 'source')}.", output="\n".join(names))
 
 
 TOOL = Tool("list_sources", "List the sources and their lengths.", Effect.READ, Arguments, run)

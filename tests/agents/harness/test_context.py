@@ -8,7 +8,7 @@ import pytest
 from agents.llm import estimate_tokens
 from tests.support.code import DONE, plan
 from tests.support.model_server import call
-from tests.support.work import goal, publish, states
+from tests.support.work import SOURCES, goal, publish, states
 
 PAGES = 38
 WORDS = "The survey describes the northern coast in plain words. "
@@ -99,3 +99,19 @@ def test_long_messages_and_reasons_are_cut_rather_than_overflow_the_window(proje
 def test_a_long_step_that_keeps_finding_evidence_is_not_reflected_on(reviewer, model):
     read_all(reviewer, model, 1)
     assert not model.asked("reflector")
+
+
+def test_the_names_of_many_sources_leave_room_for_the_work(reviewer, model):
+    sources = [{"name": f"{'survey-of-the-coast-' * 9}{n}.md", "text": WORDS} for n in range(200)]
+    model.script("executor", call("list_sources"), call("read_source", name=sources[-1]["name"]), DONE)
+    assert states(reviewer.start(goal(coast="The coast"), sources=sources)) == {"coast": "unconfirmed"}
+
+
+def test_an_opening_that_cannot_fit_is_a_named_stop(reviewer, model, settings):
+    def shrink_the_window(request):
+        settings.MODEL_WINDOW = 2048
+        return call("list_sources")
+
+    model.script("executor", shrink_the_window)
+    run = reviewer.start(goal(coast="The coast") | {"description": WORDS * 100}, sources=SOURCES)
+    assert run["stop_reason"]["code"] == "model_window"
