@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import connection
-from django.utils import translation
 
 from agents.harness import history
 from agents.models import AuditEntry, AuditWords, Event, Project, Role, Run
@@ -60,8 +59,7 @@ def mirror(run: Run, events: Sequence[Event], status_before: str) -> None:
                 {"status": run.status},
             )
         entry.save()
-        with translation.override(None):
-            AuditWords.objects.create(entry=entry, run=run, text=history.describe(event))
+        AuditWords.objects.create(entry=entry, run=run, text=history.describe(event))
 
 
 def _entry_for(run: Run, event: Event) -> AuditEntry:

@@ -9,6 +9,7 @@ from agents.contract import parse_check
 from agents.contract.checks import HumanCheck
 from agents.harness import checks, criteria
 from agents.models import Criterion, Provenance, Run, Standing, State
+from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
 
 
@@ -16,7 +17,7 @@ def caveats(run: Run) -> Iterator[Caveat]:
     standings = list(criteria.standings(run).values())
     met = [standing for standing in standings if standing.state == State.MET]
     if not run.task_complete:
-        still_open = tuple(_with(s, s.reason) for s in standings if not s.is_settled)
+        still_open = tuple(_with(s, languages.said(s.reason)) for s in standings if not s.is_settled)
         yield Caveat(Kind.INCOMPLETE, _("The task is not complete."), still_open)
     yield from (_waiver(run, standing) for standing in standings if standing.state == State.WAIVED)
     yield from _dropped(run, standings)
@@ -37,7 +38,7 @@ def _waiver(run: Run, standing: Standing) -> Caveat:
     why = said(given.reviewer, given.reason) if given else standing.mark_reason
     found = standing.reason.removeprefix(standing.mark_reason).strip().partition("\n")[0]
     summary = _("Waived, not met: %(criterion)s") % {"criterion": standing.criterion.text}
-    return Caveat(Kind.WAIVER, summary, (why, found))
+    return Caveat(Kind.WAIVER, summary, (why, languages.said(found)))
 
 
 def _dropped(run: Run, standings: list[Standing]) -> list[Caveat]:
@@ -95,14 +96,14 @@ def _holds_on(standing: Standing, observed: list[str]) -> bool:
 
 
 def _judged(judged: list[Standing]) -> Iterator[Caveat]:
-    lines = [_with(s, s.mark_reason) for s in judged if s.mark == Standing.Mark.JUDGED]
+    lines = [_with(s, languages.said(s.mark_reason)) for s in judged if s.mark == Standing.Mark.JUDGED]
     summary = ngettext(
         "%(count)d criterion is met by a model's judgement, not by code.",
         "%(count)d criteria are met by a model's judgement, not by code.",
         len(lines),
     )
     yield from counting(Kind.JUDGED_BY_MODEL, summary, lines)
-    lines = [_with(s, s.mark_reason) for s in judged if s.mark != Standing.Mark.JUDGED]
+    lines = [_with(s, languages.said(s.mark_reason)) for s in judged if s.mark != Standing.Mark.JUDGED]
     summary = ngettext(
         "%(count)d criterion is met by a person's judgement, not by code.",
         "%(count)d criteria are met by a person's judgement, not by code.",

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from agents import harness
 from agents.models import Acceptance, Account, Decision, Run, Verdict
+from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
 
 _PARTS = {
@@ -33,7 +34,9 @@ def _about_a_pass(run: Run, verdict: Verdict) -> Iterator[Caveat]:
     both = (said(who, verdict.reason), *([_machine_said(machine)] if machine else []))
     if machine and verdict.is_override:
         summary = _("%(who)s overrode the machine's %(decision)s with a PASS.")
-        yield Caveat(Kind.OVERRIDE, summary % {"who": who, "decision": machine.decision}, both)
+        yield Caveat(
+            Kind.OVERRIDE, summary % {"who": who, "decision": languages.said(machine.decision)}, both
+        )
     elif machine is None or not machine.decision:
         summary = _("%(who)s gave a PASS where the machine had no verdict.") % {"who": who}
         yield Caveat(Kind.NO_MACHINE_VERDICT, summary, both)
@@ -42,7 +45,8 @@ def _about_a_pass(run: Run, verdict: Verdict) -> Iterator[Caveat]:
 def _machine_said(verdict: Verdict) -> str:
     who = verdict.model or _("The rules")
     words = _("%(who)s said %(decision)s: %(reason)s") if verdict.decision else _("%(who)s: %(reason)s")
-    return words % {"who": who, "decision": verdict.decision, "reason": verdict.reason}
+    decision, reason = languages.said(verdict.decision), languages.said(verdict.reason)
+    return words % {"who": who, "decision": decision, "reason": reason}
 
 
 def _objections(run: Run) -> list[Caveat]:

@@ -9,6 +9,7 @@ from agents.gap import Basis
 from agents.harness import cautions
 from agents.models import Claim, Outcome, Run
 from agents.wording import shortened
+from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
 
 CLAIM_QUOTED = 200
@@ -19,14 +20,16 @@ def caveats(run: Run) -> Iterator[Caveat]:
     yield from _faults([claim for claim in claims if claim.is_flagged])
     yield from _overruled([claim for claim in claims if claim.is_overruled])
     yield from _doubts([claim for claim in claims if not claim.is_overruled])
-    yield from (Caveat(Kind(found["kind"]), found["reason"]) for found in cautions.about_work(run))
+    yield from (
+        Caveat(Kind(found["kind"]), languages.said(found["reason"])) for found in cautions.about_work(run)
+    )
     yield from _unsettled_elsewhere(run) if run.outside else ()
     yield from _rejected(run)
 
 
 def _quoted(claim: Claim) -> str:
     words = shortened(claim.conclusion.text[claim.start : claim.end], CLAIM_QUOTED)
-    return f"“{words}” — {claim.reason}" if claim.reason else f"“{words}”"
+    return f"“{words}” — {languages.said(claim.reason)}" if claim.reason else f"“{words}”"
 
 
 def _faults(flagged: list[Claim]) -> Iterator[Caveat]:
@@ -75,7 +78,9 @@ def _doubts(claims: list[Claim]) -> Iterator[Caveat]:
 def _unsettled_elsewhere(run: Run) -> list[Caveat]:
     """An outside agent's actions are known only by the evidence that it sent of them."""
     unsettled = run.evidence.filter(outcome__in=[Outcome.PENDING, Outcome.UNKNOWN]).defer("text")
-    lines = [f"{item.title} [{item.key}] — {item.outcome}" for item in unsettled if item.counts]
+    lines = [
+        f"{item.title} [{item.key}] — {languages.said(item.outcome)}" for item in unsettled if item.counts
+    ]
     summary = ngettext(
         "%(count)d reported action has no final outcome.",
         "%(count)d reported actions have no final outcome.",

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from review import retention, tokens
 from review.audit.search import Filters
@@ -29,7 +30,7 @@ class TokenForm(Form):
     choice = forms.ChoiceField()
     days = forms.TypedChoiceField(
         label=_("Expires"),
-        choices=[*_LIFETIMES, ("", _("Never"))],
+        choices=[*_LIFETIMES, ("", pgettext_lazy("when it expires", "Never"))],
         coerce=int,
         empty_value=None,
         required=False,

@@ -72,6 +72,8 @@ class Pattern:
         self._is_joint = (
             words == 1 and self.pieces[0] == self.pieces[-1] == "" and "t" not in self.kinds.values()
         )
+        # Like `{0} flagged “{1}”. {2}`, which its quotation marks make particular.
+        self._is_joint &= "“" not in english
         if self._has_sequel():
             self.pieces[-2] = self.pieces[-2].rstrip(" ")
 

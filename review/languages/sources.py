@@ -38,6 +38,15 @@ _SCOPES = {
     "review/reading.py": Scope.REFUSALS,
 }
 
+# All that the audit log keeps of a deleted run's events is their types.
+_ACTS = (
+    *("Run created", "Run paused", "Run steered", "Run resumed", "Run cancelled", "Goal revised"),
+    *("Verdict given", "Acceptance decided", "Acceptance withdrawn", "Decision retracted", "Claim marked"),
+    *("Action decided", "Action resolved", "Evidence added", "Evidence attached", "Evidence rejected"),
+    *("Conclusion written", "Conclusion reworded", "Comment added", "Budget topped up"),
+    *("Workspace rolled back", "Prompts dropped"),
+)
+_SETTINGS = ("model", "tool server", "repository")
 _RULINGS = ("allows", "asks a reviewer about", "denies")
 # What no single literal spells out: single words, and what code or a library puts together.
 ASSEMBLED = (
@@ -68,6 +77,23 @@ ASSEMBLED = (
     "answered {0}: {1}",
     *(f"Rule {{0}} of the project's policy{{1}} {verb} {{2}}." for verb in _RULINGS),
     *("is still pending", "could not be verified", "has an unknown outcome"),
+    "The machine said {0} after a reviewer's own change.",
+    *(f"{verb} all agents." for verb in ("Stopped", "Started")),
+    *(f"{verb} the {kind} {{0}}." for verb in ("Added", "Changed", "Removed") for kind in _SETTINGS),
+    *(
+        "Changed which model each role uses.",
+        "Changed their password.",
+        "send-back",
+        "hold",
+        "accept",
+        "reject",
+        "send back",
+    ),
+    *("Deactivated {0}.", "Reactivated {0}.", "never", "stopped", "expires", "status", "active"),
+    *_ACTS,
+    *("These can: {0}.", "Nobody in the project can."),
+    "Revision {0} can be compared only with an earlier one, not with {1}.",
+    *("The mail server said: {0}", "The mail server could not be used: {0}"),
     # pydantic's, and the names of the fields that it finds fault with.
     "Field required",
     "Input should be greater than {0}",

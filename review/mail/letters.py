@@ -15,6 +15,7 @@ from django.utils import translation
 from agents.wording import shortened
 from review.mail.models import Subscription
 from review.mail.server import Sender, plain_address
+from review.pages.looks import status_reason
 from review.turns.items import Item
 
 MOST_LISTED = 20
@@ -58,7 +59,7 @@ def _entry(item: Item) -> dict[str, object]:
         "item": item,
         "title": _line(item.run.goal.title, 200),
         "project": _line(item.run.project.name, 100),
-        "reason": _line(item.run.status_reason, 300),
+        "reason": _line(status_reason(item.run), 300),
         "url": settings.PUBLIC_URL + item.run.get_absolute_url(),
     }
 

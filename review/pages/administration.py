@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.harness.audit import COMMAND_LINE
 from agents.harness.deletion import RETENTION
 from agents.models import AuditEntry, Role, Status
+from review.languages import said
 
 Kind = AuditEntry.Kind
 
@@ -59,7 +60,7 @@ class Row(NamedTuple):
 
 def row(entry: AuditEntry) -> Row:
     differences = [
-        Difference(field, _value(field, entry.before.get(field)), _value(field, entry.after.get(field)))
+        Difference(said(field), _value(field, entry.before.get(field)), _value(field, entry.after.get(field)))
         for field in sorted(entry.before | entry.after)
     ]
     return Row(entry, actor_name(entry.actor), str(KINDS[entry.kind]), differences)
@@ -71,5 +72,7 @@ def _value(field: str, value: object) -> str:
     if isinstance(value, list):
         return ", ".join(role_names(value) if field == "roles" else value)
     if field == "status" and value:
-        return gettext(Status(str(value)).label) if value in Status.values else gettext("Deleted")
+        return said(Status(str(value)).label) if value in Status.values else gettext("Deleted")
+    if field == "expires" and value == "never":
+        return said("never")
     return "" if value is None else str(value)

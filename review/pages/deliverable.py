@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from agents.harness import cautions
 from agents.models import Run
+from review.languages import said
 from review.pages.looks import standing_look
 from review.pages.record import Record
 
@@ -23,7 +24,7 @@ def as_markdown(run: Run, address: str) -> str:
         _("What was asked"): [_quotation(run.goal.description)] if run.goal.description.strip() else [],
         _("What remains unverified, waived or overridden"): list(_caveats(record)),
         _("Criteria"): [
-            _item(f"{standing_look(s).word}: {s.criterion.text}", s.reason) for s in record.standings
+            _item(f"{standing_look(s).word}: {s.criterion.text}", said(s.reason)) for s in record.standings
         ],
         _("Owners' decisions"): [
             _item(f"{words} ({_when(row.created_at)})", row.reason) for row, words in record.decisions
@@ -43,7 +44,7 @@ def _heading(record: Record, address: str) -> list[str]:
     assert run.conclusion is not None
     facts = [
         _("Status: %(status)s, since %(when)s")
-        % {"status": run.get_status_display(), "when": _when(run.status_since)},
+        % {"status": said(run.get_status_display()), "when": _when(run.status_since)},
         _("Revision %(revision)d, by %(who)s")
         % {"revision": run.conclusion.revision, "who": run.conclusion.author},
         run.artifact_version and _("Artifact: %(version)s") % {"version": run.artifact_version},

@@ -89,5 +89,10 @@ def outcome_look(outcome: str) -> Look:
     return _OUTCOMES[outcome]
 
 
+def status_reason(run: Run) -> str:
+    """While a run needs input, its reason is the agent's own question."""
+    return run.status_reason if run.status == Status.NEEDS_INPUT else said(run.status_reason)
+
+
 def status_look(run: Run) -> Look:
     return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))

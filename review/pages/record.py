@@ -10,6 +10,7 @@ from agents import gap, harness
 from agents.gap.citations import find_citations
 from agents.models import OWNERS_TURN, Acceptance, Evidence, Run, Standing, Status
 from review.caveats import Caveat, caveats
+from review.languages import said
 
 Choice = Acceptance.Choice
 
@@ -96,6 +97,6 @@ def _about(item: Evidence) -> str:
         _("rejected") if item.rejected else _("stale") if item.is_stale else "",
         "" if item.source in (item.title, item.key) else item.source,
         sent if item.attested_by else _("observed by Holdgate"),
-        item.outcome,
+        said(item.outcome),
     ]
     return " · ".join(filter(None, facts))

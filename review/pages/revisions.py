@@ -11,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.models import Evidence, Run, State
 from agents.wording import shortened
+from review.languages import said
 from review.pages.evidence.painting import as_words
 from review.pages.looks import Look
 from review.revisions import Comparison, compare, words
@@ -111,7 +112,7 @@ class RevisionPanel:
         return FindingRow(
             Look(*_SIGNS[each.fate.addressed], str(_FATES[each.fate])),
             shortened(subject, 400),
-            each.finding["reason"],
+            each.finding["reason"] if each.finding["kind"] == "reviewer" else said(each.finding["reason"]),
             "" if note in each.finding["reason"] else note,
             "" if is_same else shortened(now, 600),
             each.fate == Fate.REWORDED_UNJUDGED,

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from django.db.models.functions import Left
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agents.errors import Forbidden
 from agents.harness import Act, accepted_by, cautions, suggested_criteria
@@ -24,8 +26,9 @@ from agents.models import (
     Status,
 )
 from agents.roles import quoting
-from agents.wording import counted, listed, shortened
+from agents.wording import shortened
 from review import access
+from review.languages import listed, said
 from review.pages import conclusion
 from review.pages.claims import NoteCard, note_cards
 from review.pages.deciding import Deciding
@@ -96,7 +99,7 @@ class RunPage:
         for standing in self.standings:
             to_judge = standing.state == State.UNCONFIRMED and not standing.criterion.check_type
             seen_in = ", ".join(dict.fromkeys(titles[key] for key in standing.evidence))
-            yield standing, shortened(seen_in, 160) if to_judge else standing.reason
+            yield standing, shortened(seen_in, 160) if to_judge else said(standing.reason)
 
     def suggestions(self) -> list[str]:
         return suggested_criteria(self.run)
@@ -106,26 +109,33 @@ class RunPage:
 
     def facts(self) -> list[Fact]:
         run = self.run
-        by = f"by {run.conclusion.author}" if run.conclusion else "no conclusion yet"
-        accepted = f"by {listed(accepted_by(run))}" if run.accepted else "an owner decides"
+        by = _("by %(who)s") % {"who": run.conclusion.author} if run.conclusion else _("no conclusion yet")
+        accepted = (
+            _("by %(who)s") % {"who": listed(accepted_by(run))} if run.accepted else _("an owner decides")
+        )
         if run.status == Status.WITHDRAWN:
-            accepted = "it was withdrawn"
+            accepted = _("it was withdrawn")
         return [
-            Fact(run.can_answer, "Answered" if run.can_answer else "Not answered", by),
+            Fact(run.can_answer, _("Answered") if run.can_answer else _("Not answered"), by),
             self._completion(),
-            Fact(run.accepted, "Accepted" if run.accepted else "Not accepted", accepted),
+            Fact(run.accepted, _("Accepted") if run.accepted else _("Not accepted"), accepted),
         ]
 
     def _completion(self) -> Fact:
         if not self.run.task_complete:
             left = sum(not standing.is_settled for standing in self.standings)
-            note = f"{counted(left, 'criterion', 'criteria')} open" if left else "no final PASS yet"
-            return Fact(False, "Not complete", note)
+            note = (
+                ngettext("%d criterion open", "%d criteria open", left) % left
+                if left
+                else _("no final PASS yet")
+            )
+            return Fact(False, _("Not complete"), note)
         if waived := len(self.standings) - self.met():
-            return Fact(True, "Complete", f"with {counted(waived, 'waiver')}", "override")
+            note = ngettext("with %d waiver", "with %d waivers", waived) % waived
+            return Fact(True, _("Complete"), note, "override")
         if self.run.verdict and self.run.verdict.is_override:
-            return Fact(True, "Complete", "by an override", "override")
-        return Fact(True, "Complete", "every criterion met")
+            return Fact(True, _("Complete"), _("by an override"), "override")
+        return Fact(True, _("Complete"), _("every criterion met"))
 
     def conclusion_html(self) -> SafeString:
         assert self.run.conclusion is not None
@@ -141,15 +151,15 @@ class RunPage:
     def pass_note(self) -> str:
         unsettled = [standing for standing in self.standings if not standing.is_settled]
         if waivers := sum(not standing.can_be_confirmed for standing in unsettled):
-            return f"needs {counted(waivers, 'waiver')}"
+            return ngettext("needs %d waiver", "needs %d waivers", waivers) % waivers
         if ticks := sum(bool(s.criterion.check_type) or s.state != State.UNCONFIRMED for s in unsettled):
-            return f"needs {counted(ticks, 'tick')}"
+            return ngettext("needs %d tick", "needs %d ticks", ticks) % ticks
         machine = self.run.verdict.machine_verdict if self.run.verdict else None
         if machine and machine.decision not in ("", "PASS"):
-            return f"overrides {machine.decision}"
-        return (
-            f"confirms {counted(len(unsettled), 'criterion', 'criteria')}" if unsettled else "on to an owner"
-        )
+            return _("overrides %(verdict)s") % {"verdict": said(machine.decision)}
+        if left := len(unsettled):
+            return ngettext("confirms %d criterion", "confirms %d criteria", left) % left
+        return _("on to an owner")
 
     @cached_property
     def work(self) -> Work:

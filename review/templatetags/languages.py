@@ -20,6 +20,12 @@ def said(value: Any) -> Any:
     return languages.said(value) if isinstance(value, str) else value
 
 
+@register.filter
+def evidence_title(title: str) -> str:
+    """Holdgate writes one title itself. Any other is a file's name or somebody's words."""
+    return languages.said(title) if title.startswith("The workspace's diff: ") else title
+
+
 @register.simple_tag
 def page_language() -> str:
     return translation.to_locale(translation.get_language() or "en").replace("_", "-")

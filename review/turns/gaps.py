@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from agents.gap import Basis, Label
 from agents.models import Claim, Conclusion, Run, Standing, State
 from agents.wording import shortened
+from review.languages import said
 from review.pages.looks import Look, claim_look, standing_look
 
 LONGEST = 110
@@ -50,8 +51,8 @@ def _set_aside(run: Run, standings: list[Standing]) -> list[Gap]:
     waived = [standing for standing in standings if standing.state == State.WAIVED]
     gaps = [_of_criterion(waived[0], more=len(waived) - 1)] if waived else []
     if run.verdict.is_override and (machine := run.verdict.machine):
-        look = Look("override", "△", _("Overrides %(verdict)s") % {"verdict": machine.decision})
-        gaps.append(Gap("override", look, shortened(machine.reason, LONGEST)))
+        look = Look("override", "△", _("Overrides %(verdict)s") % {"verdict": said(machine.decision)})
+        gaps.append(Gap("override", look, shortened(said(machine.reason), LONGEST)))
     return gaps
 
 

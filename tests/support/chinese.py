@@ -1,0 +1,91 @@
+"""A project with runs in every state, in which people and the model write only Chinese."""
+
+from django.contrib.auth.hashers import make_password
+
+from agents.models import Account
+from review import invitations
+from tests.support.api import Api
+from tests.support.code import plan, workspace
+from tests.support.marks import mark
+from tests.support.model_server import call, conclusion, connect, evaluation
+from tests.support.work import OUTCOME, publish
+
+SOURCES = [
+    {"name": "白桦", "text": "白桦售价 899 元。\n白桦的电池续航 14 小时。\n"},
+    {"name": "紫菀", "text": "紫菀售价 1299 元。\n紫菀的电池续航 9 小时。\n"},
+]
+PRICE, FAULT = "白桦售价 899 元。", "白桦的电池续航 19 小时。"
+PRICED = {"key": "k1", "text": "写明了售价", "check": {"type": "contains", "text": "899"}}
+COMPARED = {"key": "k2", "text": "比较了续航"}
+TESTED = {"key": "k3", "text": "测试已通过", "check": OUTCOME}
+DONE = call("finish_step", summary="已完成。")
+
+
+def goal(title, *criteria):
+    return {"title": title, "description": "比较两款笔记本电脑。", "criteria": list(criteria)}
+
+
+def history(project, model):
+    """A person who holds every human role, and the address of an invitation."""
+    project.name = "采购"
+    project.save()
+    person = Api.member("wang1", project, "reviewer", "owner", "admin")
+    bot = Api.member("bot1", project, "agent")
+    publish(project, rounds=0, rules=[{"decision": "ask", "tool": ["write_file"]}, {"decision": "allow"}])
+    connect(project, model, "m1")
+    model.script("evaluator", evaluation("REVISE", reason="续航没有比较。", k2=None))
+    _reviews(person, bot)
+    _acceptances(person, bot)
+    _agents(person, model)
+    return person, _administration(project, person)
+
+
+def _sent(bot, title, text, *criteria, **more):
+    return bot.start(goal(title, *criteria), sources=SOURCES, submission={"conclusion": text, **more})
+
+
+def _reviews(person, bot):
+    run = _sent(bot, "标注过的结论", PRICE + FAULT, PRICED, COMPARED, TESTED)
+    run = mark(person, run, "flag", PRICE, label="overclaim", note="需要注明日期。")
+    person.act(run, "comments", {"text": "请同事再看一遍。"})
+    run = person.verdict(person.reload(run), "REVISE", "续航写错了。")
+    bot.submit(run, conclusion=f"{PRICE}白桦的电池续航 15 小时。")
+    person.verdict(_sent(bot, "等待重新提交", FAULT, PRICED), "REVISE", "请改正。")
+    _sent(person, "自己提交的工作", FAULT, PRICED, COMPARED)
+
+
+def _acceptances(person, bot):
+    def passed(title):
+        failed = {"key": "t1", "title": "测试", "text": "测试失败。", "criteria": ["k3"], "outcome": "failed"}
+        run = _sent(bot, title, PRICE + FAULT, PRICED, COMPARED, TESTED, evidence=[failed])
+        return person.verdict(run, "PASS", "可以接受。", waive=["k3"], confirm=["k2"])
+
+    held = person.decide(passed("暂缓过的工作"), "hold", "再等等。")
+    person.act(held, "retractions", {"digest": held["digest"], "reason": "不必等了。"})
+    accepted = person.decide(passed("撤回的验收"))
+    person.act(accepted, "withdrawal", {"digest": accepted["digest"], "reason": "价格变了。"})
+    person.decide(passed("已验收的工作"))
+    rejected = person.decide(passed("删除的工作"), "reject", "不需要了。")
+    person.post(f"/runs/{rejected['id']}/deletion", {"reason": "含有个人信息。"})
+
+
+def _agents(person, model):
+    def start(title, *replies, **more):
+        model.script("planner", plan(("查找售价", "k1", {"paths": ["1.txt"]})))
+        model.script("executor", *replies)
+        return person.start(goal(title, PRICED), sources=SOURCES, **more)
+
+    write = call("write_file", path="1.txt", text="售价")
+    model.script("writer", conclusion(PRICE))
+    model.script("evaluator", evaluation("PASS", reason="与证据一致。"))
+    run = start("智能体的工作", call("search_sources", query="售价"), write, DONE, workspace=workspace())
+    person.approve(run, reason="可以。")
+    start("等待批准", write, workspace=workspace())
+    start("等待回答", call("ask_person", question="预算是多少？"))
+
+
+def _administration(project, person):
+    person.post("/agents/stop", {})
+    newcomer = Account.objects.create(username="li2", password=make_password(None))
+    newcomer.memberships.create(project=project, role="reviewer")
+    return invitations.invite(newcomer, actor=person.account)
