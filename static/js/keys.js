@@ -51,6 +51,8 @@ function press(control) {
   if (control.matches(FIELDS)) control.focus();
   else if (control.matches("[data-asks-twice]")) name(control);
   else control.click();
+  // What it unfolded may be off the screen.
+  if (control.matches("summary")) control.scrollIntoView({ block: "nearest" });
 }
 
 function pressShortcut(event) {

@@ -1,9 +1,5 @@
 // Walk a list of runs with j and k, and open one with Enter. The cursor belongs to a run, not to a place.
 
-import { refresh } from "./live.js";
-
-const MINUTE = 60_000;
-
 const rows = () => [...document.querySelectorAll("[data-rows] > li")];
 const link = (row) => row?.querySelector("a");
 
@@ -30,21 +26,9 @@ function move(step) {
   row.scrollIntoView({ block: "nearest" });
 }
 
-function isForSomethingElse(event) {
-  const typing = event.target.isContentEditable || event.target.matches("textarea, select, input:not([type=checkbox])");
-  const composing = event.isComposing || event.keyCode === 229;
-  const modified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
-  return typing || composing || modified || event.defaultPrevented || document.querySelector("dialog[open]");
-}
-
-document.addEventListener("keydown", (event) => {
-  if (!current() || isForSomethingElse(event)) return;
-  const step = { j: 1, k: -1 }[event.key];
-  if (step) move(step);
-  // A link or button that has the focus takes Enter itself.
-  if (event.key === "Enter" && !event.repeat && !event.target.closest("a, button, summary, input")) {
-    link(current()).click();
-  }
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-move]")) move(Number(target.dataset.move));
+  if (target.matches("[data-opens-row]")) link(current()).click();
 });
 
 document.addEventListener("focusin", ({ target }) => {
@@ -54,6 +38,3 @@ document.addEventListener("focusin", ({ target }) => {
 
 document.addEventListener("htmx:after:swap", draw);
 draw();
-
-// Waits grow and runs fall overdue without anything happening that the socket could tell of.
-setInterval(() => document.querySelector(".run-row") && !document.hidden && refresh(), MINUTE);
