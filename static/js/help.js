@@ -3,6 +3,9 @@
 import { areOn, controls, turn } from "./keys.js";
 import { inLocalKeys } from "./prompts.js";
 
+// The most used first: moving, marking, deciding, the rest of the page, and the top bar.
+const ORDER = ["#walk *", "#cards *", "[data-decides] *", ":not(.top *)", "*"];
+
 const sheet = document.getElementById("help");
 
 function row([key, control]) {
@@ -14,8 +17,8 @@ function row([key, control]) {
 
 function open() {
   const listed = [...controls()].filter(([, control]) => control.dataset.keyHelp);
-  const isInTheBar = ([, control]) => Number(control.matches(".top *"));
-  listed.sort((one, other) => isInTheBar(one) - isInTheBar(other));
+  const rank = ([, control]) => ORDER.findIndex((selector) => control.matches(selector));
+  listed.sort((one, other) => rank(one) - rank(other));
   document.getElementById("help-keys").replaceChildren(...listed.map(row));
   for (const key of sheet.querySelectorAll("kbd")) key.textContent = inLocalKeys(key.textContent);
   document.getElementById("keys-on").checked = areOn();
