@@ -97,21 +97,35 @@ def outside_runs(bot, person):
 
 
 def visit_the_empty_pages(tour):
+    tour.visit("queue", "examples")
+    tour.page.once("dialog", lambda question: question.accept())
+    tour.page.get_by_role("button", name="Remove the examples").click()
+    expect(tour.page.locator("#messages .notice")).to_be_visible()
+    tour.look("message")
     for route in OWN_PAGES + PROJECT_PAGES:
         tour.visit(route, "empty")
-    tour.page.goto(tour.url("queue") + "?q=nothing-is-called-this")
-    tour.look("queue-no-match")
+
+
+def assert_the_worst_gap_is_in_view(page):
+    page.set_viewport_size({"width": 1440, "height": 900})
+    buttons, bar = (page.locator(each).bounding_box() for each in (".marks:visible", "#dock"))
+    assert buttons["y"] + buttons["height"] <= bar["y"]
 
 
 def visit_the_runs(tour, runs):
     for state, run in runs.items():
         tour.visit("run", state, run_id=run["id"])
-    for state in ("faulty", "code", "passed", "accepted", "withdrawn"):
+        if state in ("code", "faulty", "long"):
+            assert_the_worst_gap_is_in_view(tour.page)
+    for state in ("code", "passed", "accepted", "withdrawn"):
         tour.visit("accept", state, run_id=runs[state]["id"])
     for route in ("trace", "plans", "model-call", "action"):
         tour.visit(route, "code", run_id=runs["code"]["id"])
     tour.visit("run", "unknown", status=404, run_id="00000000-0000-4000-8000-000000000000")
     tour.visit("delete-run", "accepted", run_id=runs["accepted"]["id"])
+    tour.page.locator("main [name=reason]").fill(LONG_TEXT[:150])
+    tour.page.get_by_role("button", name="Delete for good").click()
+    tour.visit("run", "deleted", status=404, run_id=runs["accepted"]["id"])
     long = runs["long"]["id"]
     for route in ("edit-goal", "resubmit", "trace", "plans"):
         tour.visit(route, "long", run_id=long)
