@@ -48,9 +48,10 @@ async function draftCriteria(button) {
   }
 }
 
-function adoptDigest(button) {
-  button.closest(".notice").remove();
-  pin(button.dataset.adoptDigest);
+// A refusal and the banner may tell of the same change, and a banner left standing would stop the next verdict.
+function adoptDigest({ dataset: { adoptDigest: digest } }) {
+  for (const button of document.querySelectorAll(`[data-adopt-digest="${CSS.escape(digest)}"]`)) button.closest(".notice").remove();
+  pin(digest);
 }
 
 function showProjectNotices() {

@@ -130,7 +130,7 @@ def test_a_live_revision_disturbs_nothing_and_one_of_two_reviewers_wins(installa
     reason, tick = page.locator("#reason"), page.locator("[name=reject_evidence][value='note-3.md']")
     open_run(page, run)
     tick.check()
-    page.locator("#history summary").click()
+    page.locator("#evidence-rest summary").click()
     keys(page, "r")
     page.keyboard.type("Name the suite")
     keys(page, "ArrowLeft", "ArrowLeft")
@@ -143,7 +143,7 @@ def test_a_live_revision_disturbs_nothing_and_one_of_two_reviewers_wins(installa
     expect(page.locator("#changed")).to_be_in_viewport()
     assert page.evaluate(PLACE) == ["reason", "Name the suite", 12, pytest.approx(top, abs=1)]
     assert page.evaluate("scrollY") > 500
-    expect(page.locator("#history")).to_have_attribute("open", "")
+    expect(page.locator("#evidence-rest")).to_have_attribute("open", "")
     shoot("revision-arrived")
     shoot_narrow_and_dark(page, shoot, "revision-arrived-narrow")
 
