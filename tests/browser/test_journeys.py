@@ -127,7 +127,7 @@ def test_pasted_work_shows_its_fault_and_a_refused_form_keeps_everything(install
     expect(card).to_contain_text("The claim says 19 hours; the evidence says 14 hours.")
     expect(page.locator("#conclusion")).to_contain_text("<script>alert(1)</script>")
     shoot("contradicted")
-    press(page, "j Next")
+    page.locator(".claim").first.click()
     expect(card).to_contain_text("Aster costs $1,299 with 16 GB")
 
 

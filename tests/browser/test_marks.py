@@ -113,7 +113,7 @@ def test_the_other_tools_keep_a_half_made_decision(installation, page, sign_up, 
     shoot("attach")
     dialog.get_by_role("button", name="Attach").click()
     expect(page.locator("#run-header")).to_contain_text("after a reviewer's own change")
-    expect(page.locator("#evidence-panel")).to_contain_text("attested by maya")
+    expect(page.locator("#evidence-panel")).to_contain_text("Attested by maya")
 
     key(page, "e")
     expect(dialog.locator("textarea")).to_have_value(TEXT)

@@ -142,12 +142,12 @@ def test_a_transcripts_tool_results_are_evidence_and_the_agents_words_are_not(bo
     assert (run["conclusion"]["text"], states(run)) == ("Refunded successfully.", {"done": "unmet"})
 
 
-def test_a_run_goes_to_the_named_project_or_the_senders_only_one(bot, outsider):
+def test_a_run_goes_to_the_named_project_or_the_tokens_own(bot, outsider):
     assert outsider.start(**example(5))["project"] == "elsewhere"
     assert bot.post("/runs", BODY | {"project": "elsewhere"}, expect=404)["code"] == "not_found"
 
-    Api.member("eve", Project.objects.create(slug="third", name="Third"), "agent")
-    assert "project" in outsider.post("/runs", BODY, expect=422)["fields"]
+    for_third = Api.member("eve", Project.objects.create(slug="third", name="Third"), "agent")
+    assert [each.start(**example(5))["project"] for each in (outsider, for_third)] == ["elsewhere", "third"]
 
 
 def test_the_api_documents_itself_without_a_cdn(project):

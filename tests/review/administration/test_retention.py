@@ -79,7 +79,7 @@ def test_members_are_told_that_a_run_was_deleted_and_nobody_else(admin, bot, out
     for answer in (bot.get(path, 404), bot.get(f"{path}/events", 404), delete(admin, accepted, expect=404)):
         assert (answer["code"], answer["deleted"]["reason"]) == ("deleted", "<b>Asked</b>")
     assert outsider.get(path, 404)["code"] == "not_found"
-    assert "deleted" not in outsider.browser().get(f"{path}/").text
+    assert "There is no such run" in outsider.browser().get(f"{path}/").text
     assert bot.get(f"/runs?cursor={accepted['id']}")["items"] == []
 
 
