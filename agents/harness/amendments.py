@@ -5,7 +5,7 @@ from itertools import count
 from agents.contract import AttachmentIn, WordingIn
 from agents.documents.junit import is_report
 from agents.errors import Invalid
-from agents.harness import criteria, evidence, guards, intake
+from agents.harness import criteria, evidence, guards, uploads
 from agents.harness.change import Change, by_account
 from agents.harness.conclusions import conclude
 from agents.models import Account, Conclusion, Evidence, Provenance, Run, Standing, Status
@@ -13,7 +13,7 @@ from agents.wording import quoted
 
 
 def attach_evidence(run: Run, given: AttachmentIn, *, actor: Account) -> Run:
-    item = Evidence(title=given.name, text=intake.text_of(given), outcome=given.outcome or "")
+    item = Evidence(title=given.name, text=uploads.text_of(given), outcome=given.outcome or "")
     item.provenance, item.attested_by = Provenance.ATTESTED, actor
     item.criteria, item.details = sorted(set(given.criteria)), {"attached": True}
     with by_account(run, actor) as change:

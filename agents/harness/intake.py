@@ -1,20 +1,15 @@
 """New runs, and submissions of work done elsewhere."""
 
-import base64
-import binascii
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from django.db import IntegrityError
 
-from agents.contract import EvidenceIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
-from agents.contract.work import ArchiveIn
-from agents.documents import read_file, require_size, require_total_size
+from agents.contract import EvidenceIn, RunIn, SubmissionIn
+from agents.documents import require_size, require_total_size
 from agents.documents.junit import is_report
 from agents.documents.transcripts import Observation, read_transcript
 from agents.errors import Conflict, Invalid
-from agents.harness import criteria, evidence, guards, workspaces
+from agents.harness import criteria, evidence, guards, uploads, workspaces
 from agents.harness.change import Change, by_account, writing
 from agents.harness.conclusions import conclude
 from agents.harness.goals import goal_hash, store_goal
@@ -44,9 +39,9 @@ def create_run(
     if earlier := _already_created(run):
         return earlier
     run.policy = PolicyVersion.current(project)
-    sources = _texts_of(request.sources)
+    sources = uploads.texts_of(request.sources)
     try:
-        with _workspace_for(run, request.workspace) as workspace, writing():
+        with uploads.workspace_for(run, request.workspace) as workspace, writing():
             _start(Change(run, actor.username), request, sources, workspace, pasted)
     except IntegrityError:
         # The same key arrived twice at once, and the other request won.
@@ -54,31 +49,6 @@ def create_run(
             return earlier
         raise
     return run
-
-
-@contextmanager
-def _workspace_for(run: Run, wanted: WorkspaceIn | None) -> Iterator[Workspace | None]:
-    """An archive is unpacked now, so that its sender hears of a fault. A worker fetches a repository."""
-    workspace = Workspace(run_id=run.id)
-    try:
-        if wanted and wanted.archive:
-            workspace.archive, data = wanted.archive.name, _decoded("workspace", wanted.archive)
-            workspace.base = workspace.store.import_archive(workspace.archive, data)
-        elif wanted:
-            workspace.repository, workspace.ref = _allowed(run.project, wanted.repository), wanted.ref or ""
-        yield workspace if wanted else None
-    except BaseException:
-        shutil.rmtree(workspace.folder, ignore_errors=True)
-        raise
-
-
-def _allowed(project: Project, repository: str | None) -> str:
-    names = list(project.repositories.values_list("name", flat=True))
-    if repository is None or repository not in names:
-        allowed = quoted(names) or "none yet"
-        detail = f"No admin has allowed the repository “{repository}”. {project} allows {allowed}."
-        raise Invalid("workspace", detail, code="unknown_repository")
-    return repository
 
 
 def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
@@ -105,29 +75,6 @@ def _require_not_deleted(run: Run) -> None:
     if deleted := same.first():
         detail = f"This Idempotency-Key made run {deleted.id}, which was deleted. New work needs a new key."
         raise Conflict(detail, code="deleted")
-
-
-def _texts_of(sources: list[SourceIn]) -> dict[str, str]:
-    texts, total = {}, 0
-    for source in sources:
-        texts[source.name] = text_of(source)
-        total += len(texts[source.name].encode())
-        require_total_size(source.name, total)
-    return texts
-
-
-def text_of(source: SourceIn) -> str:
-    if source.text is not None:
-        require_size(source.name, len(source.text.encode()))
-        return source.text
-    return read_file(source.name, _decoded("sources", source))
-
-
-def _decoded(field: str, file: SourceIn | ArchiveIn) -> bytes:
-    try:
-        return base64.b64decode("".join((file.base64 or "").split()), validate=True)
-    except (binascii.Error, ValueError):
-        raise Invalid(field, f"“{file.name}” is not valid base64.") from None
 
 
 def _start(
