@@ -20,9 +20,13 @@ def retract(run: Run, given: RetractionIn, *, actor: Account) -> Run:
     with by_account(run, actor) as change:
         checkpoint = _require_retractable(change.run, actor)
         guards.require(change.run, guards.Act.RETRACT, given.digest)
-        taken_back = {"seq": checkpoint.seq, "decision": checkpoint.decision.decision}
-        restored = checkpoints.summary(change.run, checkpoint.state)
-        change.record(RETRACTED, reason=given.reason, restored=restored, **taken_back)
+        change.record(
+            RETRACTED,
+            seq=checkpoint.seq,
+            decision=checkpoint.decision.decision,
+            reason=given.reason,
+            restored=checkpoints.summary(change.run, checkpoint.state),
+        )
         checkpoints.restore(change, checkpoint.state)
         _strike(checkpoint)
     return change.run
