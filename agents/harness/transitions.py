@@ -77,8 +77,9 @@ def _is_amendment_open(run: Run) -> bool:
 
 
 def _was_amended(run: Run) -> bool:
-    """Whether a reviewer's own change is what is being judged. The verdict's own event is not stored yet."""
-    last = run.events.filter(type__in=[*_AMENDMENTS, "conclusion.written", "verdict.given"]).last()
+    """Whether a reviewer's own change is what is being judged, even if the machine has judged it before."""
+    by_a_person = Q(type="verdict.given", data__by=Verdict.By.HUMAN.value)
+    last = run.events.filter(Q(type__in=[*_AMENDMENTS, "conclusion.written"]) | by_a_person).last()
     return last is not None and last.type in _AMENDMENTS
 
 
@@ -92,7 +93,8 @@ def is_out_of_rounds(run: Run) -> bool:
     if run.status != Status.NEEDS_REVIEW or verdict is None or verdict.by == Verdict.By.HUMAN:
         return False
     sends_back = verdict.decision in (Decision.REVISE, Decision.REOPEN)
-    return sends_back and not verdict.conclusion.pasted and _has_spent_its_rounds(run)
+    is_the_agents = not (verdict.conclusion.pasted or _was_amended(run))
+    return sends_back and is_the_agents and _has_spent_its_rounds(run)
 
 
 def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:

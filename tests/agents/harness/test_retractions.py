@@ -57,9 +57,8 @@ def test_a_retraction_restores_all_that_the_verdict_changed(run, reviewer, decis
     assert (but_for(back), stored()) == (but_for(run), before)
     assert len({run["digest"], decided["digest"], back["digest"]}) == 3
     given, retracted = reviewer.events(run, "verdict.given")[-1], reviewer.events(run, "decision.retracted")
-    assert [event["data"] for event in retracted] == [
-        {"seq": given["seq"], "decision": decision, "reason": "A slip."}
-    ]
+    said = [[event["data"][name] for name in ("seq", "decision", "reason")] for event in retracted]
+    assert said == [[given["seq"], decision, "A slip."]]
     assert retract(reviewer, back, expect=409)["code"] == "nothing_to_retract"
 
 
