@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from agents.documents.junit import is_report
 from agents.sandbox import Unavailable
 from agents.tools.base import Effect, Result
 from agents.tools.sandboxed import Ran, not_started, running
@@ -42,17 +43,27 @@ def run(arguments: Arguments, workspace: Workspace) -> Result:
 
 def _kept(ran: Ran, workspace: Workspace, visible: Files, withheld: Files) -> Result:
     left = capture(workspace.objects, ran.scratch.workspace, workspace.files)
-    changed = differing(visible, left.files)
-    files = {**withheld, **left.files}
+    reports = _new_reports(workspace, left.files)
+    kept = {path: entry for path, entry in left.files.items() if path not in reports}
+    changed = differing(visible, kept)
+    files = {**withheld, **kept}
+    notes = [f"Not kept, because .gitignore lists them: {_named(left.ignored)}."] if left.ignored else []
+    notes += [f"Not kept, because they are test reports: {_named(reports)}."] if reports else []
     _require_allowed(workspace, changed, files, withheld)
     outcome = ran.outcome(if_stopped="failed")
     return Result(
         outcome,
         ran.summary + (f" Changed {_named(changed)}." if changed else ""),
         (ran.excerpt(outcome),),
-        output=f"Not kept, because .gitignore lists them: {_named(left.ignored)}." if left.ignored else "",
+        output=" ".join(notes),
         version=workspace.objects.save(files) if changed else "",
     )
+
+
+def _new_reports(workspace: Workspace, files: Files) -> list[str]:
+    """Each run of the tests writes other times, which would make a new version and end up in the diff."""
+    new = [path for path in files if path.endswith(".xml") and path not in workspace.files]
+    return [path for path in new if is_report(workspace.objects.read(files[path]).decode(errors="replace"))]
 
 
 def _discarded(ran: Ran, why: str) -> Result:

@@ -311,3 +311,9 @@ def test_a_rollback_lifts_no_pause_and_the_planner_cannot_undo_it(reviewer, mode
 
     assert reviewer.act(run, "resume")["plan"]["version"] == 2
     assert "Earlier version" not in model.asked("planner")[1].prompt
+
+
+def test_running_the_checks_command_leaves_no_report_in_the_diff(reviewer, model):
+    model.script("executor", FIX, call("shell", command=f"{PYTEST}; echo '<a/>' > other.xml"), DONE)
+    run = reviewer.start(SUITE, workspace=workspace())
+    assert run["workspace"]["changed_paths"] == ["other.xml", "tokens.py"]
