@@ -163,7 +163,7 @@ def postgres():
             "trust",
             "-E",
             "UTF8",
-            "--no-locale",
+            "--locale=C.UTF-8",  # Under plain C, a search ignores case only in ASCII.
             "--no-sync",
         ]
         subprocess.run(create, check=True, capture_output=True, **options)
