@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from agents import chain
 from agents.models import Acceptance, Event, Reflection, Run, Signal, Status
 from agents.wording import counted
 
@@ -104,8 +105,8 @@ def chain_is_intact(run: Run) -> bool:
 
 def first_break(run: Run, after: int = 0, previous: str = "") -> int | None:
     """The first event that is altered or absent, of those after the one whose hash is `previous`."""
-    for event in run.events.filter(seq__gt=after).iterator():
-        if event.hash != event.hash_after(previous):
-            return after + 1
-        after, previous = event.seq, event.hash
-    return None if previous == run.event_hash else min(after + 1, run.event_count)
+    events = run.events.filter(seq__gt=after)
+    if broken := chain.first_break(str(run.id), (e.link for e in events.iterator()), after, previous):
+        return broken
+    seq, head = events.values_list("seq", "hash").last() or (after, previous)
+    return None if head == run.event_hash else min(seq + 1, run.event_count)

@@ -4,7 +4,7 @@ from datetime import UTC
 
 from django.db import models
 
-from agents.hashing import hash_json
+from agents import chain
 from agents.models.runs import Run
 
 
@@ -16,6 +16,7 @@ class Event(models.Model):
     at = models.DateTimeField()
     actor = models.CharField(max_length=150, help_text="A username, or `holdgate:` and one of its parts.")
     data = models.JSONField()
+    redacted_from = models.CharField(max_length=64, blank=True, help_text="The hash of its data as written.")
     hash = models.CharField(max_length=64)
     digest = models.CharField(max_length=64, blank=True, help_text="The run's new digest, if this moved it.")
 
@@ -27,7 +28,10 @@ class Event(models.Model):
     def timestamp(self) -> str:
         return self.at.astimezone(UTC).isoformat(timespec="microseconds")
 
+    @property
+    def link(self) -> chain.Link:
+        plain = {name: getattr(self, name) for name in ("seq", "type", "actor", "data", "hash")}
+        return plain | {"at": self.timestamp, "redacted_from": self.redacted_from or None}
+
     def hash_after(self, previous: str) -> str:
-        return hash_json(
-            [previous, str(self.run_id), self.seq, self.type, self.timestamp, self.actor, self.data]
-        )
+        return chain.link_hash(previous, str(self.run_id), self.link)

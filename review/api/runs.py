@@ -106,7 +106,7 @@ def list_events(
     limit: Annotated[int, Query(ge=1, le=1000)] = 500,
 ) -> EventsOut:
     page = list(run_of(request, run_id).events.filter(seq__gt=after)[: limit + 1])
-    items = [vars(event) | {"at": event.timestamp} for event in page[:limit]]
+    items = [event.link for event in page[:limit]]
     return EventsOut.model_validate(
         {"items": items, "next": page[limit - 1].seq if len(page) > limit else None}
     )

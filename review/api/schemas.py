@@ -250,6 +250,7 @@ class EventOut(Out):
     at: str
     actor: str
     data: dict[str, Any]
+    redacted_from: str | None = _if_marked("If a redaction changed `data`: its hash as first written.")
     hash: str
 
 

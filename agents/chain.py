@@ -1,0 +1,32 @@
+"""The event chain's hashes, in plain Python so that an archive can be checked with no server."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from agents.hashing import hash_json
+
+REDACTED = "evidence.redacted"
+
+# {seq, type, at, actor, data, hash, redacted_from?}, as the API gives it.
+Link = Mapping[str, Any]
+
+
+def link_hash(previous: str, run_id: str, event: Link) -> str:
+    """It covers the data through its hash, so a redaction can take words out and leave the chain whole."""
+    named = [event[name] for name in ("seq", "type", "at", "actor")]
+    return hash_json([previous, run_id, *named, event.get("redacted_from") or hash_json(event["data"])])
+
+
+def first_break(run_id: str, events: Iterable[Link], after: int = 0, previous: str = "") -> int | None:
+    """The seq of the first event that is missing or altered. Data may differ only as a redaction says."""
+    held: dict[int, str] = {}
+    vouched: dict[int, str] = {}
+    for seq, event in enumerate(events, after + 1):
+        if event["seq"] != seq or event["hash"] != link_hash(previous, run_id, event):
+            return seq
+        previous = event["hash"]
+        if event.get("redacted_from"):
+            held[seq] = hash_json(event["data"])
+        elif event["type"] == REDACTED:
+            vouched |= {int(earlier): now for earlier, now in event["data"]["rewritten"].items()}
+    return next((seq for seq in held if held[seq] != vouched.get(seq)), None)
