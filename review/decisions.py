@@ -33,9 +33,11 @@ def start(request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: 
     return harness.create_run(project, request, actor=actor, idempotency_key=idempotency_key, pasted=pasted)
 
 
-def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
+def submit(
+    run: Run, submission: SubmissionIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False
+) -> Run:
     access.require(actor, run, Act.SUBMIT)
-    return harness.submit(run, submission, actor=actor, pasted=pasted)
+    return harness.submit(run, submission, actor=actor, idempotency_key=idempotency_key, pasted=pasted)
 
 
 def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: datetime | None = None) -> Run:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from agents.contract.base import Input, Line, require_unique
-from agents.contract.checks import Check
+from agents.contract.checks import Check, HumanCheck
 
 MAX_CRITERIA = 100
 MAX_SOURCES = 200
@@ -19,6 +19,19 @@ class CriterionIn(Input):
     key: CriterionKey
     text: Sentence
     check: Check | None = None
+    evidence_from: list[Line] = Field(
+        [],
+        max_length=20,
+        description="Accounts whose evidence alone counts, and `observed` for what Holdgate ran itself.",
+        exclude_if=lambda senders: not senders,
+    )
+
+    @field_validator("evidence_from")
+    @classmethod
+    def _names_senders(cls, senders: list[str], info: ValidationInfo) -> list[str]:
+        if senders and isinstance(info.data.get("check"), HumanCheck):
+            raise ValueError("A reviewer's tick rests on no evidence, so it cannot name a sender.")
+        return sorted(set(senders))
 
 
 class GoalIn(Input):
@@ -86,7 +99,9 @@ class SubmissionIn(Input):
     )
     artifact_version: Line | None = Field(None, description="Unchanged if left out.")
     evidence: list[EvidenceIn] = Field([], max_length=1000)
-    messages: list[dict[str, Any]] = Field([], max_length=5000, description="An OpenAI chat transcript.")
+    messages: list[dict[str, Any]] = Field(
+        [], max_length=5000, description="OpenAI chat messages, Anthropic messages or OpenAI Responses items."
+    )
 
     @field_validator("conclusion")
     @classmethod

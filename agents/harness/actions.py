@@ -73,7 +73,7 @@ def finish(
     action.save()
     named = {"number": action.number, "outcome": outcome, "summary": summary, "tries": action.tries}
     change.record("action.finished", actor=HARNESS, evidence=action.evidence_keys, **named)
-    if action.evidence_keys:
+    if action.evidence_keys or change.run.goal.criteria.filter(check_spec__tool=action.tool).exists():
         criteria.refresh(change)
 
 

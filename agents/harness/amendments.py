@@ -5,7 +5,7 @@ from itertools import count
 from agents.contract import AttachmentIn, WordingIn
 from agents.documents.junit import is_report
 from agents.errors import Invalid
-from agents.harness import criteria, evidence, guards, uploads
+from agents.harness import criteria, evidence, guards, senders, uploads
 from agents.harness.change import Change, by_account
 from agents.harness.conclusions import conclude
 from agents.models import Account, Conclusion, Evidence, Provenance, Run, Standing, Status
@@ -28,9 +28,9 @@ def attach_evidence(run: Run, given: AttachmentIn, *, actor: Account) -> Run:
 
 
 def takes_attachments(standing: Standing) -> bool:
-    """Some checks believe only what Holdgate ran itself."""
+    """Some checks believe only what Holdgate ran itself, or a transcript."""
     check = standing.criterion.check_type
-    return check != "command" and (check != "test" or standing.run.outside)
+    return check not in ("command", "tool_call") and (check != "test" or standing.run.outside)
 
 
 def _require_useful(run: Run, item: Evidence) -> None:
@@ -41,6 +41,12 @@ def _require_useful(run: Run, item: Evidence) -> None:
         detail = f"There is no criterion {quoted(unknown)}; the goal has {quoted(standings)}."
         raise Invalid("criteria", detail, code="unknown_criterion")
     for standing in (standings[key] for key in item.criteria):
+        if standing.criterion.check_type == "tool_call":
+            raise Invalid("criteria", f"Only the agent's own calls can meet {standing.label}.")
+        if not senders.is_believed(item, standing.criterion):
+            raise Invalid(
+                "criteria", f"You cannot meet {standing.label}. {senders.demand(standing.criterion)}"
+            )
         if not takes_attachments(standing):
             raise Invalid("criteria", f"Only a command that Holdgate ran can meet {standing.label}.")
         if standing.criterion.check_type == "outcome" and not item.outcome:

@@ -14,8 +14,9 @@ TESTS_CHANGED = "tests_changed"
 UNPLANNED_CHANGE = "unplanned_change"
 UNSETTLED_ACTION = "unsettled_action"
 OWN_COMMAND = "own_command"
+ONLY_ASKED = "only_asked"
 # With one of these, a machine's PASS may be hollow.
-NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND)
+NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, ONLY_ASKED)
 KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
@@ -36,7 +37,7 @@ def unplanned_paths(run: Run) -> list[str]:
 
 
 def about_work(run: Run) -> list[Finding]:
-    return [] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
+    return [*_met_by_requests(run)] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
 
 
 def _about_work(run: Run) -> Iterator[Finding]:
@@ -57,6 +58,16 @@ def _met_by_own_commands(run: Run) -> Iterator[Finding]:
         if standing.met_by_code and own & set(standing.evidence):
             reason = f"The check for {standing.label} rests on a command that the agent chose."
             yield finding(OWN_COMMAND, reason, standing.key)
+
+
+def _met_by_requests(run: Run) -> Iterator[Finding]:
+    """A user's message shows what was asked, and may well hold the words that a check looks for."""
+    asked = set(run.evidence.filter(details__asked=True, superseded=False).values_list("key", flat=True))
+    for standing in criteria.standings(run).values() if asked else ():
+        rest = [key for key in standing.evidence if key not in asked]
+        if standing.met_by_code and rest != standing.evidence and not criteria.holds_on(standing, rest):
+            reason = f"The check for {standing.label} is met only by what the user said."
+            yield finding(ONLY_ASKED, reason, standing.key)
 
 
 def _named(paths: list[str]) -> str:

@@ -3,10 +3,19 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from agents.contract.checks import CommandCheck, ContainsCheck, JsonCheck, OutcomeCheck, TestCheck
+from agents.contract.checks import (
+    CommandCheck,
+    ContainsCheck,
+    JsonCheck,
+    OutcomeCheck,
+    TestCheck,
+    ToolCallCheck,
+)
 from agents.documents.junit import BrokenReport, read_report
+from agents.harness import tool_calls
+from agents.harness.results import Result, equal, shown
 from agents.models import Evidence, Outcome, Provenance, State
 from agents.tools import command
 from agents.wording import listed, shortened
@@ -20,14 +29,9 @@ _DID_NOT_FINISH = (Outcome.PENDING, Outcome.UNVERIFIABLE, Outcome.UNKNOWN)
 _PATH_PART = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|(\d+))\]|([^.\[\]]+)""")
 
 
-class Result(NamedTuple):
-    state: State
-    reason: str
-    # False if the check looked and saw nothing either way.
-    found: bool = True
-
-
-def decide(check: CodeCheck, evidence: Sequence[Evidence]) -> Result:
+def decide(check: CodeCheck | ToolCallCheck, evidence: Sequence[Evidence]) -> Result:
+    if isinstance(check, ToolCallCheck):
+        return tool_calls.in_transcript(check, evidence)
     result = _decide(check, evidence)
     unfinished = [item for item in evidence if item.outcome in _DID_NOT_FINISH]
     if result.state == State.MET and unfinished:
@@ -92,21 +96,23 @@ def is_from_a_check(item: Evidence) -> bool:
 
 
 def _command(last: Evidence) -> Result:
-    shown = shortened(last.details["command"], 100)
+    ran = shortened(last.details["command"], 100)
     if last.outcome == Outcome.SUCCEEDED:
-        return Result(State.MET, f"Holdgate ran “{shown}”, and it exited 0.")
+        return Result(State.MET, f"Holdgate ran “{ran}”, and it exited 0.")
     ending = last.text.strip()[-OUTPUT_IN_A_REASON:]
     if last.outcome == Outcome.FAILED:
-        return Result(State.UNMET, f"“{shown}” exited {last.details['exit_code']}.\n{ending}".strip())
+        return Result(State.UNMET, f"“{ran}” exited {last.details['exit_code']}.\n{ending}".strip())
     return Result(State.UNVERIFIABLE, f"The check did not run to its end: {last.title}\n{ending}".strip())
 
 
 def _contains(check: ContainsCheck, evidence: Sequence[Evidence]) -> Result:
     wanted = shortened(check.text, 100)
+    lacking = f"No evidence contains “{wanted}”."
     for item in evidence:
-        if check.text in item.text:
+        # This very reason comes back in the transcript of an agent that was given its feedback.
+        if check.text in item.text.replace(lacking, ""):
             return Result(State.MET, f"{item.key} contains “{wanted}”.")
-    return Result(State.UNMET, f"No evidence contains “{wanted}”.", found=False)
+    return Result(State.UNMET, lacking, found=False)
 
 
 def _json(check: JsonCheck, evidence: Sequence[Evidence]) -> Result:
@@ -115,12 +121,12 @@ def _json(check: JsonCheck, evidence: Sequence[Evidence]) -> Result:
         key: found for key, value in documents.items() if (found := _at(value, check.path)) is not _ABSENT
     }
     for key, value in values.items():
-        if not _equal(value, check.equals):
+        if not equal(value, check.equals):
             return Result(
-                State.UNMET, f"In {key}, {check.path} is {_shown(value)}, not {_shown(check.equals)}."
+                State.UNMET, f"In {key}, {check.path} is {shown(value)}, not {shown(check.equals)}."
             )
     if values:
-        return Result(State.MET, f"In {listed(values)}, {check.path} is {_shown(check.equals)}.")
+        return Result(State.MET, f"In {listed(values)}, {check.path} is {shown(check.equals)}.")
     if documents:
         return Result(State.UNMET, f"There is no {check.path} in {listed(documents)}.", found=False)
     if bound := [item.key for item in evidence if item.criteria]:
@@ -149,16 +155,3 @@ def _at(value: Any, path: str) -> Any:
         else:
             return _ABSENT
     return value
-
-
-def _equal(a: Any, b: Any) -> bool:
-    """As JSON sees it: in Python, true equals 1."""
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_equal(a[key], b[key]) for key in a)
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(_equal, a, b))
-    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
-
-
-def _shown(value: Any) -> str:
-    return shortened(json.dumps(value, ensure_ascii=False), 100).encode(errors="replace").decode()

@@ -6,6 +6,7 @@ from agents.harness import (
     actions,
     approvals,
     budgets,
+    deadlines,
     guards,
     performing,
     plans,
@@ -60,6 +61,8 @@ def resume(run: Run, *, actor: Account) -> Run:
         elif change.run.stop_code in waits.IN_DOUBT:
             approvals.go_on_in_doubt(change)
             change.move(Status.EXECUTING)
+        elif change.run.stop_code == deadlines.OVERDUE:
+            deadlines.wait_again(change)
         else:
             if budget := budgets.that_stopped(change.run):
                 budgets.top_up(change, budget)

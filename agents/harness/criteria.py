@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from agents.contract import parse_check
-from agents.contract.checks import CommandCheck, HumanCheck
-from agents.harness import checks
+from agents.contract.checks import CommandCheck, HumanCheck, ToolCallCheck
+from agents.harness import checks, senders, tool_calls
 from agents.harness.change import HARNESS, Change
-from agents.harness.checks import Result
 from agents.harness.parts import other_parts
+from agents.harness.results import Result
 from agents.hashing import hash_json
 from agents.models import Account, Criterion, Evidence, Outcome, Provenance, Run, Standing, State, Status
 
@@ -20,7 +20,8 @@ def standings(run: Run) -> dict[str, Standing]:
 
 def refresh(change: Change) -> dict[str, Standing]:
     """Call after anything that a criterion rests on has changed."""
-    live = list(change.run.evidence.filter(superseded=False, rejected=False).defer("text"))
+    held = change.run.evidence.select_related("attested_by").defer("text")
+    live = list(held.filter(superseded=False, rejected=False))
     found = standings(change.run)
     for standing in found.values():
         before = standing.state
@@ -42,7 +43,7 @@ def mark(standing: Standing, kind: Standing.Mark, reason: str, by: Account | Non
 
 def reopen(standing: Standing) -> None:
     """Everything that it has had so far was not enough, so sending any of it again is nothing new."""
-    held = standing.run.evidence.defer("text")
+    held = standing.run.evidence.select_related("attested_by").defer("text")
     standing.reopened_over = [item.fingerprint for item in held if _bears_on(item, standing.criterion)]
     standing.mark = standing.mark_reason = ""
     standing.save()
@@ -81,6 +82,14 @@ def is_flaky(standing: Standing) -> bool:
 
 
 def _bears_on(item: Evidence, criterion: Criterion) -> bool:
+    return senders.is_believed(item, criterion) and _is_about(item, criterion)
+
+
+def _is_about(item: Evidence, criterion: Criterion) -> bool:
+    if criterion.check_spec and criterion.check_type == "tool_call":
+        # Any part of a transcript shows that there is one, in which a call can be absent.
+        is_own = item.action_id is not None and item.tool == criterion.check_spec["tool"]
+        return is_own or tool_calls.is_from_a_transcript(item)
     if criterion.check_type == "outcome":
         return criterion.key in item.criteria
     if criterion.check_spec and criterion.check_type == "command":
@@ -100,19 +109,27 @@ def _bears_on(item: Evidence, criterion: Criterion) -> bool:
 def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
     criterion = standing.criterion
     current = [item for item in evidence if not item.is_stale]
-    fingerprints = {item.fingerprint for item in current}
-    basis = hash_json([criterion.text, criterion.check_spec, sorted(fingerprints), run.artifact_version])
+    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale], run)
+    rests_on = {item.fingerprint for item in current}
+    if criterion.check_spec and criterion.check_type == "tool_call":
+        # Its reason counts the calls, of which two may have given the same result.
+        current = [item for item in current if item.tool == criterion.check_spec["tool"]]
+        rests_on = {result.reason, *(item.fingerprint for item in current)}
+    basis = hash_json([criterion.content, sorted(rests_on), run.artifact_version])
     if basis != standing.basis:
         standing.basis, standing.mark, standing.mark_reason = basis, "", ""
     if standing.reopened_over is not None and _has_news(standing, current):
         standing.reopened_over = None
-    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale], run)
-    # A check that is unmet while Holdgate's agents are still gathering has not failed yet.
-    was_offered = run.outside or run.status == Status.EVALUATING or criterion.check_type == "command"
-    if result.state == State.UNMET and was_offered and run.artifact_version not in standing.failed_on:
+    if _has_failed(criterion, result, run) and run.artifact_version not in standing.failed_on:
         standing.failed_on.append(run.artifact_version)
     standing.state, standing.reason, _ = _with_decisions(standing, result)
     standing.evidence = [item.key for item in current]
+
+
+def _has_failed(criterion: Criterion, result: Result, run: Run) -> bool:
+    """Not while Holdgate's agents are still gathering, nor for a call that has yet to be made."""
+    was_offered = run.outside or run.status == Status.EVALUATING or criterion.check_type == "command"
+    return result.state == State.UNMET and was_offered and criterion.check_type != "tool_call"
 
 
 def _has_news(standing: Standing, current: list[Evidence]) -> bool:
@@ -130,15 +147,28 @@ def _from_evidence(criterion: Criterion, current: list[Evidence], stale: list[Ev
         return Result(State.UNCONFIRMED, "A reviewer must tick this.")
     if isinstance(check, CommandCheck) and run.outside:
         return Result(State.UNVERIFIABLE, "Work done elsewhere has no workspace to run the command in.")
+    if isinstance(check, ToolCallCheck) and not run.outside and senders.believes_holdgate(criterion):
+        return tool_calls.in_actions(check, run)
     if not current:
-        return _stale(stale) if stale else Result(State.MISSING, "No evidence bears on it.")
+        return _stale(stale) if stale else _missing(criterion)
     if check is None:
         return Result(State.UNCONFIRMED, "There is evidence, and nobody has judged it.")
     result = checks.decide(check, current)
     # Documents that are open to every criterion must not hide that the check's own evidence is old.
-    if not result.found and stale and not any(item.criteria for item in current):
+    if (
+        result.state != State.MET
+        and not result.found
+        and stale
+        and not any(item.criteria for item in current)
+    ):
         return _stale(stale) if checks.decide(check, stale).found else result
     return result
+
+
+def _missing(criterion: Criterion) -> Result:
+    is_of_calls = criterion.check_type == "tool_call"
+    lacking = "No transcript shows which tools were called." if is_of_calls else "No evidence bears on it."
+    return Result(State.MISSING, f"{lacking} {senders.demand(criterion)}".strip())
 
 
 def _stale(evidence: list[Evidence]) -> Result:

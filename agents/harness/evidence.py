@@ -39,6 +39,7 @@ def _repeats(item: Evidence, twin: Evidence) -> bool:
         "attested_by_id",
     )
     same = all(getattr(item, field) == getattr(twin, field) for field in fields)
+    same = same and item.details.get("call") == twin.details.get("call")
     return same and not twin.superseded and item.key in ("", twin.key)
 
 

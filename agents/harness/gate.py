@@ -2,13 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from uuid import UUID
 
 from agents import gap
-from agents.harness import cautions, claims, criteria, failures, findings, marked, snapshots, transitions
+from agents.harness import (
+    cautions,
+    claims,
+    criteria,
+    failures,
+    findings,
+    judgements,
+    marked,
+    snapshots,
+    transitions,
+)
 from agents.harness.budgets import Spending
 from agents.harness.change import Change
 from agents.llm import Model, ModelError
-from agents.models import Claim, Decision, ModelEndpoint, Run, Standing, State, Verdict
+from agents.models import Claim, Conclusion, Decision, ModelEndpoint, Run, Standing, State, Verdict
 from agents.roles import evaluator
 from agents.roles.router import EVALUATOR
 from agents.wording import counted, listed, shortened
@@ -32,6 +44,7 @@ class Evaluation:
     judged_met: dict[str, str] = field(default_factory=dict)
     suggestions: Sequence[str] = ()
     evaluator_failed: bool = False
+    recalled_from: UUID | None = None
 
 
 def evaluate(run: Run, spending: Spending) -> Evaluation:
@@ -84,21 +97,29 @@ def _ask_model(run: Run, found: gap.Report, in_force: list[Claim], spending: Spe
         if endpoint is None:
             return None
         model = Model(endpoint, "evaluator", spending)
-        advice = evaluator.evaluate(snapshots.take(run), _undismissed(found, in_force), model, spending.picks)
-    except evaluator.Doubt as doubt:
-        return Evaluation(NO_VERDICT, str(doubt), found, evaluator_failed=True)
+        snapshot, to_judge = snapshots.take(run), _undismissed(found, in_force)
+        ask = partial(evaluator.evaluate, snapshot, to_judge, model, spending.picks)
+        judged = judgements.once(run, snapshot, to_judge, endpoint, ask)
     except ModelError as error:
         if failures.retry_delay(run, error.retry_after) is not None:
             raise
         return Evaluation(NO_VERDICT, f"The evaluator failed. {error.message}", found, evaluator_failed=True)
+    return replace(_as_advised(judged, found, endpoint.model), recalled_from=judged.recalled_from)
+
+
+def _as_advised(judged: judgements.Judged, found: gap.Report, model: str) -> Evaluation:
+    if (advice := judged.advice) is None:
+        return Evaluation(NO_VERDICT, judged.doubt, found, evaluator_failed=True)
     advised = {claim.start: claim for claim in advice.claims}
-    judged = replace(found, claims=[advised.get(claim.start, claim) for claim in found.claims])
+    report = replace(found, claims=[advised.get(claim.start, claim) for claim in found.claims])
     return Evaluation(
-        advice.decision, advice.reason, judged, advice.unmet, endpoint.model, advice.met, advice.suggestions
+        advice.decision, advice.reason, report, advice.unmet, model, advice.met, advice.suggestions
     )
 
 
 def apply(change: Change, evaluation: Evaluation) -> None:
+    if evaluation.recalled_from:
+        change.record("verdict.recalled", run=str(evaluation.recalled_from))
     transitions.move_on(change, _record(change, evaluation))
 
 
@@ -115,7 +136,6 @@ def _record(change: Change, evaluation: Evaluation) -> Verdict:
     claims.store(conclusion, evaluation.report)
     change.run.picks = {}
     standings = _take_model_answers(change, evaluation)
-    doubts = [findings.finding("evaluator_failed", evaluation.reason)] * evaluation.evaluator_failed
     verdict = Verdict(
         decision=evaluation.decision,
         by=Verdict.By.MODEL if evaluation.model else Verdict.By.RULES,
@@ -124,15 +144,28 @@ def _record(change: Change, evaluation: Evaluation) -> Verdict:
         criteria=list(evaluation.reopen),
         suggestions=list(evaluation.suggestions),
         independence=_independence(evaluation, conclusion.writer),
-        findings=[
-            *findings.about_criteria(standings.values()),
-            *findings.about_claims(conclusion.claims.all()),
-            *cautions.about_work(change.run),
-            *doubts,
-        ],
+        findings=_findings(evaluation, standings, conclusion),
     )
     transitions.record(change, verdict, actor=f"holdgate:{'evaluator' if evaluation.model else 'rules'}")
     return verdict
+
+
+def _findings(
+    evaluation: Evaluation, standings: dict[str, Standing], conclusion: Conclusion
+) -> list[findings.Finding]:
+    """A program that reads only these must still learn why a model sent its work back."""
+    unmet = evaluation.reopen if evaluation.model else ()
+    why = f"The evaluator did not find it met. {evaluation.reason}"
+    found = [
+        *(findings.finding(State.MISSING, why, key) for key in unmet),
+        *findings.about_criteria(standing for key, standing in standings.items() if key not in unmet),
+        *findings.about_claims(conclusion.claims.all()),
+    ]
+    if evaluation.evaluator_failed:
+        found.append(findings.finding("evaluator_failed", evaluation.reason))
+    elif evaluation.model and evaluation.decision == Decision.REVISE and not any(f["claim"] for f in found):
+        found.append(findings.finding("evaluator", evaluation.reason))
+    return [*found, *cautions.about_work(conclusion.run)]
 
 
 def _take_model_answers(change: Change, evaluation: Evaluation) -> dict[str, Standing]:

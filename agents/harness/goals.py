@@ -2,7 +2,7 @@
 
 from agents.contract import CriterionIn, GoalEditIn, GoalIn
 from agents.errors import Invalid
-from agents.harness import actions, criteria, guards
+from agents.harness import actions, criteria, guards, senders
 from agents.harness.change import Change, by_account
 from agents.hashing import hash_json
 from agents.models import Account, Criterion, Goal, Risk, Role, Run, Standing, Status
@@ -13,6 +13,7 @@ def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> Goal
     earlier = {standing.key: standing for standing in Standing.objects.filter(run_id=run.id)}
     mandatory = mandatory_criteria(run, wanted.risk)
     wanted = _with_mandatory(wanted, mandatory, [standing.criterion for standing in earlier.values()])
+    senders.require_known(run, [item for item in wanted.criteria if item.key not in mandatory])
     run.risk = _risk_after(run, wanted.risk)
     run.goal = Goal.objects.create(
         run_id=run.id,
@@ -26,7 +27,12 @@ def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> Goal
         spec = item.check.model_dump() if item.check else None
         standing = earlier.pop(item.key, None) or Standing(run_id=run.id)
         standing.criterion = Criterion.objects.create(
-            goal=run.goal, key=item.key, text=item.text, check_spec=spec, mandatory=item.key in mandatory
+            goal=run.goal,
+            key=item.key,
+            text=item.text,
+            check_spec=spec,
+            evidence_from=item.evidence_from,
+            mandatory=item.key in mandatory,
         )
         standing.save()
     for dropped in earlier.values():

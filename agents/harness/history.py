@@ -29,6 +29,8 @@ _SENTENCES = {
     "acceptance.withdrawn": "{actor} withdrew the acceptance of revision {revision}. {reason}",
     "conclusion.reworded": "{actor} fixed the wording of revision {replaces}.",
     "evidence.attached": "{actor} attached {title} as evidence {key}.",
+    "submission.repeated": "{actor} sent the same work again, so its verdict stands.",
+    "verdict.recalled": "The evaluator had judged the same work in run {run:.8}, and was not asked again.",
     "comment.added": "{actor} commented.",
     "criterion.changed": "Criterion {key} is now {state}.",
     "turn.retried": "Trying again. {message}",

@@ -7,9 +7,9 @@ from django.db import IntegrityError
 from agents.contract import EvidenceIn, RunIn, SubmissionIn
 from agents.documents import require_size, require_total_size
 from agents.documents.junit import is_report
-from agents.documents.transcripts import Observation, read_transcript
+from agents.documents.transcripts import read_transcript
 from agents.errors import Conflict, Invalid
-from agents.harness import criteria, evidence, guards, uploads, workspaces
+from agents.harness import criteria, evidence, guards, repeats, senders, transcribed, uploads, workspaces
 from agents.harness.change import Change, by_account, writing
 from agents.harness.conclusions import conclude
 from agents.harness.goals import goal_hash, store_goal
@@ -51,10 +51,15 @@ def create_run(
     return run
 
 
-def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
+def submit(
+    run: Run, submission: SubmissionIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False
+) -> Run:
     with by_account(run, actor) as change:
-        guards.require(change.run, guards.Act.SUBMIT)
-        _receive(change, submission, {}, actor, pasted)
+        if repeats.is_a_retry(change.run, submission, actor, idempotency_key):
+            change.overtakes = False
+        else:
+            guards.require(change.run, guards.Act.SUBMIT)
+            _receive(change, submission, {}, actor, pasted)
     return change.run
 
 
@@ -103,7 +108,7 @@ def _start(
 def _receive(
     change: Change, submission: SubmissionIn, sources: Mapping[str, str], sender: Account, pasted: bool
 ) -> None:
-    run = change.run
+    run, digest = change.run, change.run.digest
     transcript = read_transcript(submission.messages)
     text = submission.conclusion or transcript.last_words or (run.conclusion.text if run.conclusion else "")
     if not text:
@@ -113,30 +118,27 @@ def _receive(
         change.record("artifact.changed", version=run.artifact_version)
     items = [
         *(_source_as_evidence(name, body, run) for name, body in sources.items()),
-        *(_observation_as_evidence(seen, run) for seen in transcript.observations),
+        *transcribed.as_evidence(transcript.observations, run, sender),
         *(_as_evidence(item, run) for item in submission.evidence),
     ]
     _require_valid(items, run)
+    senders.require_replaceable(items, run, sender)
     for item in items:
         item.provenance, item.attested_by = Provenance.ATTESTED, sender
         evidence.add(change, item)
-    run.submitted_by = sender
-    conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
+    if run.digest != digest or not repeats.changes_nothing(run, text):
+        run.submitted_by = sender
+        conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
+    elif pasted:
+        raise Invalid("conclusion", "Nothing has changed, so the verdict would be the same.")
+    else:
+        repeats.keep_the_verdict(change)
 
 
 def _source_as_evidence(name: str, text: str, run: Run) -> Evidence:
     """A document holds whatever the artifact is. A test report does not."""
     item = Evidence(key=name, title=name, text=text)
     return _made_on(run.artifact_version, item) if is_report(text) else item
-
-
-def _observation_as_evidence(seen: Observation, run: Run) -> Evidence:
-    """The sender did not choose its key, so it must not supersede another transcript's message."""
-    item = _made_on(run.artifact_version, Evidence(**vars(seen)))
-    content = hash_text(seen.text)
-    if run.evidence.filter(key=seen.key).exclude(sha256=content).exists():
-        item.key = f"{seen.key}-{content[:6]}"
-    return item
 
 
 def _as_evidence(sent: EvidenceIn, run: Run) -> Evidence:

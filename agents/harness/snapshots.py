@@ -1,13 +1,15 @@
 """Build the roles' view of a run from stored state. Each stage loads only what its roles read."""
 
+import json
 from dataclasses import replace
 from functools import partial
 
 from agents import policy
 from agents.harness import criteria, evidence, feedback, outputs
 from agents.harness.toolbox import Toolbox
-from agents.models import Action, Run, Standing, Status, Step
+from agents.models import Action, Evidence, Run, Standing, Status, Step
 from agents.roles.snapshot import ActionView, CriterionView, EvidenceView, Snapshot, StepView, WorkspaceView
+from agents.wording import shortened
 
 EARLIER_ACTIONS = 20
 VERSIONS_OFFERED = 10
@@ -36,10 +38,17 @@ def take(run: Run) -> Snapshot:
 
 def _with_evidence(snapshot: Snapshot, run: Run) -> Snapshot:
     counting = {
-        e.key: EvidenceView(e.key, e.title, e.text, e.outcome, e.action.step_id if e.action else None)
+        e.key: EvidenceView(e.key, _title(e), e.text, e.outcome, e.action.step_id if e.action else None)
         for e in evidence.counting(run)
     }
     return replace(snapshot, evidence=counting, notes=feedback.notes(run, counting))
+
+
+def _title(item: Evidence) -> str:
+    """A call's arguments are the agent's words: a model may read them here, but can quote only the text."""
+    if not (arguments := item.details.get("arguments") if "call" in item.details else None):
+        return item.title
+    return f"{item.title}, called with {shortened(json.dumps(arguments, ensure_ascii=False), 300)}"
 
 
 def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:

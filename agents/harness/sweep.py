@@ -1,4 +1,4 @@
-"""Find work that the queue has lost."""
+"""Find work that the queue has lost, or that an outside agent has left."""
 
 from datetime import timedelta
 
@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.harness import hints, leases
+from agents.harness import deadlines, hints, leases
 from agents.models import AGENTS_TURN, Run
 
 BATCH = 500
@@ -21,6 +21,7 @@ def sweep() -> None:
         Run.objects.filter(id__in=ids).update(swept_at=now)
     for run_id in ids:
         hints.enqueue(run_id)
+    deadlines.block_overdue()
 
 
 def release_all_leases() -> None:

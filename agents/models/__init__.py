@@ -17,6 +17,7 @@ from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
+from agents.models.submissions import Judgement, SubmissionKey
 from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
 from agents.models.workspaces import Workspace, WorkspaceVersion
@@ -42,6 +43,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Goal",
+    "Judgement",
     "Membership",
     "Message",
     "ModelAssignment",
@@ -67,6 +69,7 @@ __all__ = [
     "State",
     "Status",
     "Step",
+    "SubmissionKey",
     "ToolServer",
     "Verdict",
     "Workspace",

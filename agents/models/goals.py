@@ -32,6 +32,7 @@ class Criterion(models.Model):
     text = models.TextField()
     # Django reserves the name `check` on models.
     check_spec = models.JSONField(null=True)
+    evidence_from = models.JSONField(default=list, help_text="Usernames, or `observed`. Empty for anyone.")
     mandatory = models.BooleanField(default=False, help_text="Policy added it, and no edit can change it.")
 
     class Meta:
@@ -41,7 +42,13 @@ class Criterion(models.Model):
     @property
     def content(self) -> dict[str, Any]:
         """As `CriterionIn` takes it."""
-        return {"key": self.key, "text": self.text, "check": self.check_spec}
+        senders = {"evidence_from": self.evidence_from} if self.evidence_from else {}
+        return {"key": self.key, "text": self.text, "check": self.check_spec, **senders}
+
+    @property
+    def demand(self) -> dict[str, Any]:
+        """What it asks, whatever its key."""
+        return self.content | {"key": ""}
 
     @property
     def check_type(self) -> str:

@@ -25,6 +25,7 @@ class RiskPolicy(Input):
     separate_people: bool = Field(False, title="Author, reviewer and owner are different people")
     waivers: bool = Field(True, title="Reviewers may waive a criterion")
     overdue_hours: int = Field(24, ge=1, le=8760, title="Hours of waiting for a person until overdue")
+    resubmit_hours: int = Field(72, ge=1, le=8760, title="Hours that an outside agent has to submit")
     criteria: tuple[CriterionIn, ...] = Field(
         (), max_length=MOST_MANDATORY_CRITERIA, title="Mandatory criteria"
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from agents.harness import cautions, suggested_criteria, waits
-from agents.models import Action, Conclusion, Criterion, Evidence, Run, Step, Verdict
+from agents.harness import cautions, deadlines, suggested_criteria, waits
+from agents.models import Action, Conclusion, Evidence, Run, Step, Verdict
 from review import access
 from review.api import schemas
 from review.caveats import caveats
@@ -20,10 +20,11 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
+        "resubmit_by": deadlines.resubmit_by(run),
         "policy_version": run.policy.version,
         "artifact_version": run.artifact_version or None,
         "goal": _fields(goal, "revision title description risk")
-        | {"criteria": [_criterion(standing.criterion) for standing in standings]},
+        | {"criteria": [standing.criterion.content for standing in standings]},
         "criteria": [
             _fields(s, "key state reason evidence") | _fields(s.criterion, "text mandatory")
             for s in standings
@@ -37,7 +38,9 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "conclusion": run.conclusion and _conclusion(run.conclusion),
         "verdict": _verdict(verdict),
         "machine_verdict": _verdict(verdict and verdict.machine_verdict),
-        "findings": verdict.findings if verdict else [],
+        "findings": [_finding(found, run.conclusion) for found in verdict.findings]
+        if verdict and run.conclusion
+        else [],
         "caveats": caveats(run),
         "usage": {
             "rounds": run.rounds,
@@ -59,6 +62,7 @@ def evidence(item: Evidence) -> dict[str, Any]:
         "outcome": item.outcome or None,
         "artifact_version": item.artifact_version or None,
         "stale": item.is_stale,
+        "tool": item.tool or None,
     }
 
 
@@ -85,8 +89,10 @@ def _workspace(run: Run) -> dict[str, Any]:
     }
 
 
-def _criterion(criterion: Criterion) -> dict[str, Any]:
-    return {"key": criterion.key, "text": criterion.text, "check": criterion.check_spec}
+def _finding(found: dict[str, Any], conclusion: Conclusion) -> dict[str, Any]:
+    """Offsets count code points, which not every language's strings do, so the words are given too."""
+    span = found["claim"]
+    return found | {"claim_text": span and conclusion.text[span["start"] : span["end"]]}
 
 
 def _conclusion(conclusion: Conclusion) -> dict[str, Any]:

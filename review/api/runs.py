@@ -1,5 +1,6 @@
 """The routes for runs."""
 
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
@@ -19,13 +20,11 @@ from review.reading import consistent_read
 
 router = Router(tags=["runs"])
 
+IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key", max_length=255)]
+
 
 @router.post("/runs", response={201: RunOut, ERRORS: ErrorOut})
-def create_run(
-    request: HttpRequest,
-    body: RunIn,
-    key: Annotated[str, Header(alias="Idempotency-Key", max_length=255)] = "",
-) -> Created[RunOut]:
+def create_run(request: HttpRequest, body: RunIn, key: IdempotencyKey = "") -> Created[RunOut]:
     """With a `submission`, the work was done elsewhere. Without one, Holdgate's agents do it."""
     run = decisions.start(body, actor=account_of(request), idempotency_key=key)
     return Created(201, shown(request, run.id))
@@ -61,9 +60,9 @@ def get_run(request: HttpRequest, run_id: str) -> RunOut:
 
 
 @router.post("/runs/{run_id}/submissions", response=RUN)
-def submit(request: HttpRequest, run_id: str, body: SubmissionIn) -> RunOut:
-    """The next revision. Earlier evidence stays, and a repeated key supersedes."""
-    return act_on(request, run_id, decisions.submit, body)
+def submit(request: HttpRequest, run_id: str, body: SubmissionIn, key: IdempotencyKey = "") -> RunOut:
+    """The next revision. Evidence stays unless its key is repeated. The same content keeps its verdict."""
+    return act_on(request, run_id, partial(decisions.submit, idempotency_key=key), body)
 
 
 @router.post("/runs/{run_id}/verdicts", response=RUN)

@@ -55,7 +55,8 @@ class EvidenceOut(Out):
     sha256: str
     stale: bool
     rejected: bool
-    details: dict[str, Any] = Field(description="Such as `command` and `exit_code`, or `url`.")
+    tool: str | None = Field(description="The tool that gave it.")
+    details: dict[str, Any] = Field(description="Such as `arguments`, `command` and `exit_code`, or `url`.")
 
 
 class EvidenceTextOut(EvidenceOut):
@@ -128,6 +129,7 @@ class FindingOut(Out):
     reason: str
     criterion: str | None
     claim: SpanOut | None
+    claim_text: str | None = _if_marked("The words at `claim`.")
     marked_by: str | None = _if_marked("The reviewer who confirmed or flagged it.")
     note: str | None = _if_marked("That reviewer's own words, which `reason` includes.")
 
@@ -217,6 +219,7 @@ class RunOut(Out):
     status_reason: str = Field(description="Why it is this party's turn; for `needs_input`, the question.")
     digest: str
     stop_reason: StopOut | None
+    resubmit_by: datetime | None = Field(description="After this, the run goes to a person.")
     can_answer: bool
     task_complete: bool
     accepted: bool

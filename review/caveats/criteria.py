@@ -44,11 +44,11 @@ def _dropped(run: Run, standings: list[Standing]) -> list[Caveat]:
     """Taking a criterion out of the goal does what a waiver does, more quietly."""
     if run.goal.revision == 1:
         return []
-    kept = [(s.criterion.text, s.criterion.check_spec) for s in standings]
+    kept = [s.criterion.demand for s in standings]
     editors = dict(run.goals.values_list("revision", "author__username"))
     earlier = Criterion.objects.filter(goal__run=run, mandatory=False).select_related("goal")
     # A later revision overwrites an earlier one, which leaves whoever edited it out last.
-    gone = {c.text: editors[c.goal.revision + 1] for c in earlier if (c.text, c.check_spec) not in kept}
+    gone = {c.text: editors[c.goal.revision + 1] for c in earlier if c.demand not in kept}
     summary = ngettext(
         "%(count)d criterion was removed from the goal, or altered.",
         "%(count)d criteria were removed from the goal, or altered.",

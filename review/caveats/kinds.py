@@ -19,6 +19,7 @@ class Kind(StrEnum):
     OBJECTION = auto()
     TESTS_CHANGED = auto()
     OWN_COMMAND = auto()
+    ONLY_ASKED = auto()
     UNSETTLED_ACTION = auto()
     FLAKY = auto()
 

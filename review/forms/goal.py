@@ -17,12 +17,13 @@ from agents.models import Criterion, Goal, PolicyVersion, Project, Risk
 from review.forms.base import Form, Prose, said_choices
 
 # For each check that takes one, the argument that the row's `value` field fills.
-_ARGUMENT = {"contains": "text", "test": "name", "json": "path", "command": "command"}
+_ARGUMENT = {"contains": "text", "test": "name", "json": "path", "command": "command", "tool_call": "tool"}
 _NEEDS = {
     "contains": _("This check needs the text."),
     "test": _("This check needs the name."),
     "json": _("This check needs the path."),
     "command": _("This check needs the command."),
+    "tool_call": _("This check needs the tool's name."),
 }
 
 
@@ -39,12 +40,23 @@ class CriterionForm(Form):
             ("json", _("A value in JSON evidence")),
             ("command", _("Running a command")),
             ("test", _("A test in a JUnit report")),
+            ("tool_call", _("Calls of a tool")),
             ("outcome", _("Its evidence's outcome")),
         ],
     )
     # A one-line field would silently join the lines of a command.
     value = Prose(1, required=False, strip=False, label=_("What to look for"))
     equals = forms.CharField(required=False, label=_("Equals"))
+    arguments = Prose(1, required=False, label=_("With arguments that include (JSON)"))
+    least = forms.IntegerField(
+        required=False, min_value=0, label=_("At least"), widget=forms.NumberInput({"placeholder": "1"})
+    )
+    most = forms.IntegerField(required=False, min_value=0, label=_("At most"))
+    evidence_from = forms.CharField(
+        required=False,
+        label=_("Count only evidence from"),
+        help_text=_("Names of accounts, such as ci; or observed, for what Holdgate ran itself."),
+    )
 
     def clean(self) -> None:
         row = self.cleaned_data
@@ -54,6 +66,14 @@ class CriterionForm(Form):
             self.add_error("text", _("Say it in words, too."))
         if row.get("check") == "json" and not row.get("equals"):
             self.add_error("equals", _("This check needs the value to expect."))
+        if row.get("check") == "tool_call" and not isinstance(_json_or_text(row["arguments"] or "{}"), dict):
+            self.add_error("arguments", _('Write a JSON object, such as {"order": 42}.'))
+
+    def demand(self) -> dict[str, Any]:
+        """As `CriterionIn` takes it, less the key."""
+        row = self.cleaned_data
+        senders = row["evidence_from"].replace(",", " ").replace("，", " ").split()
+        return {"text": row["text"], "check": self.spec(), "evidence_from": senders}
 
     def spec(self) -> dict[str, Any] | None:
         row = self.cleaned_data
@@ -62,6 +82,9 @@ class CriterionForm(Form):
             spec[_ARGUMENT[row["check"]]] = row["value"]
         if row["check"] == "json":
             spec["equals"] = _json_or_text(row["equals"])
+        if row["check"] == "tool_call":
+            spec |= {"arguments": json.loads(row["arguments"] or "{}"), "max": row["most"]}
+            spec |= {} if row["least"] is None else {"min": row["least"]}
         return spec if row["check"] else None
 
 
@@ -126,8 +149,8 @@ class GoalForm(AimForm):
         for number, row in enumerate(self.criteria, 1):
             if not row.is_valid():
                 raise row.refusal(_("Criterion %(number)s, ") % {"number": number})
-            if text := row.cleaned_data.get("text"):
-                yield {"key": row.cleaned_data["key"] or next(fresh_keys), "text": text, "check": row.spec()}
+            if row.cleaned_data.get("text"):
+                yield {"key": row.cleaned_data["key"] or next(fresh_keys), **row.demand()}
 
 
 def as_row(criterion: dict[str, Any]) -> dict[str, str]:
@@ -138,4 +161,8 @@ def as_row(criterion: dict[str, Any]) -> dict[str, str]:
         "check": spec["type"],
         "value": spec.get(_ARGUMENT.get(spec["type"], ""), ""),
         "equals": json.dumps(spec["equals"], ensure_ascii=False) if "equals" in spec else "",
+        "arguments": json.dumps(spec["arguments"], ensure_ascii=False) if spec.get("arguments") else "",
+        "least": str(spec.get("min", "")),
+        "most": "" if spec.get("max") is None else str(spec["max"]),
+        "evidence_from": ", ".join(criterion.get("evidence_from", ())),
     }

@@ -23,7 +23,7 @@ from review.pages.policy_words import THOUGHT, criteria_with_risks
 Row = TypeVar("Row", RuleForm, MandatoryForm)
 
 GROUPS = {
-    _("People"): ("review", "owners", "separate_people", "waivers", "overdue_hours"),
+    _("People"): ("review", "owners", "separate_people", "waivers", "overdue_hours", "resubmit_hours"),
     _("Thought"): ("model_evaluates", "least_thought", "reflect_on_results"),
     _("Budgets for one run"): ("rounds", "replans", "steps", "tokens", "money", "minutes", "wait_minutes"),
 }

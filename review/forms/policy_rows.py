@@ -102,8 +102,13 @@ class MandatoryForm(CriterionForm):
 
     def criterion(self, spare_key: str) -> CriterionIn | None:
         row = self.cleaned_data
-        values = {"key": row["key"] or spare_key, "text": row["text"], "check": self.spec()}
-        return built(CriterionIn, values, self, {"key": "key", "text": "text", "check": "value"})
+        values = {"key": row["key"] or spare_key, **self.demand()}
+        return built(
+            CriterionIn,
+            values,
+            self,
+            {"key": "key", "text": "text", "check": "value", "evidence_from": "evidence_from"},
+        )
 
     def clean(self) -> None:
         super().clean()

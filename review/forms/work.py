@@ -9,7 +9,8 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from agents.contract import RunIn, SubmissionIn
-from agents.errors import Invalid
+from agents.documents.transcripts import messages_in_file
+from agents.errors import Invalid, Refusal
 from agents.models import Outcome, Project, Repository, Run
 from review.forms.base import Files, Form, Prose, said_choices, validated
 
@@ -18,6 +19,24 @@ _FILES = _(
     "Each may be up to 50 MB, with up to 10 MB of text. Scans are not read."
 )
 PASTED_SOURCE = "pasted-text"
+
+
+class Transcript(forms.FileField):
+    """An upload, as the messages in it."""
+
+    def __init__(self) -> None:
+        what = _(
+            "JSON or JSON Lines, in OpenAI's or Anthropic's format. Its tool results become evidence, "
+            "and its last answer is checked unless you paste one."
+        )
+        super().__init__(required=False, allow_empty_file=True, label=_("A transcript"), help_text=what)
+
+    def clean(self, data: Any, initial: Any = None) -> list[dict[str, Any]]:
+        file = super().clean(data, initial)
+        try:
+            return messages_in_file(file.name, file.read()) if file else []
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.detail) from None
 
 
 class NewRunForm(Form):
@@ -31,6 +50,7 @@ class NewRunForm(Form):
         label=_("The answer to check"),
         help_text=_("Markdown. It may cite a file by name: [report.md]."),
     )
+    transcript = Transcript()
     uploads = Files(required=False, label=_("Files"), help_text=_FILES)
     pasted = Prose(3, required=False, label=_("Or paste a source"))
     archive = forms.FileField(required=False, label=_("An archive"), help_text=_("A zip or tar file."))
@@ -52,9 +72,10 @@ class NewRunForm(Form):
     def request(self, goal: dict[str, Any]) -> RunIn:
         data = self.cleaned()
         sources = data["uploads"] + [{"name": PASTED_SOURCE, "text": data["pasted"]}] * bool(data["pasted"])
-        if data["way"] == "outside" and not data["conclusion"]:
+        if data["way"] == "outside" and not (data["conclusion"] or data["transcript"]):
             raise Invalid("conclusion", "Paste the answer that you want checked.")
-        submission = {"conclusion": data["conclusion"]} if data["way"] == "outside" else None
+        sent = {"conclusion": data["conclusion"] or None, "messages": data["transcript"]}
+        submission = sent if data["way"] == "outside" else None
         work = {
             "sources": sources,
             "submission": submission,
@@ -71,7 +92,8 @@ def _workspace(data: dict[str, Any]) -> dict[str, Any] | None:
 
 
 class SubmissionForm(Form):
-    conclusion = Prose(12, label=_("Conclusion"))
+    conclusion = Prose(12, required=False, label=_("Conclusion"))
+    transcript = Transcript()
     uploads = Files(
         required=False,
         label=_("New evidence"),
@@ -106,6 +128,13 @@ class SubmissionForm(Form):
         about = {"criteria": data["criteria"], "outcome": data["outcome"] or None}
         evidence = [{"key": file["name"], "text": file["text"], **about} for file in data["uploads"]]
         version = data["artifact_version"] or None
-        return validated(
-            SubmissionIn, conclusion=data["conclusion"], evidence=evidence, artifact_version=version
+        # The box starts with the old conclusion, which must not hide a new transcript's answer.
+        takes_last_words = data["transcript"] and data["conclusion"] in (
+            "",
+            self.initial["conclusion"].strip(),
         )
+        sent = {
+            "conclusion": None if takes_last_words else data["conclusion"],
+            "messages": data["transcript"],
+        }
+        return validated(SubmissionIn, evidence=evidence, artifact_version=version, **sent)

@@ -10,6 +10,7 @@ from agents.errors import Forbidden
 from agents.gap import Basis, Label
 from agents.harness import Act, findings
 from agents.harness.amendments import takes_attachments
+from agents.harness.senders import believes
 from agents.models import Account, Claim, Comment, Evidence, Run, Standing, State, Status
 from agents.wording import shortened
 from review import access, marking
@@ -109,7 +110,7 @@ class Gaps:
         return reason_lines(self._run) if self._run.status == Status.NEEDS_REVIEW else []
 
     def attachable(self) -> list[Standing]:
-        return [standing for standing in self._standings if takes_attachments(standing)]
+        return [s for s in self._standings if takes_attachments(s) and believes(s.criterion, self._account)]
 
     @cached_property
     def dialogs(self) -> dict[str, bool]:

@@ -108,11 +108,30 @@ def check_in_words(check: Check | None) -> StrOrPromise:
         case checks.JsonCheck():
             value = json.dumps(check.equals, ensure_ascii=False)
             return _("met if “%(path)s” is %(value)s in JSON evidence") % {"path": check.path, "value": value}
+        case checks.ToolCallCheck():
+            return _calls_in_words(check)
         case checks.OutcomeCheck():
             return _("met if its evidence succeeded")
         case checks.HumanCheck():
             return _("ticked by a reviewer")
     return _("judged from the evidence")
+
+
+def _calls_in_words(check: checks.ToolCallCheck) -> str:
+    arguments = json.dumps(check.arguments, ensure_ascii=False) if check.arguments else ""
+    named = {"call": f"{check.tool} {arguments}".strip(), "least": check.min, "most": check.max}
+    if check.max is None:
+        return _("met if the successful calls of %(call)s number at least %(least)s") % named
+    return _("met if the successful calls of %(call)s number from %(least)s to %(most)s") % named
+
+
+def criterion_in_words(criterion: CriterionIn) -> StrOrPromise:
+    named = {"check": check_in_words(criterion.check), "senders": ", ".join(criterion.evidence_from)}
+    return (
+        _("%(check)s, counting only evidence from %(senders)s") % named
+        if named["senders"]
+        else named["check"]
+    )
 
 
 def criteria_with_risks(policy: Policy) -> list[tuple[CriterionIn, list[str]]]:
@@ -127,7 +146,7 @@ def _criteria(policy: Policy) -> list[str]:
     words = _("%(at_risks)s: “%(text)s” (%(key)s), %(check)s")
     return [
         words
-        % {"at_risks": _at(risks), "text": each.text, "key": each.key, "check": check_in_words(each.check)}
+        % {"at_risks": _at(risks), "text": each.text, "key": each.key, "check": criterion_in_words(each)}
         for each, risks in criteria_with_risks(policy)
     ]
 

@@ -12,12 +12,12 @@ from agents.wording import counted, shortened
 from review.languages import listed, said
 from review.pages import arguments, looks
 from review.pages.addresses import page_for
-from review.pages.policy_words import check_in_words, tool_in_words
+from review.pages.policy_words import criterion_in_words, tool_in_words
 
 register = template.Library()
 register.filter("listed", listed)
 register.filter("tool_in_words", tool_in_words)
-register.filter("check_in_words", check_in_words)
+register.filter("criterion_in_words", criterion_in_words)
 register.filter("action_look", looks.action_look)
 register.filter("status_reason", looks.status_reason)
 register.filter("argument_rows", arguments.rows)

@@ -1,5 +1,6 @@
 """Decide what a piece of evidence is."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -33,6 +34,8 @@ class Origin:
     exit_code: int | None = None
     address: str = ""
     status: int | None = None
+    # Not Holdgate's own, and drawn otherwise: the call that a transcript says gave this.
+    reported_call: str = ""
 
     @property
     def label(self) -> str:
@@ -47,6 +50,9 @@ class Origin:
 
 
 def origin_of(item: Evidence) -> Origin:
+    if "call" in item.details:
+        given = item.details.get("arguments")
+        return Origin(reported_call=f"{item.tool} {json.dumps(given, ensure_ascii=False) if given else ''}")
     told: dict[str, Any] = item.details if item.provenance == Provenance.OBSERVED else {}
     return Origin(told.get("command", ""), told.get("exit_code"), told.get("url", ""), told.get("status"))
 

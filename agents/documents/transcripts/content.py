@@ -1,0 +1,104 @@
+"""The text in a message's or a result's content."""
+
+import json
+import re
+from typing import Any
+
+Block = dict[str, Any]
+
+DEEPEST = 50
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TEXT = ("text", "input_text", "output_text")
+_MEDIA = re.compile("image|audio|video|screenshot|file$")
+
+
+class Malformed(Exception):
+    """Its message finishes the sentence “Message 3 cannot be read: …”."""
+
+
+def parsed(text: str) -> Any:
+    """None unless it is JSON that a database can keep."""
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if _is_storable(value, DEEPEST) else None
+
+
+def _is_storable(value: Any, room: int) -> bool:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return room > 0 and all(_is_storable(item, room - 1) for item in value)
+    return not (isinstance(value, str) and _UNSTORABLE.search(value))
+
+
+def blocks_of(content: Any) -> list[Block]:
+    parts = content if isinstance(content, list) else [] if content is None else [content]
+    if not all(isinstance(part, str | dict) for part in parts):
+        raise Malformed("its content must be text, or a list of content blocks")
+    return [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
+
+
+def kind_of(block: Block) -> str:
+    return str(block.get("type") or ("text" if "text" in block else ""))
+
+
+def words_in(block: Block) -> str:
+    """What its author wrote. Reasoning, calls and pictures are not that."""
+    kind = kind_of(block)
+    words = block.get("text") if kind in _TEXT else block.get("refusal") if kind == "refusal" else ""
+    if not isinstance(words, str):
+        raise Malformed(f"a {kind} block has no text")
+    return words
+
+
+def result_text(content: Any) -> str:
+    """Text as it is. Data stays JSON, so that a check can follow a path into it."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, list) and content and all(map(_is_content_block, content)):
+        return "\n".join(map(_block_text, content))
+    return json.dumps(without_opaque(content), ensure_ascii=False)
+
+
+def _is_content_block(part: Any) -> bool:
+    kind = str(part.get("type")) if isinstance(part, dict) else ""
+    return (kind in _TEXT and isinstance(part.get("text"), str)) or _is_media(part)
+
+
+def _is_media(part: Any) -> bool:
+    carriers = ("source", "data", "image_url", "file_id", "file_data", "input_audio", "base64")
+    return (
+        isinstance(part, dict)
+        and bool(_MEDIA.search(str(part.get("type"))))
+        and not part.keys().isdisjoint(carriers)
+    )
+
+
+def _block_text(block: Block) -> str:
+    return f"({block['type']}, not read)" if _is_media(block) else str(block["text"])
+
+
+def without_opaque(value: Any, room: int = DEEPEST) -> Any:
+    """Less the pictures and the encrypted text that only its provider can read."""
+    if room == 0:
+        raise Malformed(f"it is nested more than {DEEPEST} deep")
+    if isinstance(value, list):
+        return [without_opaque(item, room - 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if _is_media(value) or (value.get("type") == "base64" and "data" in value):
+        return f"({value['type']}, not read)"
+    return {k: without_opaque(v, room - 1) for k, v in value.items() if not k.startswith("encrypted_")}
+
+
+def outcome_of(status: Any) -> str:
+    """Empty where the status leaves it to the result's own words."""
+    if status in ("failed", "error"):
+        return "failed"
+    if status == "incomplete":
+        return "unknown"
+    return "pending" if status in ("in_progress", "running", "calling", "searching", "interpreting") else ""

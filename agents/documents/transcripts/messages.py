@@ -1,0 +1,69 @@
+"""Entries with a role: OpenAI chat messages, Anthropic messages and the Responses API's messages."""
+
+from typing import Any
+
+from agents.documents.transcripts import content
+from agents.documents.transcripts.content import Block, Malformed
+from agents.documents.transcripts.record import Transcript
+
+_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_ADVICE = "advisor_tool_result"  # Another model's words.
+
+
+def read(message: dict[str, Any], transcript: Transcript) -> None:
+    match message["role"]:
+        case "assistant":
+            transcript.said(_read_blocks(message, transcript))
+            _read_chat_calls(message, transcript)
+        case "user":
+            transcript.asked(_read_blocks(message, transcript))
+        case "tool" | "function":
+            text = content.result_text(message.get("content"))
+            transcript.answered(message.get("tool_call_id"), text, _outcome(message), message.get("name"))
+        case "system" | "developer":
+            pass
+        case _:
+            raise Malformed("its role must be system, developer, user, assistant or tool")
+
+
+def _read_blocks(message: dict[str, Any], transcript: Transcript) -> str:
+    """Returns the author's own words. Anthropic puts calls and results among them."""
+    blocks = content.blocks_of(message.get("content"))
+    # LangChain gives a call both as a block and under `tool_calls`.
+    listed = [call.get("id") for call in _chat_calls(message)]
+    for block in blocks:
+        kind = content.kind_of(block)
+        if kind in _CALLS and block.get("id") not in listed:
+            transcript.called(block.get("id"), block.get("name"), block.get("input"))
+        elif kind.endswith("tool_result"):
+            text = "" if kind == _ADVICE else content.result_text(block.get("content"))
+            transcript.answered(block.get("tool_use_id"), text, _outcome(block))
+        elif not kind:
+            raise Malformed("a content block has neither a type nor text")
+    return "\n".join(words for block in blocks if (words := content.words_in(block)))
+
+
+def _chat_calls(message: dict[str, Any]) -> list[dict[str, Any]]:
+    calls = message.get("tool_calls") or []
+    if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+        raise Malformed("its tool_calls must be a list of calls")
+    legacy = message.get("function_call")
+    return calls or ([{"function": legacy}] if legacy else [])
+
+
+def _read_chat_calls(message: dict[str, Any], transcript: Transcript) -> None:
+    for call in _chat_calls(message):
+        named = call.get("function") or call.get("custom") or call
+        if not isinstance(named, dict):
+            raise Malformed("a tool call has no name")
+        arguments = named.get("arguments", named.get("input", named.get("args")))
+        transcript.called(call.get("id"), named.get("name"), arguments)
+
+
+def _outcome(result: Block) -> str:
+    inner = result.get("content")
+    # Anthropic's own tools report a failure as the content's type, or as an exit code.
+    is_servers = content.kind_of(result).endswith("_tool_result") and isinstance(inner, dict)
+    if is_servers and isinstance(inner, dict) and ("error_code" in inner or inner.get("return_code")):
+        return "failed"
+    return "failed" if result.get("is_error") else content.outcome_of(result.get("status"))

@@ -1,0 +1,33 @@
+"""A transcript's observations as evidence, beside those of the run's earlier transcripts."""
+
+from agents.documents.transcripts import Observation
+from agents.hashing import hash_json, hash_text
+from agents.models import Account, Evidence, Outcome, Run
+
+
+def as_evidence(observations: list[Observation], run: Run, sender: Account) -> list[Evidence]:
+    live = list(run.evidence.filter(superseded=False).defer("text")) if observations else []
+    held = {item.key: _look(item) for item in live}
+    calls = [item for item in live if "call" in item.details and item.attested_by_id == sender.id]
+    unanswered = {item.details["call"]: item.key for item in calls if item.outcome == Outcome.UNKNOWN}
+    # A transcript that was trimmed, or whose calls were answered since, has the same ones in other places.
+    placed = {_look(item): item.key for item in calls}
+    items = []
+    for seen in observations:
+        item = Evidence(**vars(seen), sha256=hash_text(seen.text), attested_by=sender)
+        item.artifact_version, item.tied_to_artifact = run.artifact_version, True
+        item.key = (
+            placed.get(_look(item)) or unanswered.get(seen.details.get("call")) or _free_key(item, held)
+        )
+        items.append(item)
+    return items
+
+
+def _look(item: Evidence) -> str:
+    return hash_json([item.sha256, item.outcome, item.details.get("call"), item.attested_by_id])
+
+
+def _free_key(item: Evidence, held: dict[str, str]) -> str:
+    """The sender did not choose its key, so it must not supersede another transcript's message."""
+    look = _look(item)
+    return item.key if held.get(item.key, look) == look else f"{item.key}-{look[:6]}"
