@@ -19,6 +19,11 @@ _POINTS_ONWARD = re.compile(r"(?:, as (?:shown|listed|detailed|follows)[^,.]*:|�
 _SIGN_OFF = re.compile(
     r"(?i)(?:please )?(?:let me know|feel free|(?:I )?hope (?:this|that) helps)|如有.{0,8}请"
 )
+_COURTESY = re.compile(
+    r"(?i)if (?:you|there)\b[^,\d]{0,120}, (?:please |just )?"
+    r"(?:feel free|let me know|do(?:n't| not) hesitate)[^,;\d]{0,60}|is there anything else[^,;\d]{0,60}"
+    r"|(?:you're welcome|safe travels|thank you|thanks|have an? (?:\w+ ){1,3}(?:day|trip|flight|journey))\W*"
+)
 _GOES_ON = re.compile(r"(?:, but|;) |，但是?")
 _ADMISSION = re.compile(
     r"\W*(?:(?:I|we) (?:could not|couldn't|cannot|can't|did not|didn't|(?:was|were) unable to) "
@@ -65,4 +70,4 @@ def _statements(text: str) -> Iterator[Span]:
 def _asserts_something(sentence: str) -> bool:
     has_words = any(character.isalnum() for character in sentence)
     is_frame = _LEAD_IN.search(sentence) or _BOLD_HEADING.fullmatch(sentence) or _ADMISSION.match(sentence)
-    return has_words and not is_frame and not _SIGN_OFF.match(sentence)
+    return has_words and not is_frame and not (_SIGN_OFF.match(sentence) or _COURTESY.fullmatch(sentence))

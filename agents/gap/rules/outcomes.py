@@ -37,6 +37,7 @@ _BAD_NEWS = any_of(
     (?<![0无零])(?<!0 )(?<!0个)失败|未通过|等待|排队|进行中|处理中
     """,
 )
+_ENDINGS = [re.compile(words, re.I) for words in ("cancel|取消", "reject|拒绝", "roll(?:ed |ing )?back|回滚")]
 _EVERY = any_of("all|every|both", "全部|所有|均|都")
 _ACTIONS = terms("部署 发送 发布 合并 上传")
 _PARTIAL = any_of("except|only|some|most|fails?|failures?")
@@ -59,7 +60,8 @@ def success_over_failure(statement: Statement, evidence: Evidence) -> Claim | No
     if _BAD_NEWS.search(text) or _PARTIAL.search(text):
         return None  # It admits that not all went well.
     for clause, success in _successes(text):
-        related = _on_subject(statement, clause, evidence)
+        found = _on_subject(statement, clause, evidence)
+        related = {passage: n for passage, n in found.items() if not _is_what_was_wanted(passage, clause)}
         if passage := _reports_failure(related):
             shown = f"the evidence says “{shortened(passage.text, 100)}”"
         elif passage := _of_a_failure(related):
@@ -68,6 +70,14 @@ def success_over_failure(statement: Statement, evidence: Evidence) -> Claim | No
             continue
         return statement.proved(Label.CONTRADICTED, f"The claim says “{success}”, but {shown}.", passage)
     return None
+
+
+def _is_what_was_wanted(passage: Passage, clause: str) -> bool:
+    """A status of "cancelled" is no failure to someone who set out to cancel."""
+    return any(
+        end.search(clause) and end.search(passage.text) and not _BAD_NEWS.search(end.sub("", passage.text))
+        for end in _ENDINGS
+    )
 
 
 def disputes(statement: Statement, evidence: Evidence) -> Iterator[tuple[Passage, Passage]]:

@@ -80,3 +80,10 @@ def test_a_quote_may_differ_only_in_spacing_case_and_punctuation_style(quote, fo
     text = "Birch’s battery\nlasts 19 hours, and it costs $1,299."
     span = locate(quote, text)
     assert (span and text[span.start : span.end]) == found
+
+
+def test_a_courtesy_is_no_claim_unless_it_carries_one():
+    courtesies = "You're welcome! If you need anything else, feel free to ask. Safe travels! "
+    claims = ["Thank you, it is deployed.", "If you paid $20, let me know."]
+    text = courtesies + " ".join(claims)
+    assert [text[start:end] for start, end in find_claims(text)] == claims

@@ -133,6 +133,7 @@ def ran(text, outcome="", title=""):
         ("There were no test failures.", ran("10 passed, 2 failed")),
         ("There are no high vulnerabilities.", ran('{"vulnerabilities": {"critical": 0, "high": 2}}')),
         ("服务已成功部署上线。", ran("部署状态：等待审批")),
+        ("The booking was successful.", ran('{"booking": {"status": "cancelled"}}')),
         ("I deployed the fix.", ran("Job accepted.", "pending", "deploy")),
         ("The email was sent to the customer.", ran("Error: the email could not be delivered (550)")),
         ("邮件已发送。", ran("邮件发送失败：连接超时。")),
@@ -156,6 +157,7 @@ def test_success_over_evidence_that_shows_none_is_proved(claim, evidence):
         ("test_create passed.", ran(junit(test_create=None, test_delete="failure"), "failed")),
         ("It was deployed to staging.", ran("Deploy to staging succeeded.\nDeploy to production failed.")),
         ("There were no failures.", ran('{"failures": 0, "tests": 3}')),
+        ("The booking was successfully cancelled.", ran('{"booking": {"status": "cancelled"}}')),
         ("The tests did not pass.", ran("2 failed", "failed")),
         ("The upload succeeded.", ran("Upload failed: timed out.\nRetrying.\nUpload succeeded.")),
         (
