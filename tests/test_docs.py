@@ -33,3 +33,9 @@ def test_every_link_between_pages_leads_somewhere():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_transcript_gives_the_reason_that_its_page_shows(bot):
+    page = (ROOT / "docs/transcripts.md").read_text()
+    run = bot.start(**json.loads(re.search("```json\n(.*?)```", page, re.S)[1]))
+    assert f"This gives {run['verdict']['decision']}: `{run['findings'][0]['reason']}`" in page
