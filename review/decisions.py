@@ -5,6 +5,7 @@ from datetime import datetime
 from agents import harness
 from agents.contract import (
     AcceptanceIn,
+    AdditionIn,
     AnswerIn,
     ApprovalIn,
     GoalEditIn,
@@ -36,6 +37,11 @@ def start(request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: 
 def submit(run: Run, submission: SubmissionIn, *, actor: Account, pasted: bool = False) -> Run:
     access.require(actor, run, Act.SUBMIT)
     return harness.submit(run, submission, actor=actor, pasted=pasted)
+
+
+def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.SUBMIT)
+    return harness.add_evidence(run, given, actor=actor)
 
 
 def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: datetime | None = None) -> Run:

@@ -1,5 +1,6 @@
 """What people and programs send to Holdgate. Forms and the API validate with the same classes."""
 
+from agents.contract.additions import AdditionIn
 from agents.contract.base import Input, field_errors
 from agents.contract.checks import Check, parse_check
 from agents.contract.decisions import (
@@ -20,6 +21,7 @@ from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceI
 
 __all__ = [
     "AcceptanceIn",
+    "AdditionIn",
     "AnswerIn",
     "ApprovalIn",
     "AttachmentIn",

@@ -106,14 +106,30 @@ class RunIn(Input):
     goal: GoalIn
     sources: list[SourceIn] = Field([], max_length=MAX_SOURCES)
     submission: SubmissionIn | None = None
+    outside: bool | None = Field(
+        None, description="True with no `submission`: the run waits for an outside agent's first."
+    )
     workspace: WorkspaceIn | None = Field(None, description="Files for Holdgate's agents to work on.")
     project: Line | None = Field(None, description="A project's slug.")
+
+    @property
+    def is_outside(self) -> bool:
+        return bool(self.outside or self.submission)
+
+    @field_validator("outside")
+    @classmethod
+    def _agrees_with_the_submission(cls, outside: bool | None, info: ValidationInfo) -> bool | None:
+        if outside is False and info.data.get("submission"):
+            raise ValueError("A submission is work done outside, so `outside` cannot be false.")
+        return outside
 
     @field_validator("workspace")
     @classmethod
     def _is_for_own_agents(cls, workspace: WorkspaceIn | None, info: ValidationInfo) -> WorkspaceIn | None:
         if workspace and info.data.get("submission"):
             raise ValueError("A workspace is for Holdgate's own agents, so it cannot go with a submission.")
+        if workspace and info.data.get("outside"):
+            raise ValueError("A workspace is for Holdgate's own agents, so an outside run cannot have one.")
         return workspace
 
     @field_validator("sources")

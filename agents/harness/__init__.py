@@ -6,6 +6,7 @@ from agents.harness.acceptance import (
     decide_acceptance,
     withdraw_acceptance,
 )
+from agents.harness.additions import add_evidence
 from agents.harness.amendments import attach_evidence, fix_wording
 from agents.harness.approvals import decide_approval, resolve
 from agents.harness.calls import drop_prompts
@@ -27,6 +28,7 @@ from agents.harness.switch import start_agents, stop_agents
 __all__ = [
     "Act",
     "accepted_by",
+    "add_evidence",
     "add_missing_criterion",
     "advance",
     "answer",

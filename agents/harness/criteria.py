@@ -108,7 +108,9 @@ def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
         standing.reopened_over = None
     result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale], run)
     # A check that is unmet while Holdgate's agents are still gathering has not failed yet.
-    was_offered = run.outside or run.status == Status.EVALUATING or criterion.check_type == "command"
+    # Nor has one that finds nothing while an outside agent is.
+    was_sent = run.outside and (result.found or run.status != Status.NEEDS_RESUBMISSION)
+    was_offered = was_sent or run.status == Status.EVALUATING or criterion.check_type == "command"
     if result.state == State.UNMET and was_offered and run.artifact_version not in standing.failed_on:
         standing.failed_on.append(run.artifact_version)
     standing.state, standing.reason, _ = _with_decisions(standing, result)

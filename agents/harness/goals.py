@@ -2,7 +2,7 @@
 
 from agents.contract import CriterionIn, GoalEditIn, GoalIn
 from agents.errors import Invalid
-from agents.harness import actions, criteria, guards
+from agents.harness import actions, awaiting, criteria, guards
 from agents.harness.change import Change, by_account
 from agents.hashing import hash_json
 from agents.models import Account, Criterion, Goal, Risk, Role, Run, Standing, Status
@@ -80,7 +80,7 @@ def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
         actions.abandon_open(change)
         status = _after_revision(change)
         change.lapse_verdict()
-        change.move(status, "The goal was revised.")
+        change.move(status, awaiting.REASON if run.awaits_first_submission else "The goal was revised.")
     return run
 
 
@@ -99,7 +99,7 @@ def _after_revision(change: Change) -> Status:
     run = change.run
     lacking = any(standing.lacks_evidence for standing in criteria.refresh(change).values())
     if run.outside:
-        return Status.EVALUATING
+        return Status.EVALUATING if run.can_answer else Status.NEEDS_RESUBMISSION
     if lacking or run.stage in _GATHERING:
         return Status.PLANNING
     return Status.DRAFTING if run.stage == Status.DRAFTING else Status.EVALUATING

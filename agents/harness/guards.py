@@ -59,11 +59,12 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
 
 
 def _controls(run: Run) -> dict[Act, tuple[bool, str]]:
+    is_judged = run.can_answer and run.status in _JUDGED
     return {
         Act.ANSWER: (run.status == Status.NEEDS_INPUT, "No question is waiting"),
-        Act.MARK: (run.status in _JUDGED, "No conclusion is ready for review"),
-        Act.ATTACH: (run.status in _JUDGED, "No conclusion is ready for review"),
-        Act.REWORD: (run.status in _JUDGED, "No conclusion is ready for review"),
+        Act.MARK: (is_judged, "No conclusion is ready for review"),
+        Act.ATTACH: (is_judged, "No conclusion is ready for review"),
+        Act.REWORD: (is_judged, "No conclusion is ready for review"),
         Act.APPROVE: (run.status == Status.NEEDS_APPROVAL, "No action is waiting for approval"),
         Act.RESOLVE: (run.stop_code in IN_DOUBT, "No action is in doubt"),
         Act.RESUME: (run.status in _STOPPED, "This run has not stopped"),

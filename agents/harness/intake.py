@@ -9,7 +9,7 @@ from agents.documents import require_size, require_total_size
 from agents.documents.junit import is_report
 from agents.documents.transcripts import Observation, read_transcript
 from agents.errors import Conflict, Invalid
-from agents.harness import criteria, evidence, guards, uploads, workspaces
+from agents.harness import awaiting, criteria, evidence, guards, uploads, workspaces
 from agents.harness.change import Change, by_account, writing
 from agents.harness.conclusions import conclude
 from agents.harness.goals import goal_hash, store_goal
@@ -32,7 +32,7 @@ from agents.wording import quoted
 def create_run(
     project: Project, request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False
 ) -> Run:
-    run = Run(project=project, created_by=actor, outside=request.submission is not None)
+    run = Run(project=project, created_by=actor, outside=request.is_outside)
     if idempotency_key:
         run.idempotency_key = idempotency_key
         run.request_hash = hash_json([project.slug, request.model_dump(mode="json", exclude={"project"})])
@@ -87,6 +87,8 @@ def _start(
     change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(goal))
     if request.submission:
         _receive(change, request.submission, sources, run.created_by, pasted)
+    elif run.outside:
+        awaiting.begin(change, [_source_as_evidence(name, text, run) for name, text in sources.items()])
     else:
         for name, text in sources.items():
             run.sources.create(name=name, text=text)

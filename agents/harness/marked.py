@@ -7,6 +7,7 @@ from typing import Any
 from agents import gap
 from agents.gap.types import Span
 from agents.harness.anchors import Finder, overlaps, still_says
+from agents.harness.parts import sent_as_work
 from agents.models import Claim, ClaimMark, Evidence, Run
 
 Kind = ClaimMark.Kind
@@ -51,6 +52,7 @@ def _marks(run: Run) -> list[ClaimMark]:
         return marks
     # A reviewer who has since become an author no longer vouches for the work.
     authors = set(run.conclusions.values_list("submitted_by", flat=True))
+    authors.update(sent_as_work().filter(run=run).values_list("attested_by", flat=True))
     return [mark for mark in marks if mark.is_fault or mark.reviewer_id not in authors]
 
 

@@ -1,6 +1,6 @@
 """The parts that an account has played in a run."""
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.models import Acceptance, Account, ClaimMark, Conclusion, Evidence, Goal, Run, Verdict
 
@@ -10,12 +10,18 @@ def played_by(account: Account | OuterRef) -> dict[str, Q]:
     run = OuterRef("pk")
     return {
         "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
-        | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account))),
+        | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account)))
+        | Q(Exists(sent_as_work().filter(run=run, attested_by=account))),
         "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account)))
         | Q(Exists(ClaimMark.objects.filter(run=run, reviewer=account)))
         | Q(Exists(Evidence.objects.filter(run=run, attested_by=account, details__attached=True))),
         "owner": Q(Exists(Acceptance.objects.filter(run=run, owner=account))),
     }
+
+
+def sent_as_work() -> QuerySet[Evidence]:
+    """The evidence whose sender is an author: not an answer to a question, nor a reviewer's attachment."""
+    return Evidence.objects.filter(run__outside=True).exclude(details__has_key="attached")
 
 
 def other_parts(run: Run, account: Account, besides: str) -> list[str]:

@@ -66,8 +66,9 @@ def _built_on(run: Run, checkpoint: Checkpoint) -> list[str]:
 def _strike(checkpoint: Checkpoint) -> None:
     struck = [checkpoint.decision]
     # A reviewer who decided before the machine had also caused the machine's verdict, ticks and all.
-    if checkpoint.verdict and checkpoint.verdict.machine and checkpoint.state["verdict_id"] is None:
-        struck.append(checkpoint.verdict.machine)
+    machine = checkpoint.verdict.machine if checkpoint.verdict else None
+    if machine and machine.id > (checkpoint.state["verdict_id"] or 0):
+        struck.append(machine)
     for decision in struck:
         decision.retracted_at = timezone.now()
         decision.save(update_fields=["retracted_at"])

@@ -7,6 +7,7 @@ from agents.contract import VerdictIn
 from agents.errors import Invalid
 from agents.harness import (
     actions,
+    awaiting,
     cautions,
     checkpoints,
     claims,
@@ -31,16 +32,18 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: date
     guards.require(run, guards.Act.VERDICT, given.digest)
     assert run.conclusion is not None
     rejected = {item.key for item in evidence.rejected_with(run, given.reject_evidence)}
-    stale_labels = bool(rejected) or run.verdict is None
+    is_unjudged = run.verdict is None or awaiting.has_new_evidence(run)
+    stale_labels = bool(rejected) or is_unjudged
     checked = claims.examine(run, without=rejected) if stale_labels else None
     with by_account(run, actor) as change:
         guards.require(change.run, guards.Act.VERDICT, given.digest)
+        before = checkpoints.take(change.run, with_claims=checked is not None)
+        awaiting.lapse_outdated_pass(change)
         _require_sensible(change.run, given, rejected)
         change.not_before = not_before
-        before = checkpoints.take(change.run, with_claims=checked is not None)
         if checked is not None:
             claims.store_keeping_judged(run.conclusion, checked, rejected)
-            if run.verdict is None:
+            if is_unjudged:
                 gate.record_faults(change, checked)
         actions.abandon_open(change)
         evidence.reject(change, given.reject_evidence)

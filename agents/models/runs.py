@@ -152,6 +152,10 @@ class Run(models.Model):
         return self.status in ENDED
 
     @property
+    def awaits_first_submission(self) -> bool:
+        return self.outside and not self.can_answer and not self.has_ended
+
+    @property
     def stage(self) -> str:
         """Its status or, if it has stopped, the one that it will resume."""
         return self.resume_to or self.status

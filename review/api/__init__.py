@@ -7,6 +7,7 @@ from ninja.security import HttpBearer
 from agents.models import Account
 from review import tokens
 from review.api import (
+    additions,
     errors,
     log,
     marks,
@@ -37,6 +38,7 @@ api = NinjaAPI(
     description="Get a token with `holdgate token NAME --role ROLE`.",
 )
 api.add_router("", runs.router)
+api.add_router("", additions.router)
 api.add_router("", owners.router)
 api.add_router("", revisions.router)
 api.add_router("", retractions.router)

@@ -26,7 +26,7 @@ def create_run(
     body: RunIn,
     key: Annotated[str, Header(alias="Idempotency-Key", max_length=255)] = "",
 ) -> Created[RunOut]:
-    """With a `submission`, the work was done elsewhere. Without one, Holdgate's agents do it."""
+    """With a `submission`, the work was done elsewhere. With `outside`, it will be. Else Holdgate does it."""
     run = decisions.start(body, actor=account_of(request), idempotency_key=key)
     return Created(201, shown(request, run.id))
 

@@ -22,7 +22,7 @@ PASTED_SOURCE = "pasted-text"
 
 class NewRunForm(Form):
     way = forms.ChoiceField(
-        choices=[("agent", "agent"), ("outside", "outside")], initial="agent", label=_("Way in")
+        choices=[(way, way) for way in ("agent", "outside", "mine")], initial="agent", label=_("Way in")
     )
     project = forms.ChoiceField(label=_("Project"))
     conclusion = Prose(
@@ -58,7 +58,8 @@ class NewRunForm(Form):
         work = {
             "sources": sources,
             "submission": submission,
-            "workspace": None if submission else _workspace(data),
+            "outside": data["way"] != "agent",
+            "workspace": _workspace(data) if data["way"] == "agent" else None,
         }
         return validated(RunIn, goal=goal, project=data["project"], **work)
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from agents import harness
+from agents.harness import awaiting
 from agents.harness.retractions import RETRACTED
 from agents.models import Acceptance, Account, Checkpoint, Decision, Run, Status, Verdict
 
@@ -27,7 +28,8 @@ class Deciding:
         machine = self._run.verdict.machine_verdict if self._run.verdict else None
         claims = self._run.conclusion.claims.all() if self._run.conclusion else []
         overrules = any(claim.is_marked_fault or claim.is_overruled for claim in claims)
-        return machine is not None and machine.decision == Decision.PASS and not overrules
+        passed = machine is not None and machine.decision == Decision.PASS
+        return passed and not overrules and not awaiting.has_new_evidence(self._run)
 
     def has_new_revision(self) -> bool:
         seen = self._run.events.filter(digest=self._digest).values("seq")[:1]

@@ -95,4 +95,6 @@ def status_reason(run: Run) -> str:
 
 
 def status_look(run: Run) -> Look:
+    if run.status == Status.NEEDS_RESUBMISSION and not run.can_answer:
+        return Look("plain", "○", _("Needs a submission"))
     return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))

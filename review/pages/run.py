@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.errors import Forbidden
-from agents.harness import Act, accepted_by, cautions, suggested_criteria
+from agents.harness import Act, accepted_by, awaiting, cautions, suggested_criteria
 from agents.harness.history import changes_since, describe
 from agents.models import (
     Acceptance,
@@ -179,6 +179,9 @@ class RunPage:
         if run.conclusion and not run.is_working:
             return run.conclusion.writer == quoting.NAME
         return not run.outside and not ModelEndpoint.has_agent(run.project)
+
+    def has_new_evidence(self) -> bool:
+        return not self.run.has_ended and awaiting.has_new_evidence(self.run)
 
     def is_admin(self) -> bool:
         return access.projects_as_person(self._account, Role.ADMIN).filter(id=self.run.project_id).exists()

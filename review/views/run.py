@@ -14,7 +14,7 @@ from agents.harness import Act, outputs
 from agents.models import Account, Run
 from review import access, downloads, queue
 from review.pages import just_decided
-from review.pages.addresses import page_for
+from review.pages.addresses import absolute, page_for
 from review.pages.run import RunPage
 from review.reading import consistent_read
 from review.views import buttons
@@ -57,6 +57,7 @@ def _show(
     me = account(request)
     with consistent_read():
         page = RunPage(access.get_run(me, run_id), me, seen)
+        context = {"origin": absolute(request, "/").rstrip("/"), **context}
         return render(request, "run/page.html", {"page": page, "run": page.run, **context}, status=status)
 
 

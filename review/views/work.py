@@ -28,7 +28,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
     def save() -> str:
         wanted = form.request(goal.goal())
-        is_quoting = not wanted.submission and any(p.slug == wanted.project for p in modelless)
+        is_quoting = not wanted.is_outside and any(p.slug == wanted.project for p in modelless)
         if is_quoting and wanted.workspace:
             raise Invalid("archive", "The quoting agent cannot work on code. An admin can connect a model.")
         if is_quoting and not wanted.sources:

@@ -1,0 +1,59 @@
+"""Evidence from an outside agent or CI, sent without proposing to finish."""
+
+from agents.contract import AdditionIn
+from agents.harness import claims, criteria, evidence, guards, hints, intake
+from agents.harness.change import Change, by_account, locked, writing
+from agents.harness.conclusions import conclude
+from agents.models import Account, Conclusion, Provenance, Run, Status
+
+
+def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
+    with by_account(run, actor) as change:
+        run, before = change.run, change.run.digest
+        guards.require(run, guards.Act.SUBMIT)
+        held = {item.key: item.id for item in run.evidence.filter(superseded=False).defer("text")}
+        _store(change, given, actor)
+        # A request that is sent again adds nothing, so it must not undo a review or stop an evaluation.
+        change.overtakes = is_new = run.digest != before
+        if is_new:
+            _follow_up(change, actor)
+    if is_new and run.verdict:
+        _label_claims_again(run, held)
+    return run
+
+
+def _store(change: Change, given: AdditionIn, sender: Account) -> None:
+    run = change.run
+    if given.artifact_version not in (None, run.artifact_version):
+        run.artifact_version = given.artifact_version or ""
+        change.record("artifact.changed", version=run.artifact_version)
+    items = [intake._as_evidence(item, run) for item in given.evidence]
+    intake._require_valid(items, run)
+    for item in items:
+        item.provenance, item.attested_by = Provenance.ATTESTED, sender
+        evidence.add(change, item)
+
+
+def _follow_up(change: Change, sender: Account) -> None:
+    """The verdict that sent the work back stays, as it is the agent's feedback. No other may."""
+    run = change.run
+    if run.conclusion is None or run.status == Status.NEEDS_RESUBMISSION:
+        criteria.refresh(change)
+    else:
+        run.submitted_by = sender
+        conclude(
+            change, Conclusion(text=run.conclusion.text, submitted_by=sender, pasted=run.conclusion.pasted)
+        )
+
+
+def _label_claims_again(run: Run, held: dict[str, int]) -> None:
+    """Their links would point into replaced texts. `held` is the evidence before, by key."""
+    assert run.conclusion is not None
+    report = claims.examine(run)
+    with writing():
+        if locked(run.id).digest != run.digest:
+            return
+        counting = {item.id for item in run.evidence.defer("text") if item.counts}
+        gone = [key for key, number in held.items() if number not in counting]
+        claims.store_keeping_judged(run.conclusion, report, gone)
+    hints.broadcast(run.id, None)
