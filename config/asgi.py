@@ -1,4 +1,4 @@
-"""Pages, the API and sockets as one ASGI application."""
+"""Pages, the API, the MCP server and sockets as one ASGI application."""
 
 import os
 
@@ -9,5 +9,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _http = get_asgi_application()
 
 from review.consumers import sockets  # noqa: E402 (it imports models, so Django must be set up)
+from review.mcp.endpoint import with_mcp  # noqa: E402
 
-application = ProtocolTypeRouter({"http": _http, "websocket": sockets})
+application = ProtocolTypeRouter({"http": with_mcp(_http), "websocket": sockets})

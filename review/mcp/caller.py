@@ -1,0 +1,45 @@
+"""The account behind a request's token."""
+
+from dataclasses import dataclass
+from typing import Self
+from uuid import UUID
+
+from django.http import HttpRequest
+
+from agents.errors import Refusal
+from agents.models import Account, Run
+from review import access, tokens
+from review.api import present
+from review.api.schemas import RunOut
+from review.reading import consistent_read
+
+
+class Unauthorized(Refusal):
+    status = 401
+    code = "unauthorized"
+
+
+@dataclass(frozen=True)
+class Caller:
+    request: HttpRequest
+    account: Account
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise Unauthorized(
+                "Send a token as “Authorization: Bearer TOKEN”. There is no OAuth sign-in: "
+                "`holdgate token NAME --role agent` prints a token."
+            )
+        if (account := tokens.account_for(secret.strip())) is None:
+            raise Unauthorized("This token is unknown, revoked or expired. An admin can issue another.")
+        return cls(request, account)
+
+    def run(self, run_id: UUID) -> Run:
+        return access.get_run(self.account, run_id)
+
+    def shown(self, run_id: UUID) -> RunOut:
+        """As the API shows it, so that the two cannot disagree."""
+        with consistent_read():
+            return present.run(self.request, self.run(run_id))

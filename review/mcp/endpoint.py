@@ -1,0 +1,75 @@
+"""What a request to /mcp passes before the `mcp` package sees it: its host, origin, token and size."""
+
+from collections.abc import Awaitable, Callable, MutableMapping
+from importlib import import_module
+from io import BytesIO
+from typing import Any
+from urllib.parse import urlsplit
+
+from asgiref.sync import ThreadSensitiveContext, sync_to_async
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest, JsonResponse
+
+from agents.errors import Forbidden, Refusal, TooLarge
+from review.mcp.caller import Caller, Unauthorized
+from review.middleware import error_body
+
+PATHS = ("/mcp", "/mcp/")
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+
+
+def with_mcp(others: Callable[..., Awaitable[None]]) -> Application:
+    async def route(scope: Message, receive: Receive, send: Send) -> None:
+        await (_serve if scope["path"] in PATHS else others)(scope, receive, send)
+
+    return route
+
+
+async def _serve(scope: Message, receive: Receive, send: Send) -> None:
+    request = ASGIRequest(scope, BytesIO())
+    # As Django does for a view: without it, all requests would share one thread for the database.
+    async with ThreadSensitiveContext():  # type: ignore[no-untyped-call]
+        try:
+            await database_sync_to_async(_admit)(request)
+        except Refusal as refusal:
+            await _refuse(refusal, send)
+            return
+        # Importing `mcp` takes a second, which neither start-up nor the event loop should spend.
+        server = await sync_to_async(import_module)("review.mcp.server")
+        await server.handle({**scope, server.REQUEST: request}, receive, send)
+
+
+def _admit(request: HttpRequest) -> None:
+    _require_own_address(request)
+    Caller.of(request)
+    size, limit = request.headers.get("Content-Length", ""), settings.MAX_REQUEST_BYTES
+    if size.isdecimal() and int(size) > limit:
+        raise TooLarge(f"The request is {int(size):,} bytes; the limit is {limit:,}.")
+
+
+def _require_own_address(request: HttpRequest) -> None:
+    """A proxy may pass on the public host or put its own, so the public origin is good with either."""
+    try:
+        host = request.get_host()
+    except DisallowedHost:
+        detail = "Holdgate is not served under this host name. Set HOLDGATE_URL to the address that you use."
+        raise Refusal(detail, code="unknown_host") from None
+    public = urlsplit(settings.PUBLIC_URL)
+    own = [f"http://{host}", f"https://{host}", f"{public.scheme}://{public.netloc}"]
+    if (origin := request.headers.get("Origin")) and origin.lower() not in map(str.lower, own):
+        raise Forbidden("Pages of another origin cannot use this server.", code="foreign_origin")
+
+
+async def _refuse(refusal: Refusal, send: Send) -> None:
+    challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthorized) else {}
+    response = JsonResponse(error_body(refusal), headers=challenge)
+    headers = [(name.lower().encode(), value.encode()) for name, value in response.items()]
+    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.body", "body": response.content})
