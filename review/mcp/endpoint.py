@@ -35,7 +35,7 @@ def with_mcp(others: Callable[..., Awaitable[None]]) -> Application:
 async def _serve(scope: Message, receive: Receive, send: Send) -> None:
     request = ASGIRequest(scope, BytesIO())
     # As Django does for a view: without it, all requests would share one thread for the database.
-    async with ThreadSensitiveContext():  # type: ignore[no-untyped-call]
+    async with ThreadSensitiveContext():
         try:
             await database_sync_to_async(_admit)(request)
         except Refusal as refusal:
