@@ -1,7 +1,7 @@
 """Evidence from an outside agent or CI, sent without proposing to finish."""
 
 from agents.contract import AdditionIn
-from agents.harness import claims, criteria, evidence, guards, hints, intake
+from agents.harness import claims, criteria, evidence, guards, hints, intake, senders
 from agents.harness.change import Change, by_account, locked, writing
 from agents.harness.conclusions import conclude
 from agents.models import Account, Conclusion, Provenance, Run, Status
@@ -29,6 +29,7 @@ def _store(change: Change, given: AdditionIn, sender: Account) -> None:
         change.record("artifact.changed", version=run.artifact_version)
     items = [intake._as_evidence(item, run) for item in given.evidence]
     intake._require_valid(items, run)
+    senders.require_replaceable(items, run, sender)
     for item in items:
         item.provenance, item.attested_by = Provenance.ATTESTED, sender
         evidence.add(change, item)

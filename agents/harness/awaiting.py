@@ -12,6 +12,7 @@ REASON = "It waits for the agent's first submission."
 def begin(change: Change, sources: Iterable[Evidence]) -> None:
     for item in sources:
         item.provenance, item.attested_by = Provenance.ATTESTED, change.run.created_by
+        item.details = {"given": True}
         evidence.add(change, item)
     change.move(Status.NEEDS_RESUBMISSION, REASON)
     criteria.refresh(change)

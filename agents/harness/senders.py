@@ -61,6 +61,10 @@ def require_replaceable(items: Iterable[Evidence], run: Run, sender: Account) ->
             continue
         if "call" in old.details and "call" not in item.details:
             raise Invalid("evidence", f"“{item.key}” is a call in a transcript, and cannot be replaced.")
+        if old.attested_by != sender and old.details.get("given"):
+            raise Invalid(
+                "evidence", f"“{item.key}” came with the goal, and cannot be replaced. Use another key."
+            )
         if old.attested_by != sender and old.attested_by.username in believed:
             detail = f"“{item.key}” was sent by {old.attested_by}, whom a criterion names. Use another key."
             raise Invalid("evidence", detail)

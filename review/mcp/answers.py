@@ -30,6 +30,7 @@ class Standing(Out):
     status_reason: str
     next_step: str
     artifact_version: str | None
+    resubmit_by: datetime | None = Field(description="After this, the run goes to a person.")
 
 
 class Criterion(CriterionOut):

@@ -11,6 +11,7 @@ from agents.contract.work import MAX_SOURCES
 
 # Clients commonly give up on a call after a minute.
 Seconds = Annotated[float, Field(ge=0, le=50, description="How long to wait at most.")]
+Key = Annotated[str, Field(max_length=255, description="Any unique text. It makes this call safe to repeat.")]
 
 
 class Listing(Input):
@@ -31,9 +32,7 @@ class Reading(OnRun):
 class Starting(Input):
     goal: GoalIn
     sources: list[SourceIn] = Field([], max_length=MAX_SOURCES, description="Documents that you were given.")
-    idempotency_key: str = Field(
-        "", max_length=255, description="Any unique text. Calling again with it gives the same run."
-    )
+    idempotency_key: Key = ""
 
 
 class Adding(AdditionIn, OnRun):
@@ -46,6 +45,7 @@ class Waits(OnRun):
 
 class Proposing(SubmissionIn, Waits):
     wait_seconds: Seconds = 20
+    idempotency_key: Key = ""
 
     def submission(self) -> SubmissionIn:
         return SubmissionIn.model_construct(

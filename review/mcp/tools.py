@@ -73,7 +73,8 @@ def add_evidence(caller: Caller, given: arguments.Adding) -> answers.Progress:
 
 
 def propose_finish(caller: Caller, given: arguments.Proposing) -> answers.Feedback:
-    decisions.submit(caller.run(given.run_id), given.submission(), actor=caller.account)
+    run = caller.run(given.run_id)
+    decisions.submit(run, given.submission(), actor=caller.account, idempotency_key=given.idempotency_key)
     return read_feedback(caller, given)
 
 

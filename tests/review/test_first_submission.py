@@ -1,6 +1,9 @@
 """A run that waits for an outside agent's first submission."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from agents import harness
 from agents.harness import Act
@@ -37,6 +40,17 @@ def test_it_goes_on_waiting_when_its_goal_is_revised(run, maya):
     revised = maya.edit(run, goal(suite=OUTCOME, price="The price is given"))
     assert (revised["status"], revised["status_reason"]) == (run["status"], run["status_reason"])
     assert states(revised) == {"suite": "missing", "price": "unconfirmed"}
+
+
+def test_it_goes_to_a_person_if_nothing_comes_and_can_still_be_worked_on(run, maya, bot):
+    Run.objects.update(status_since=timezone.now() - timedelta(days=400))
+    harness.sweep()
+    assert run["goal"]["title"] in text_of(maya.browser().get("/"))
+    assert "Wait longer" in text_of(maya.browser().get(run["url"]))
+
+    late = bot.act(run, "evidence", {"evidence": suite()["evidence"]})
+    assert (late["status"], states(late)) == ("blocked", {"suite": "met"})
+    assert maya.act(run, "resume")["status_reason"] == run["status_reason"]
 
 
 def test_nothing_that_needs_a_conclusion_is_possible(run):
@@ -91,7 +105,7 @@ def test_the_form_opens_one_whose_page_says_how_to_point_an_agent_at_it(maya, se
     assert (run.outside, run.conclusion) == (True, None)
     assert "https://gate.example/mcp" in text_of(page)
     assert f"Read the goal of Holdgate run {run.id}" in text_of(page)
-    assert "revision" not in text_of(page)
+    assert "Submit a revision" not in text_of(page)
 
     browser.post(f"/runs/{run.id}/resubmit/", {"conclusion": "Done."})
     assert maya.settled({"id": run.id})["conclusion"]["revision"] == 1

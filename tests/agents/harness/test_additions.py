@@ -90,6 +90,14 @@ def test_whoever_adds_evidence_is_an_author(project, bot, reviewer):
     assert reviewer.verdict(run, "PASS", expect=403)["code"] == "separation_of_duties"
 
 
+def test_an_agent_can_replace_neither_the_goals_sources_nor_a_named_senders_evidence(project, bot, owner):
+    ci, wanted = bot.member("ci", project, "agent"), goal(suite=OUTCOME)
+    wanted["criteria"][0]["evidence_from"] = ["ci"]
+    run = add(ci, owner.start(wanted, sources=SOURCES, outside=True), suite("failed")["evidence"])
+    assert "was sent by ci" in add(bot, run, suite()["evidence"], 422)["detail"]
+    assert "came with the goal" in add(bot, run, [{"key": "aster.md", "text": "Free."}], 422)["detail"]
+
+
 def test_a_refused_addition_keeps_none_of_itself(bot, reviewer, outsider):
     run, good = bot.start(goal(suite=OUTCOME), outside=True), suite()["evidence"]
     astray = {"key": "t2", "text": "x", "criteria": ["sweet"]}

@@ -84,6 +84,20 @@ def test_every_kind_of_check_is_explained_with_its_arguments(bot):
             assert str(argument).replace("'", '"') in criterion["how_to_meet"]
 
 
+def test_a_criterion_says_whose_evidence_it_believes(bot, reviewer):
+    wanted = goal(suite=OUTCOME)
+    wanted["criteria"][0]["evidence_from"] = ["rita"]
+    assert "sent by rita" in Mcp(bot).call("start_run", goal=wanted)["criteria"][0]["how_to_meet"]
+
+
+def test_a_proposal_that_is_repeated_under_its_key_spends_no_round(bot):
+    run = opened(bot)
+    for seconds in (20, 0):
+        proposal = {"conclusion": "Done.", "idempotency_key": "k", "wait_seconds": seconds}
+        Mcp(bot).call("propose_finish", run_id=run["id"], **proposal)
+    assert bot.settled(run)["usage"]["rounds"] == 1
+
+
 def test_the_list_has_new_goals_and_ones_own_work_in_pages(bot, reviewer, owner, outsider):
     first, own = opened(reviewer), bot.start(goal(suite=OUTCOME), submission=suite("failed"))
     owner.start(goal(suite=OUTCOME), submission=suite("failed"))
