@@ -5,6 +5,7 @@ from datetime import datetime
 from agents import harness
 from agents.contract import (
     AcceptanceIn,
+    AdditionIn,
     AnswerIn,
     ApprovalIn,
     GoalEditIn,
@@ -38,6 +39,11 @@ def submit(
 ) -> Run:
     access.require(actor, run, Act.SUBMIT)
     return harness.submit(run, submission, actor=actor, idempotency_key=idempotency_key, pasted=pasted)
+
+
+def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
+    access.require(actor, run, Act.SUBMIT)
+    return harness.add_evidence(run, given, actor=actor)
 
 
 def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: datetime | None = None) -> Run:

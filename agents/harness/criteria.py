@@ -127,8 +127,9 @@ def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
 
 
 def _has_failed(criterion: Criterion, result: Result, run: Run) -> bool:
-    """Not while Holdgate's agents are still gathering, nor for a call that has yet to be made."""
-    was_offered = run.outside or run.status == Status.EVALUATING or criterion.check_type == "command"
+    """Not while an agent is still gathering, nor for a call that has yet to be made."""
+    was_sent = run.outside and (result.found or run.stage != Status.NEEDS_RESUBMISSION)
+    was_offered = was_sent or run.status == Status.EVALUATING or criterion.check_type == "command"
     return result.state == State.UNMET and was_offered and criterion.check_type != "tool_call"
 
 
