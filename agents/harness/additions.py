@@ -1,10 +1,10 @@
 """Evidence from an outside agent or CI, sent without proposing to finish."""
 
 from agents.contract import AdditionIn
-from agents.harness import claims, criteria, evidence, guards, hints, intake, senders
+from agents.harness import attested, claims, criteria, guards, hints
 from agents.harness.change import Change, by_account, locked, writing
 from agents.harness.conclusions import conclude
-from agents.models import Account, Conclusion, Provenance, Run, Status
+from agents.models import Account, Conclusion, Run, Status
 
 
 def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
@@ -12,7 +12,7 @@ def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
         run, before = change.run, change.run.digest
         guards.require(run, guards.Act.SUBMIT)
         held = {item.key: item.id for item in run.evidence.filter(superseded=False).defer("text")}
-        _store(change, given, actor)
+        attested.store(change, given, actor)
         # A request that is sent again adds nothing, so it must not undo a review or stop an evaluation.
         change.overtakes = is_new = run.digest != before
         if is_new:
@@ -20,19 +20,6 @@ def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
     if is_new and run.verdict:
         _label_claims_again(run, held)
     return run
-
-
-def _store(change: Change, given: AdditionIn, sender: Account) -> None:
-    run = change.run
-    if given.artifact_version not in (None, run.artifact_version):
-        run.artifact_version = given.artifact_version or ""
-        change.record("artifact.changed", version=run.artifact_version)
-    items = [intake._as_evidence(item, run) for item in given.evidence]
-    intake._require_valid(items, run)
-    senders.require_replaceable(items, run, sender)
-    for item in items:
-        item.provenance, item.attested_by = Provenance.ATTESTED, sender
-        evidence.add(change, item)
 
 
 def _follow_up(change: Change, sender: Account) -> None:

@@ -4,19 +4,15 @@ from collections.abc import Mapping
 
 from django.db import IntegrityError
 
-from agents.contract import EvidenceIn, RunIn, SubmissionIn
-from agents.documents import require_size, require_total_size
-from agents.documents.junit import is_report
+from agents.contract import RunIn, SubmissionIn
 from agents.documents.transcripts import read_transcript
 from agents.errors import Conflict, Invalid
 from agents.harness import (
+    attested,
     awaiting,
     criteria,
-    evidence,
     guards,
     repeats,
-    senders,
-    transcribed,
     uploads,
     workspaces,
 )
@@ -28,15 +24,12 @@ from agents.models import (
     Account,
     Conclusion,
     DeletedRun,
-    Evidence,
     PolicyVersion,
     Project,
-    Provenance,
     Run,
     Status,
     Workspace,
 )
-from agents.wording import quoted
 
 
 def create_run(
@@ -103,7 +96,7 @@ def _start(
     if request.submission:
         _receive(change, request.submission, sources, run.created_by, pasted)
     elif run.outside:
-        awaiting.begin(change, [_source_as_evidence(name, text, run) for name, text in sources.items()])
+        awaiting.begin(change, [attested.of_source(name, text, run) for name, text in sources.items()])
     else:
         for name, text in sources.items():
             run.sources.create(name=name, text=text)
@@ -125,19 +118,7 @@ def _receive(
     text = submission.conclusion or transcript.last_words or (run.conclusion.text if run.conclusion else "")
     if not text:
         raise Invalid("submission.conclusion", "The first submission needs a conclusion.")
-    if submission.artifact_version not in (None, run.artifact_version):
-        run.artifact_version = submission.artifact_version or ""
-        change.record("artifact.changed", version=run.artifact_version)
-    items = [
-        *(_source_as_evidence(name, body, run) for name, body in sources.items()),
-        *transcribed.as_evidence(transcript.observations, run, sender),
-        *(_as_evidence(item, run) for item in submission.evidence),
-    ]
-    _require_valid(items, run)
-    senders.require_replaceable(items, run, sender)
-    for item in items:
-        item.provenance, item.attested_by = Provenance.ATTESTED, sender
-        evidence.add(change, item)
+    attested.store(change, submission, sender, sources, transcript.observations)
     if run.digest != digest or not repeats.changes_nothing(run, text):
         run.submitted_by = sender
         conclude(change, Conclusion(text=text, submitted_by=sender, pasted=pasted))
@@ -145,41 +126,3 @@ def _receive(
         raise Invalid("conclusion", "Nothing has changed, so the verdict would be the same.")
     else:
         repeats.keep_the_verdict(change)
-
-
-def _source_as_evidence(name: str, text: str, run: Run) -> Evidence:
-    """A document holds whatever the artifact is. A test report does not."""
-    item = Evidence(key=name, title=name, text=text)
-    return _made_on(run.artifact_version, item) if is_report(text) else item
-
-
-def _as_evidence(sent: EvidenceIn, run: Run) -> Evidence:
-    item = Evidence(key=sent.key, title=sent.title or sent.key, text=sent.text, outcome=sent.outcome or "")
-    item.criteria = sorted(set(sent.criteria))
-    if "artifact_version" not in sent.model_fields_set:
-        return _made_on(run.artifact_version, item)
-    return _made_on(sent.artifact_version, item) if sent.artifact_version else item
-
-
-def _made_on(version: str, item: Evidence) -> Evidence:
-    item.artifact_version, item.tied_to_artifact = version, True
-    return item
-
-
-def _require_valid(items: list[Evidence], run: Run) -> None:
-    known, seen = list(criteria.standings(run)), set()
-    attached, total = set(run.evidence.filter(details__attached=True).values_list("key", flat=True)), 0
-    for item in items:
-        size = len(item.text.encode())
-        total += size
-        require_size(item.key, size)
-        require_total_size(item.key, total)
-        if item.key in seen:
-            detail = f"“{item.key}” names two things: sources, messages and evidence share one set of keys."
-            raise Invalid("evidence", detail)
-        if item.key in attached:
-            raise Invalid("evidence", f"“{item.key}” is a reviewer's attachment, and cannot be replaced.")
-        seen.add(item.key)
-        if unknown := [key for key in item.criteria if key not in known]:
-            detail = f"Evidence “{item.key}” names {quoted(unknown)}, but the criteria are {quoted(known)}."
-            raise Invalid("evidence", detail, code="unknown_criterion")

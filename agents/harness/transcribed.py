@@ -1,11 +1,13 @@
 """A transcript's observations as evidence, beside those of the run's earlier transcripts."""
 
+from collections.abc import Sequence
+
 from agents.documents.transcripts import Observation
 from agents.hashing import hash_json, hash_text
 from agents.models import Account, Evidence, Outcome, Run
 
 
-def as_evidence(observations: list[Observation], run: Run, sender: Account) -> list[Evidence]:
+def as_evidence(observations: Sequence[Observation], run: Run, sender: Account) -> list[Evidence]:
     live = list(run.evidence.filter(superseded=False).defer("text")) if observations else []
     held = {item.key: _look(item) for item in live}
     calls = [item for item in live if "call" in item.details and item.attested_by_id == sender.id]
