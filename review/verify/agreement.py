@@ -1,0 +1,124 @@
+"""Whether an archive agrees with its own events and its receipt.
+
+The manifest vouches only for what the database held at export. These find what was altered there before.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from agents import chain
+from agents.hashing import hash_json, hash_text
+from review.verify import outline
+from review.verify.contents import POLICY, Contents, Record
+from review.verify.report import Alteration
+
+# What is compared is named, so that a later release can add to either side.
+_EVIDENCE = ("key", "sha256", "outcome", "artifact_version", "provenance")
+_VERDICT = ("revision", "digest", "decision", "by", "reviewer", "machine", "waived", "retracted")
+_DECISION = ("revision", "digest", "decision", "owner", "retracted")
+
+
+def with_events(held: Contents) -> list[Alteration]:
+    # The other checks rest on the events.
+    return [*_chain(held)] or [*_evidence(held), *_conclusions(held)]
+
+
+def with_receipt(held: Contents, receipt: Record) -> Iterator[Alteration]:
+    head = receipt["events"]
+    if receipt["run"]["id"] != held.manifest["run"]["id"]:
+        yield Alteration("the receipt", "changed for another run's")
+        return
+    if [event["hash"] for event in held.events if event["seq"] == head["count"]] != [head["head"]]:
+        yield Alteration(f"events 1 to {head['count']}", "changed, and hashed again")
+    yield from _goal(held, receipt["goal"])
+    yield from _accepted_conclusion(held, receipt["conclusion"], head["count"])
+    if held.has(POLICY) and hash_json(held.json(POLICY)["document"]) != receipt["policy"]["sha256"]:
+        yield Alteration("the policy", "changed", POLICY)
+    yield from _records("evidence", receipt["evidence"], held.evidence, (*_EVIDENCE, "sender"))
+    # A redaction may take quoted words out of any free text.
+    words = () if held.redactions(head["count"]) else ("reason_sha256", "model")
+    yield from _records("verdict", receipt["verdicts"], _hashed(held, "verdicts"), _VERDICT + words)
+    decided = _hashed(held, "decisions")[: len(receipt["decisions"])]
+    yield from _records("owner's decision", receipt["decisions"], decided, _DECISION + words)
+
+
+def _chain(held: Contents) -> Iterator[Alteration]:
+    head, numbers = held.manifest["events"], [event["seq"] for event in held.events]
+    broken = chain.first_break(held.manifest["run"]["id"], held.events)
+    if not broken and [event["hash"] for event in held.events[-1:]] != [head["head"]]:
+        broken = len(numbers) + (len(numbers) < head["count"])
+    if broken:
+        yield Alteration(f"event {broken}", "changed" if broken in numbers else "removed", "events.jsonl")
+
+
+def _evidence(held: Contents) -> Iterator[Alteration]:
+    redacted = {sha256 for event in held.redactions() for sha256 in event["data"]["sha256"]}
+    for item in held.evidence:
+        if held.sha256(item["file"]) != item["sha256"] and item["sha256"] not in redacted:
+            yield Alteration(f"evidence “{item['key']}”", "changed", item["file"])
+    added = [event["data"] for event in held.events_of("evidence.added")]
+    yield from _records("evidence", added, held.evidence, _EVIDENCE)
+
+
+def _conclusions(held: Contents) -> Iterator[Alteration]:
+    written = {
+        str(event["data"]["revision"]): _as_redacted(held, event["data"], event["seq"])
+        for event in held.events_of("conclusion.written")
+    }
+    found = {str(each["revision"]): held.sha256(each["file"]) for each in held.records("conclusions")}
+    return (Alteration(f"conclusion {number}", how) for number, how in outline.differences(written, found))
+
+
+def _accepted_conclusion(held: Contents, accepted: Record, seq: int) -> Iterator[Alteration]:
+    found = [(each["revision"], held.sha256(each["file"])) for each in held.records("conclusions")]
+    if found[-1:] != [(accepted["revision"], _as_redacted(held, accepted, seq))]:
+        yield Alteration(f"conclusion {accepted['revision']}", "changed")
+
+
+def _as_redacted(held: Contents, conclusion: Record, seq: int) -> str:
+    """The hash that a conclusion should have by now, given the one that it had at event `seq`."""
+    sha256 = str(conclusion["sha256"])
+    for event in held.redactions(seq):
+        for each in event["data"]["conclusions"]:
+            if each["revision"] == conclusion["revision"] and each["sha256"] in (
+                sha256,
+                conclusion["sha256"],
+            ):
+                sha256 = each["now"]
+    return sha256
+
+
+def _goal(held: Contents, signed: Record) -> Iterator[Alteration]:
+    path = f"goals/{signed['revision']}.json"
+    if not held.has(path):
+        yield Alteration(f"goal {signed['revision']}", "removed", path)
+        return
+    goal = held.json(path)
+    goal["description_sha256"] = hash_text(goal["description"])
+    for field in ("title", "description_sha256", "risk"):
+        if goal[field] != signed[field]:
+            yield Alteration(f"the goal's {field.removesuffix('_sha256')}", "changed", path)
+    fields = sorted({field for criterion in signed["criteria"] for field in criterion})
+    yield from _records("criterion", signed["criteria"], goal["criteria"], fields)
+
+
+def _hashed(held: Contents, name: str) -> list[Record]:
+    return [each | {"reason_sha256": hash_text(each["reason"])} for each in held.records(name)]
+
+
+def _records(
+    each: str, signed: Iterable[Record], found: Iterable[Record], fields: Sequence[str]
+) -> Iterator[Alteration]:
+    def by_name(records: Iterable[Record]) -> dict[str, str]:
+        named: dict[str, list[Any]] = {}  # Superseded evidence shares its key.
+        for record in records:
+            name = f"“{record['key']}”" if "key" in record else str(record["number"])
+            named.setdefault(name, []).append(_facts(record, fields))
+        return {name: hash_json(facts) for name, facts in named.items()}
+
+    return (Alteration(f"{each} {n}", how) for n, how in outline.differences(by_name(signed), by_name(found)))
+
+
+def _facts(record: Record, fields: Sequence[str]) -> tuple[Any, ...]:
+    """An event writes an absent value as "", and a record as null."""
+    return tuple(record.get(field) or None for field in fields)

@@ -1,0 +1,103 @@
+"""What `holdgate verify` says, to a person or a program."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from agents.wording import counted, listed, quoted
+from review.verify.report import Alteration, Failed, Intact, Result
+
+ALTERATIONS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Result
+    code: str
+    detail: str
+    altered: tuple[Alteration, ...] = ()
+    intact: Intact | None = None
+
+    @classmethod
+    def of_failure(cls, failed: Failed) -> "Answer":
+        return cls(failed.result, failed.code, failed.detail, failed.altered)
+
+    @classmethod
+    def of(cls, intact: Intact, artifact: str | None) -> "Answer":
+        return cls(*_decide(intact, artifact), intact=intact)
+
+    def as_json(self) -> dict[str, Any]:
+        said = {"verified": self.result == Result.VERIFIED, "code": self.code, "detail": self.detail}
+        said |= {"altered": [asdict(each) for each in self.altered], "intact": self.intact is not None}
+        return said | (asdict(self.intact) | {"cannot_know": _unknown(self.intact)} if self.intact else {})
+
+    def as_text(self) -> str:
+        lines = [f"{self.code.replace('_', ' ').upper()}: {self.detail}"]
+        lines += [f"  {each}" for each in self.altered[:ALTERATIONS_SHOWN]]
+        if (more := len(self.altered) - ALTERATIONS_SHOWN) > 0:
+            lines.append(f"  and {more:,} more, which --json lists")
+        if self.intact:
+            lines += [f"  {name:<11}{value}" for name, value in _rows(self.intact)] + [_unknown(self.intact)]
+        return "\n".join(map(_printable, lines))
+
+
+def _decide(intact: Intact, artifact: str | None) -> tuple[Result, str, str]:
+    start = f"The {intact.kind} is intact"
+    if intact.withdrawal:
+        detail = "{by} withdrew the acceptance at {at}: {reason}".format(**intact.withdrawal)
+        return Result.NOT_ACCEPTED, "withdrawn", f"{start}, but {detail}"
+    if intact.receipt is None:
+        return (
+            Result.NOT_ACCEPTED,
+            "not_accepted",
+            f"{start}, but the run's status is {intact.run['status']}.",
+        )
+    accepted = intact.receipt["predicate"]["artifact_version"]
+    if artifact not in (None, accepted):
+        what = f"the artifact {accepted}" if accepted else "work with no artifact"
+        return Result.OTHER_ARTIFACT, "other_artifact", f"{start}, but it accepts {what}, not {artifact}."
+    return Result.VERIFIED, "verified", f"{start}, and the run was accepted."
+
+
+def _rows(intact: Intact) -> Iterator[tuple[str, str]]:
+    yield "Goal", intact.run["title"]
+    yield "Run", intact.run["id"]
+    if intact.receipt:
+        yield from _accepted(intact.receipt["predicate"])
+    yield from (("Redacted", _redacted(each)) for each in intact.redactions)
+    if intact.left_out:
+        yield "Left out", listed(intact.left_out)
+    yield "Key", intact.key_id
+
+
+def _accepted(signed: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "Accepted", f"by {listed(signed['acceptance']['owners'])} at {signed['acceptance']['at']}"
+    yield "Reviewer", signed["review"]["passed_by"] or "none passed it"
+    yield "Artifact", signed["artifact_version"] or "none"
+    yield "Conclusion", "revision {revision}, SHA-256 {sha256}".format(**signed["conclusion"])
+    met = sum(criterion["state"] == "met" for criterion in signed["criteria"])
+    yield "Criteria", f"{met} of {counted(len(signed['criteria']), 'criterion', 'criteria')} met"
+    for waiver in signed["waivers"]:
+        yield "Waived", f"“{waiver['key']}”, by {waiver['reviewer']}"
+    for each in (override for override in signed["overrides"] if override["in_force"]):
+        yield "Override", f"{each['reviewer']} gave PASS where the machine gave {each['machine']['decision']}"
+    yield "Caveats", ", ".join(caveat["kind"] for caveat in signed["caveats"]) or "none"
+
+
+def _redacted(each: dict[str, Any]) -> str:
+    parts = [f"evidence {quoted(each['evidence'])}"] * bool(each["evidence"])
+    parts += [f"conclusion {revision}" for revision in each["conclusions"]]
+    parts += [f"words in {counted(len(each['events']), 'event')}"] * bool(each["events"])
+    return f"by {each['by']} at {each['at']}: {listed(parts)}. What they held before cannot be checked."
+
+
+def _unknown(intact: Intact) -> str:
+    if intact.exported_at and (intact.withdrawal or not intact.receipt):
+        return f"This file cannot show what happened after its export at {intact.exported_at}."
+    since = f"after its export at {intact.exported_at}" if intact.exported_at else "later"
+    return f"This file cannot show whether the acceptance was withdrawn {since}. Only the server knows."
+
+
+def _printable(line: str) -> str:
+    """A title or a file's name must not move the cursor, or forge a line of the answer."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)

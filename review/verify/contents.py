@@ -1,0 +1,52 @@
+"""The files of an archive whose manifest holds."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+from agents import chain
+from review.verify import strict
+from review.verify.manifest import Members
+
+RECEIPT = "receipt.json"
+POLICY = "policy.json"
+
+Record = dict[str, Any]
+
+
+class Contents:
+    def __init__(self, members: Members, manifest: Record) -> None:
+        self._members, self.manifest = members, manifest
+
+    def has(self, path: str) -> bool:
+        return path in self.manifest["files"]
+
+    def sha256(self, path: str) -> str:
+        return str(self.manifest["files"][path]["sha256"])
+
+    def read(self, path: str) -> bytes:
+        """Hashed again, in case the file was replaced while it was being checked."""
+        data = self._members.read(path, self.manifest["files"][path]["size"])
+        if data is None or hashlib.sha256(data).hexdigest() != self.sha256(path):
+            raise OSError(0, "it changed while it was being read")
+        return data
+
+    def json(self, path: str) -> Any:
+        return strict.loads(self.read(path))
+
+    def records(self, name: str) -> list[Record]:
+        return [strict.loads(line) for line in self.read(f"{name}.jsonl").splitlines()]
+
+    @cached_property
+    def events(self) -> list[Record]:
+        return self.records("events")
+
+    @cached_property
+    def evidence(self) -> list[Record]:
+        return self.records("evidence")
+
+    def events_of(self, type: str, after: int = 0) -> list[Record]:
+        return [event for event in self.events if event["type"] == type and event["seq"] > after]
+
+    def redactions(self, after: int = 0) -> list[Record]:
+        return self.events_of(chain.REDACTED, after)
