@@ -25,6 +25,7 @@ from agents.models import Account, Project, Role, Run
 from agents.wording import quoted
 from review import access
 from review.forms.base import validated
+from review.receipts import statement
 
 
 def start(request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False) -> Run:
@@ -52,7 +53,7 @@ def retract(run: Run, given: RetractionIn, *, actor: Account) -> Run:
 
 def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
     access.require(actor, run, Act.ACCEPTANCE)
-    return harness.decide_acceptance(run, given, actor=actor)
+    return harness.decide_acceptance(run, given, actor=actor, seal=statement.issue)
 
 
 def add_missing_criterion(run: Run, given: MissingCriterionIn, *, actor: Account) -> Run:

@@ -1,5 +1,7 @@
 """Owners' decisions on a complete run, and the withdrawal of an acceptance."""
 
+from collections.abc import Callable
+
 from agents.contract import AcceptanceIn, GoalEditIn, GoalIn, MissingCriterionIn, WithdrawalIn
 from agents.contract.work import MAX_CRITERIA
 from agents.errors import Conflict, Invalid
@@ -21,7 +23,8 @@ _NEXT = {
 }
 
 
-def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
+def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account, seal: Callable[[Run], None]) -> Run:
+    """`seal` issues the receipt. It shares the transaction, so that no accepted run is ever without one."""
     choice = Choice(given.decision)
     with by_account(run, actor) as change:
         run = change.run
@@ -35,6 +38,8 @@ def decide_acceptance(run: Run, given: AcceptanceIn, *, actor: Account) -> Run:
         checkpoints.keep(change, checkpoints.take(run), actor, acceptance=made)
         run.task_complete = choice != Choice.SEND_BACK
         change.move(*_after(run, given, actor))
+        if run.accepted:
+            seal(run)
     return run
 
 

@@ -12,6 +12,7 @@ from review.api import (
     marks,
     owners,
     people,
+    receipts,
     retention,
     retractions,
     revisions,
@@ -38,6 +39,7 @@ api = NinjaAPI(
 )
 api.add_router("", runs.router)
 api.add_router("", owners.router)
+api.add_router("", receipts.router)
 api.add_router("", revisions.router)
 api.add_router("", retractions.router)
 api.add_router("", work.router)

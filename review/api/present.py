@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 
 from agents.harness import cautions, suggested_criteria, waits
-from agents.models import Action, Conclusion, Criterion, Evidence, Run, Step, Verdict
+from agents.models import Action, Conclusion, Criterion, Evidence, Run, Status, Step, Verdict
 from review import access
 from review.api import schemas
 from review.caveats import caveats
@@ -20,6 +21,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
+        "receipt": _receipt(request, run) if run.accepted or run.status == Status.WITHDRAWN else None,
         "policy_version": run.policy.version,
         "artifact_version": run.artifact_version or None,
         "goal": _fields(goal, "revision title description risk")
@@ -75,6 +77,11 @@ def action(item: Action) -> dict[str, Any]:
 def verdicts(run: Run) -> dict[str, Any]:
     machine = run.verdict and run.verdict.machine_verdict
     return {"verdict": _verdict(run.verdict), "machine_verdict": _verdict(machine)}
+
+
+def _receipt(request: HttpRequest, run: Run) -> dict[str, str]:
+    routes = {"url": "receipt", "file": "api:get_receipt"}
+    return {name: absolute(request, reverse(route, args=[run.id])) for name, route in routes.items()}
 
 
 def _workspace(run: Run) -> dict[str, Any]:

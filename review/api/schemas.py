@@ -207,6 +207,11 @@ class UsageOut(Out):
     cost: float | None = Field(description="In dollars; null if a model had no price.")
 
 
+class ReceiptOut(Out):
+    url: str = Field(description="Its page.")
+    file: str = Field(description="The API's address for the signed file.")
+
+
 class RunOut(Out):
     id: UUID
     url: str
@@ -220,6 +225,7 @@ class RunOut(Out):
     can_answer: bool
     task_complete: bool
     accepted: bool
+    receipt: ReceiptOut | None = Field(description="From its acceptance on, even if that was withdrawn.")
     policy_version: int
     artifact_version: str | None
     goal: GoalOut

@@ -119,6 +119,10 @@ def visit_the_runs(tour, runs):
             assert_the_worst_gap_is_in_view(tour.page)
     for state in ("code", "passed", "accepted", "withdrawn"):
         tour.visit("accept", state, run_id=runs[state]["id"])
+    for state in ("accepted", "withdrawn"):
+        tour.visit("receipt", state, run_id=runs[state]["id"])
+    assert tour.page.request.get(tour.url("receipt-file", run_id=runs["accepted"]["id"])).ok
+    tour.visited.add("receipt-file")  # Only an accepted run has one.
     for route in ("trace", "plans", "model-call", "action"):
         tour.visit(route, "code", run_id=runs["code"]["id"])
     tour.visit("run", "unknown", status=404, run_id="00000000-0000-4000-8000-000000000000")

@@ -86,6 +86,7 @@ NOT_PAGES = {
         "remove-examples",
     ),
     *("test-own-model", "test-model", "revoke-token"),
+    *("receipt-file", "archive", "signing-keys"),
 }
 
 

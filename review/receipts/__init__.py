@@ -1,0 +1,1 @@
+"""Issuing receipts, and exporting a run as an archive. `review.verify` has their formats."""

@@ -1,0 +1,170 @@
+"""A whole run as one zip file, with a signed manifest."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict
+from importlib import resources
+from typing import IO
+from uuid import UUID
+
+from django.utils import translation
+
+from agents.harness import prompts
+from agents.models import Account, Claim, Run
+from review import access, marking, signing
+from review.caveats import caveats
+from review.reading import consistent_read
+from review.receipts import facts
+from review.receipts.facts import Record, fields, name
+from review.receipts.models import Receipt
+from review.receipts.packing import Packer
+from review.verify import dsse, manifest
+from review.verify.contents import POLICY, RECEIPT
+
+# What no page or route shows to an agent.
+NOT_FOR_AGENTS = ["policy", "comments", "sources", "prompts"]
+
+
+def write(file: IO[bytes], run_id: UUID, *, reader: Account) -> None:
+    key = signing.private_key()  # It may have to be made, which the read below cannot do.
+    with consistent_read(), translation.override(None), closing(Packer(file)) as packer:
+        run = access.get_run(reader, run_id)
+        left_out = NOT_FOR_AGENTS if access.prompts_forbidden(reader, run) else []
+        for add in (_add_summary, _add_work, _add_judgements, _add_doings):
+            add(packer, run)
+        if not left_out:
+            _add_for_people(packer, run, reader)
+        listed = {
+            "run": facts.identity(run) | {"title": run.goal.title, "status": run.status},
+            "exported_at": facts.moment(packer.at),
+            "exported_by": reader.username,
+            "events": facts.chain_head(run),
+            "left_out": left_out,
+            "files": packer.files,
+        }
+        packer.finish(dsse.dump(dsse.sign(manifest.PAYLOAD_TYPE, listed, key)))
+
+
+def _add_summary(packer: Packer, run: Run) -> None:
+    packer.add(
+        "README.txt", "the README", resources.files("review.receipts").joinpath("README.txt").read_bytes()
+    )
+    standings = run.standings.select_related("criterion")
+    summary = facts.identity(run) | fields(
+        run, "outside risk status status_reason digest task_complete accepted"
+    )
+    summary |= {
+        "goal": run.goal.revision,
+        "conclusion": run.conclusion and run.conclusion.revision,
+        "artifact_version": run.artifact_version or None,
+        "policy_version": run.policy.version,
+        "criteria": [fields(standing, "key state reason evidence") for standing in standings],
+        "caveats": [asdict(caveat) | {"serious": caveat.serious} for caveat in caveats(run)],
+    }
+    packer.add_json("run.json", "the run's summary", summary)
+    if receipt := Receipt.objects.filter(run=run).first():
+        packer.add(RECEIPT, "the receipt", receipt.envelope)
+
+
+def _add_work(packer: Packer, run: Run) -> None:
+    for goal in run.goals.order_by("revision").select_related("author"):
+        said = facts.goal(goal) | {"description": goal.description, "at": goal.created_at}
+        packer.add_json(f"goals/{goal.revision}.json", f"goal {goal.revision}", said)
+    packer.add_lines("conclusions", "the record of conclusion", "revision", _conclusions(packer, run))
+    packer.add_lines("evidence", "the record of evidence", "name", _evidence(packer, run))
+    if run.has_workspace:
+        patch = run.workspace.store.patch(run.workspace.base, run.artifact_version)
+        packer.add("changes.patch", "the diff", patch)
+
+
+def _conclusions(packer: Packer, run: Run) -> Iterator[Record]:
+    for row in run.conclusions.order_by("revision").select_related("submitted_by").prefetch_related("notes"):
+        file = packer.add(f"conclusions/{row.revision}.md", f"conclusion {row.revision}", row.text)
+        notes = [fields(note, "kind reason links") for note in row.notes.all()]
+        yield fields(row, "revision author") | {"at": row.created_at, "file": file, "notes": notes}
+
+
+def _evidence(packer: Packer, run: Run) -> Iterator[Record]:
+    redacted = set(facts.redacted(run))
+    for number, item in enumerate(run.evidence.select_related("attested_by").iterator(chunk_size=5), 1):
+        named = _file_name(number, item.key)
+        file = packer.add(f"evidence/{named}.txt", f"evidence “{item.key}”", item.text)
+        where = {"name": named, "file": file, "redacted": item in redacted}
+        yield where | facts.evidence(item) | fields(item, "title tool source details")
+
+
+def _file_name(number: int, key: str) -> str:
+    """Safe on any system. The number keeps apart keys that differ only in case, or in what is dropped."""
+    return f"{number:04}-{re.sub('[^A-Za-z0-9_]+', '-', key)[:60].strip('-')}".rstrip("-")
+
+
+def _add_judgements(packer: Packer, run: Run) -> None:
+    claims = Claim.objects.filter(conclusion__run=run).order_by("conclusion__revision", "start", "id")
+    said = ("start", "end", "label", "basis", "risk", "reason", "links", "marks", "machine")
+    rows = claims.values_list("conclusion__revision", *said)
+    _add_numbered(packer, "claim", (dict(zip(("revision", *said), row, strict=True)) for row in rows))
+    marks = run.marks.select_related("reviewer")
+    marked = "kind label words note links cleared"
+    _add_numbered(
+        packer,
+        "mark",
+        ({"reviewer": name(m.reviewer), "at": m.created_at} | fields(m, marked) for m in marks),
+    )
+    given = (
+        each | fields(row, "reason findings suggestions independence") for row, each in facts.verdicts(run)
+    )
+    packer.add_lines("verdicts", "verdict", "number", given)
+    decided = (each | {"reason": row.reason} for row, each in facts.decisions(run))
+    packer.add_lines("decisions", "owner's decision", "number", decided)
+
+
+def _add_doings(packer: Packer, run: Run) -> None:
+    packer.add_lines("plans", "plan", "version", _plans(run))
+    packer.add_lines("actions", "action", "number", _actions(run))
+    used = "number seq sent_at outcome role model input_tokens output_tokens cached_tokens cost milliseconds"
+    packer.add_lines(
+        "calls", "model call", "number", (fields(c, used) for c in run.model_calls.defer("words"))
+    )
+    links = (event.link for event in run.events.iterator())
+    events = ({field: value for field, value in link.items() if value is not None} for link in links)
+    packer.add_lines("events", "event", "seq", events)
+
+
+def _plans(run: Run) -> Iterator[Record]:
+    for plan in run.plans.order_by("version").prefetch_related("steps"):
+        planned = "position title criteria depends_on assumptions paths summary done"
+        steps = [fields(step, planned) for step in plan.steps.all()]
+        yield fields(plan, "version reason abandoned_because") | {"at": plan.created_at, "steps": steps}
+
+
+def _actions(run: Run) -> Iterator[Record]:
+    asked = "number tool effect reach arguments proposed_arguments undo ruling ruling_reason"
+    for row in run.actions.select_related("decided_by").iterator(chunk_size=20):
+        yield fields(row, f"{asked} approval_reason summary output tries finished_at") | {
+            "at": row.created_at,
+            "approval": row.approval or None,
+            "decided_by": name(row.decided_by),
+            "outcome": row.outcome or None,
+            "evidence": row.evidence_keys,
+        }
+
+
+def _add_for_people(packer: Packer, run: Run, reader: Account) -> None:
+    packer.add_json(POLICY, "the policy", fields(run.policy, "version note published_at document"))
+    comments = marking.comments(run, reader=reader)
+    said = (
+        {"author": name(c.author), "at": c.created_at} | fields(c, "text revision about") for c in comments
+    )
+    _add_numbered(packer, "comment", said)
+    for number, source in enumerate(run.sources.iterator(chunk_size=5), 1):
+        packer.add(f"sources/{_file_name(number, source.name)}.txt", f"source “{source.name}”", source.text)
+    for call in run.model_calls.iterator(chunk_size=20):
+        if words := prompts.read(call):
+            sent = fields(words, "request reply fault")
+            packer.add_json(f"prompts/{call.number:04}.json", f"prompt {call.number}", sent)
+
+
+def _add_numbered(packer: Packer, each: str, records: Iterator[Record]) -> None:
+    numbered = ({"number": number} | record for number, record in enumerate(records, 1))
+    packer.add_lines(f"{each}s", each, "number", numbered)

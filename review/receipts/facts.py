@@ -1,0 +1,86 @@
+"""A run's rows without their words, as a receipt and an archive both give them."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from agents import chain
+from agents.hashing import hash_text
+from agents.models import Acceptance, Account, Evidence, Goal, Run, Verdict
+
+Record = dict[str, Any]
+
+
+def fields(row: object, names: str) -> Record:
+    return {name: getattr(row, name) for name in names.split()}
+
+
+def moment(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def name(account: Account | None) -> str | None:
+    return account.username if account else None
+
+
+def identity(run: Run) -> Record:
+    return {"id": str(run.id), "project": run.project.slug, "created_at": moment(run.created_at)}
+
+
+def chain_head(run: Run) -> Record:
+    return {"count": run.event_count, "head": run.event_hash}
+
+
+def goal(row: Goal) -> Record:
+    criteria = [criterion.content | {"mandatory": criterion.mandatory} for criterion in row.criteria.all()]
+    return fields(row, "revision title risk") | {"author": name(row.author), "criteria": criteria}
+
+
+def evidence(item: Evidence) -> Record:
+    return fields(item, "key sha256 provenance criteria superseded rejected") | {
+        "sender": name(item.attested_by),
+        "outcome": item.outcome or None,
+        "artifact_version": item.artifact_version or None,
+        "stale": item.is_stale,
+        "at": moment(item.created_at),
+    }
+
+
+def redacted(run: Run) -> list[Evidence]:
+    """By the history, as the verifier tells. Another piece with the same hash may have kept its text."""
+    told = run.events.filter(type=chain.REDACTED).values_list("data", flat=True)
+    listed = run.evidence.filter(sha256__in={sha256 for data in told for sha256 in data["sha256"]})
+    return [item for item in listed if hash_text(item.text) != item.sha256]
+
+
+def verdicts(run: Run) -> Iterator[tuple[Verdict, Record]]:
+    rows = Verdict.with_retracted.filter(run=run).select_related("reviewer", "conclusion", "machine")
+    numbers: dict[int | None, int] = {}
+    for number, row in enumerate(rows.defer("conclusion__text"), 1):
+        numbers[row.id] = number
+        given = {
+            "decision": row.decision or None,
+            "reviewer": name(row.reviewer),
+            "model": row.model or None,
+            "machine": numbers.get(row.machine_id),
+            "override": row.is_override,
+            "in_force": row.id == run.verdict_id,
+            "reopened": row.criteria,
+        }
+        yield row, _decided(number, row) | given | fields(row, "by confirmed waived rejected_evidence")
+
+
+def decisions(run: Run) -> Iterator[tuple[Acceptance, Record]]:
+    rows = Acceptance.with_retracted.filter(run=run).select_related("owner", "conclusion")
+    for number, row in enumerate(rows.defer("conclusion__text"), 1):
+        yield row, _decided(number, row) | {"decision": row.decision, "owner": name(row.owner)}
+
+
+def _decided(number: int, row: Verdict | Acceptance) -> Record:
+    return {
+        "number": number,
+        "at": moment(row.created_at),
+        "revision": row.conclusion.revision,
+        "digest": row.digest,
+        "retracted": row.retracted_at is not None,
+    }

@@ -1,0 +1,117 @@
+"""What a receipt says. docs/receipts.md lists the fields: add to them, and never rename or remove one."""
+
+import re
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from agents import harness
+from agents.hashing import hash_json, hash_text
+from agents.models import Account, Run, Standing, State
+from review import signing
+from review.caveats import caveats
+from review.receipts import facts
+from review.receipts.facts import Record
+from review.receipts.models import Receipt
+from review.verify import receipt
+
+
+def issue(run: Run) -> None:
+    """In the transaction that accepts the run."""
+    signed = _predicate(run)
+    Receipt.objects.create(
+        run=run, envelope=receipt.seal(_subjects(run, signed), signed, signing.private_key())
+    )
+
+
+def _subjects(run: Run, signed: Record) -> list[Record]:
+    subjects = [{"name": "conclusion", "digest": {"sha256": signed["conclusion"]["sha256"]}}]
+    return subjects + (
+        [{"name": "artifact", "digest": _artifact_digest(run)}] if run.artifact_version else []
+    )
+
+
+def _artifact_digest(run: Run) -> dict[str, str]:
+    """An outside run's version is whatever its sender wrote, so only its shape says what it is."""
+    version = run.artifact_version
+    if run.has_workspace:
+        return {"gitTree": version}
+    if re.fullmatch("[0-9a-fA-F]{40}", version):
+        return {"gitCommit": version.lower()}
+    if found := re.fullmatch("(?:(?:.+@)?sha256:)?([0-9a-fA-F]{64})", version):
+        return {"sha256": found[1].lower()}
+    return {"holdgateVersion": version}
+
+
+def _predicate(run: Run) -> Record:
+    assert run.conclusion is not None
+    standings = list(run.standings.select_related("criterion", "marked_by"))
+    verdicts = [each | {"reason_sha256": hash_text(row.reason)} for row, each in facts.verdicts(run)]
+    decisions = [each | {"reason_sha256": hash_text(row.reason)} for row, each in facts.decisions(run)]
+    evidence = run.evidence.defer("text").select_related("attested_by")
+    return {
+        "run": facts.identity(run) | facts.fields(run, "outside risk digest"),
+        "acceptance": {"at": decisions[-1]["at"], "owners": harness.accepted_by(run)},
+        "goal": facts.goal(run.goal) | {"description_sha256": hash_text(run.goal.description)},
+        "criteria": list(map(_criterion, standings)),
+        "conclusion": facts.fields(run.conclusion, "revision author")
+        | {"sha256": hash_text(run.conclusion.text)},
+        "artifact_version": run.artifact_version or None,
+        "evidence": list(map(facts.evidence, evidence)),
+        "verdicts": verdicts,
+        "overrides": [
+            _override(each, verdicts) for each in verdicts if each["override"] and not each["retracted"]
+        ],
+        "waivers": [_waiver(standing, verdicts) for standing in standings if standing.state == State.WAIVED],
+        "decisions": decisions,
+        "review": _review(run, people := list(_people(run))),
+        "people": people,
+        "policy": {"version": run.policy.version, "sha256": hash_json(run.policy.document)},
+        "caveats": _caveats(run),
+        "events": facts.chain_head(run),
+    }
+
+
+def _criterion(standing: Standing) -> Record:
+    judged = "model" if standing.mark == Standing.Mark.JUDGED else "human"
+    by = "check" if standing.met_by_code else judged
+    person = facts.name(standing.marked_by) if by == "human" else None
+    return facts.fields(standing, "key state evidence") | {"by": by, "reviewer": person}
+
+
+def _override(verdict: Record, verdicts: list[Record]) -> Record:
+    machine = verdicts[verdict["machine"] - 1]
+    beside = {name: machine[name] for name in ("number", "decision", "by", "model")}
+    return {name: verdict[name] for name in ("number", "reviewer", "decision", "in_force")} | {
+        "machine": beside
+    }
+
+
+def _waiver(standing: Standing, verdicts: list[Record]) -> Record:
+    """A waiver outlives the verdict that gave it, so that may not be the one in force."""
+    given = [each["number"] for each in verdicts if standing.key in each["waived"] and not each["retracted"]]
+    return {
+        "key": standing.key,
+        "reviewer": facts.name(standing.marked_by),
+        "verdict": max(given, default=None),
+    }
+
+
+def _people(run: Run) -> Iterator[Record]:
+    acted = Q(id__in=run.goals.values("author")) | Q(id__in=run.conclusions.values("submitted_by"))
+    acted |= Q(id__in=run.verdicts.values("reviewer")) | Q(id__in=run.marks.values("reviewer"))
+    acted |= Q(id__in=run.evidence.values("attested_by")) | Q(id__in=run.acceptances.values("owner"))
+    for account in Account.objects.filter(acted).order_by("username"):
+        if parts := harness.other_parts(run, account, besides=""):
+            yield {"name": account.username, "parts": parts, "several_parts": len(parts) > 1}
+
+
+def _review(run: Run, people: list[Record]) -> Record:
+    assert run.verdict is not None
+    reviewers = [person["name"] for person in people if "reviewer" in person["parts"]]
+    return {"passed_by": facts.name(run.verdict.reviewer), "reviewers": reviewers}
+
+
+def _caveats(run: Run) -> list[Record]:
+    kinds = {str(caveat.kind): caveat.serious for caveat in caveats(run)}
+    return [{"kind": kind, "serious": serious} for kind, serious in kinds.items()]
