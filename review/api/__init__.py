@@ -13,6 +13,7 @@ from review.api import (
     marks,
     owners,
     people,
+    receipts,
     retention,
     retractions,
     revisions,
@@ -40,6 +41,7 @@ api = NinjaAPI(
 api.add_router("", runs.router)
 api.add_router("", additions.router)
 api.add_router("", owners.router)
+api.add_router("", receipts.router)
 api.add_router("", revisions.router)
 api.add_router("", retractions.router)
 api.add_router("", work.router)

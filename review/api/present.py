@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 
 from agents.harness import cautions, deadlines, suggested_criteria, waits
-from agents.models import Action, Conclusion, Evidence, Run, Step, Verdict
+from agents.models import Action, Conclusion, Evidence, Run, Status, Step, Verdict
 from review import access
 from review.api import schemas
 from review.caveats import caveats
@@ -21,6 +22,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "project": run.project.slug,
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
         "resubmit_by": deadlines.resubmit_by(run),
+        "receipt": _receipt(request, run) if run.accepted or run.status == Status.WITHDRAWN else None,
         "policy_version": run.policy.version,
         "artifact_version": run.artifact_version or None,
         "goal": _fields(goal, "revision title description risk")
@@ -79,6 +81,11 @@ def action(item: Action) -> dict[str, Any]:
 def verdicts(run: Run) -> dict[str, Any]:
     machine = run.verdict and run.verdict.machine_verdict
     return {"verdict": _verdict(run.verdict), "machine_verdict": _verdict(machine)}
+
+
+def _receipt(request: HttpRequest, run: Run) -> dict[str, str]:
+    routes = {"url": "receipt", "file": "api:get_receipt"}
+    return {name: absolute(request, reverse(route, args=[run.id])) for name, route in routes.items()}
 
 
 def _workspace(run: Run) -> dict[str, Any]:
