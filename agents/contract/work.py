@@ -108,6 +108,7 @@ class RunIn(Input):
     submission: SubmissionIn | None = None
     workspace: WorkspaceIn | None = Field(None, description="Files for Holdgate's agents to work on.")
     project: Line | None = Field(None, description="A project's slug.")
+    reference: Line | None = Field(None, description="Your own name for the work, to find the run by.")
 
     @field_validator("workspace")
     @classmethod

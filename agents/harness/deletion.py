@@ -85,6 +85,7 @@ def _record_of(run: Run) -> DeletedRun:
         **{name: getattr(run, name) for name in (*copied, "event_count", "event_hash")},
         title=run.goal.title,
         ended_at=run.status_since,
+        artifact_version=run.artifact_version,
         accepted_by=_who_accepted(run),
         may_have_files=Workspace(run_id=run.id).folder.exists() or hasattr(run, "workspace"),
     )

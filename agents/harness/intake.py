@@ -39,6 +39,7 @@ def create_run(
     if earlier := _already_created(run):
         return earlier
     run.policy = PolicyVersion.current(project)
+    run.reference = request.reference or ""
     sources = uploads.texts_of(request.sources)
     try:
         with uploads.workspace_for(run, request.workspace) as workspace, writing():

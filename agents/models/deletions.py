@@ -19,6 +19,7 @@ class DeletedRun(models.Model):
     status = models.CharField(max_length=20, choices=Status)
     ended_at = models.DateTimeField()
     accepted_by = models.JSONField(default=list)
+    artifact_version = models.CharField(max_length=200, blank=True, db_index=True)
     event_count = models.PositiveIntegerField()
     event_hash = models.CharField(max_length=64, help_text="The head of its chain of events.")
 

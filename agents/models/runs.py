@@ -71,6 +71,7 @@ class Run(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_hash = models.CharField(max_length=64, blank=True)
+    reference = models.CharField(max_length=200, blank=True, help_text="Its creator's name for the work.")
 
     # What is in force. Earlier revisions stay in their own tables.
     goal = models.ForeignKey("Goal", models.RESTRICT, related_name="+")
@@ -115,6 +116,8 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["status", "status_since"], name="runs_by_turn"),
             models.Index(fields=["project", "-created_at"], name="runs_by_age"),
+            models.Index(fields=["reference"], name="runs_by_reference"),
+            models.Index(fields=["artifact_version"], name="runs_by_artifact"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -7,6 +7,7 @@ from ninja.security import HttpBearer
 from agents.models import Account
 from review import tokens
 from review.api import (
+    artifacts,
     errors,
     log,
     marks,
@@ -38,6 +39,7 @@ api = NinjaAPI(
 )
 api.add_router("", runs.router)
 api.add_router("", owners.router)
+api.add_router("", artifacts.router)
 api.add_router("", revisions.router)
 api.add_router("", retractions.router)
 api.add_router("", work.router)

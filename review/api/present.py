@@ -19,6 +19,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
     shown = {
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
+        "reference": run.reference or None,
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
         "policy_version": run.policy.version,
         "artifact_version": run.artifact_version or None,

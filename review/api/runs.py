@@ -17,6 +17,8 @@ from review.api.base import ERRORS, RUN, account_of, act_on, run_of, shown
 from review.api.schemas import ErrorOut, EventsOut, EvidenceTextOut, RunOut, RunsOut
 from review.reading import consistent_read
 
+_STORABLE = r"^[^\x00]*$"
+
 router = Router(tags=["runs"])
 
 
@@ -36,6 +38,9 @@ def list_runs(
     request: HttpRequest,
     status: Status | None = None,
     project: str | None = None,
+    reference: Annotated[str | None, Query(pattern=_STORABLE)] = None,
+    artifact_version: Annotated[str | None, Query(pattern=_STORABLE)] = None,
+    mine: Annotated[bool, Query(description="Only those that this account started.")] = False,
     cursor: UUID | None = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> RunsOut:
@@ -44,6 +49,12 @@ def list_runs(
     runs = visible.filter(status=status) if status else visible
     if project:
         runs = runs.filter(project=access.get_project(account_of(request), project))
+    if reference is not None:
+        runs = runs.filter(reference=reference.strip())
+    if artifact_version is not None:
+        runs = runs.filter(artifact_version=artifact_version.strip())
+    if mine:
+        runs = runs.filter(created_by=account_of(request))
     if cursor:
         last = visible.filter(id=cursor).first() or access.deleted_run(account_of(request), cursor)
         if last is None:

@@ -211,6 +211,7 @@ class RunOut(Out):
     id: UUID
     url: str
     project: str
+    reference: str | None
     created_at: datetime
     outside: bool
     status: Status

@@ -28,6 +28,7 @@ _SCOPES = {
     "review/languages/*": Scope.NOTHING,
     "agents/workspace/patches.py": Scope.NOTHING,
     "agents/wording.py": Scope.NOTHING,
+    "agents/contract/coverage.py": Scope.NOTHING,
     "agents/gap/values/*": Scope.NOTHING,
     "agents/gap/reading/*": Scope.NOTHING,
     **{f"agents/{name}.py": Scope.NOTHING for name in _ONLY_FOR_MODELS},
