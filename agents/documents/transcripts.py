@@ -1,8 +1,10 @@
 """What an OpenAI chat transcript shows, kept apart from what the agent said."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from agents.documents.files import read_file
 from agents.errors import Invalid
 
 _OTHER_ROLES = ("system", "developer")
@@ -40,6 +42,23 @@ def read_transcript(messages: list[dict[str, Any]]) -> Transcript:
         elif role not in _OTHER_ROLES:
             raise _not_chat(index, "its role must be system, developer, user, assistant or tool")
     return transcript
+
+
+def messages_in_file(name: str, data: bytes) -> list[dict[str, Any]]:
+    """From a JSON array, an object with `messages`, or JSON Lines."""
+    text = read_file(name, data)
+    try:
+        found = json.loads(text)
+    except ValueError:
+        try:
+            found = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except ValueError:
+            found = None
+    if isinstance(found, dict):
+        found = found.get("messages", [found])
+    if not isinstance(found, list) or not all(isinstance(message, dict) for message in found):
+        raise Invalid("messages", f"“{name}” is not a list of messages in JSON or JSON Lines.")
+    return found
 
 
 def _text(message: dict[str, Any], index: int) -> str:
