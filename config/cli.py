@@ -2,18 +2,61 @@
 
 import os
 import sys
+from pkgutil import resolve_name
+
+# These run without the settings, which would create a data folder that they have no use for.
+# Each names a `main`, from the arguments to the exit code, or else what makes a Django command.
+STANDALONE = {
+    "submit": ("config.client.submit:main", "Send work to a server, and wait for its verdict"),
+    "wait": ("config.client.wait:main", "Wait for a run's verdict or its acceptance"),
+    "accepted": ("config.client.accepted:main", "Ask whether an artifact stands accepted against a goal"),
+    "gap": ("config.cli:gap_command", "Check claims against evidence in a file, with no server"),
+}
+ON_THE_SERVER = {
+    "serve": "Run the web server, a worker and the scheduler",
+    "worker": "Run a separate worker",
+    "token": "Print a new API token, creating its account if needed",
+    "changepassword": "Set a forgotten password",
+}
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["gap"]:
-        # Without loading the settings, which would create a data folder that it has no use for.
-        from agents.management.commands.gap import Command
-        from config.environment import evaluator_model
-
-        Command(evaluator_model).run_from_argv(sys.argv)
-        return
+    name, *arguments = sys.argv[1:] or ["help"]
+    if name == "help" and arguments[:1] and arguments[0] in STANDALONE:
+        name, arguments = arguments[0], ["--help"]
+    if name in STANDALONE:
+        sys.exit(_run_alone(name, arguments))
+    if name in ("help", "--help", "-h") and not arguments:
+        print(_overview())
+        # A script whose command came out empty must not seem to have passed the gate.
+        sys.exit(0 if sys.argv[1:] else 2)
     # Not setdefault: a variable left over from another Django project must not redirect this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(sys.argv)
+
+
+def _run_alone(name: str, arguments: list[str]) -> int:
+    target, _ = STANDALONE[name]
+    if target.endswith(":main"):
+        return int(resolve_name(target)(arguments))
+    resolve_name(target)().run_from_argv(["holdgate", name, *arguments])
+    return 0
+
+
+def gap_command() -> object:
+    from agents.management.commands.gap import Command
+    from config.environment import evaluator_model
+
+    return Command(evaluator_model)
+
+
+def _overview() -> str:
+    anywhere = {name: summary for name, (_, summary) in STANDALONE.items()}
+    groups = [
+        "\n".join([heading, *(f"  {name:16}{summary}" for name, summary in commands.items())])
+        for heading, commands in (("Anywhere:", anywhere), ("On the server's machine:", ON_THE_SERVER))
+    ]
+    more = "`holdgate COMMAND --help` gives its options. `holdgate help --commands` lists Django's too."
+    return "\n\n".join(["usage: holdgate COMMAND [OPTIONS]", *groups, more])

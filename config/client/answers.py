@@ -1,0 +1,124 @@
+"""What the commands read of the server's answers. Anything of another shape is no answer."""
+
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, StrictBool, model_validator
+
+from agents.contract import GoalIn
+from agents.contract.coverage import shortfalls
+
+
+class Answer(BaseModel):
+    # Kept, so that --json passes on all that the server said.
+    model_config = ConfigDict(extra="allow")
+
+
+class Goal(Answer):
+    title: str
+    risk: Literal["low", "normal", "high"]
+    revision: int
+    criteria: list[dict[str, Any]]
+
+
+class Criterion(Answer):
+    key: str
+    text: str
+    state: str
+    reason: str
+
+
+class Verdict(Answer):
+    decision: Literal["PASS", "REVISE", "REOPEN"]
+    by: str
+    name: str | None
+    reason: str
+    override: StrictBool
+
+
+class Span(Answer):
+    start: int
+    end: int
+
+
+class Finding(Answer):
+    kind: str
+    reason: str
+    criterion: str | None
+    claim: Span | None
+
+
+class Caveat(Answer):
+    kind: str
+    serious: StrictBool
+    summary: str
+    details: list[str]
+
+
+class Conclusion(Answer):
+    text: str
+
+
+class Run(Answer):
+    id: UUID
+    url: str
+    status: str
+    status_reason: str
+    task_complete: StrictBool
+    accepted: StrictBool
+    artifact_version: str | None
+    goal: Goal
+    criteria: list[Criterion]
+    conclusion: Conclusion | None
+    verdict: Verdict | None
+    findings: list[Finding]
+    caveats: list[Caveat]
+    warnings: list[str]
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.accepted != (self.status == "accepted") or (self.accepted and not self.task_complete):
+            raise ValueError("its status and its facts disagree")
+        return self
+
+    @property
+    def is_working(self) -> bool:
+        return self.status in ("queued", "planning", "executing", "waiting", "drafting", "evaluating")
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("accepted", "rejected", "cancelled", "withdrawn", "completed")
+
+    def falls_short_of(self, goal: GoalIn) -> list[str]:
+        return shortfalls(goal, self.goal.risk, self.goal.criteria)
+
+
+class Runs(Answer):
+    items: list[Run]
+
+
+class Event(Answer):
+    seq: int
+
+
+class Events(Answer):
+    items: list[Event]
+
+
+class Standing(Answer):
+    """Of an artifact against a goal."""
+
+    accepted: StrictBool
+    artifact_version: str
+    basis: str
+    reason: str
+    differences: list[str]
+    accepted_by: list[str]
+    accepted_at: str | None
+    status: str | None
+    run: Run | None
+
+
+class Refusal(Answer):
+    code: str
+    detail: str

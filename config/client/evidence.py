@@ -1,0 +1,137 @@
+"""Gather what a command line names: commands first, then the files that they may have written."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agents.documents import read_file, require_total_size
+from agents.documents.junit import BrokenReport, is_report, read_report
+from agents.errors import Refusal
+from agents.hashing import hash_text
+from agents.wording import shortened
+from config.client import files
+from config.client.capture import capture
+from config.client.errors import Failure
+from config.client.terminal import note
+
+Item = dict[str, Any]
+
+
+@dataclass
+class Piece:
+    """One of --run, --evidence, --junit and --diff, with the options that follow it."""
+
+    kind: str
+    given: str
+    criteria: list[str] = field(default_factory=list)
+    key: str | None = None
+    outcome: str | None = None
+
+    def item(self, key: str, text: str, outcome: str | None = None, **more: str) -> Item:
+        about = {"criteria": self.criteria, "outcome": self.outcome or outcome}
+        return {"key": self.key or key, "text": text, **about, **more}
+
+
+def gather(pieces: list[Piece], seconds: float) -> list[Item]:
+    commands = [piece for piece in pieces if piece.kind == "run"]
+    reports = [piece for piece in pieces if piece.kind == "junit"]
+    old = {name: files.stamp(name) for piece in reports for name in files.matching(piece.given)}
+    items = [_command(piece, seconds) for piece in commands]
+    went_well = all(item["outcome"] == "succeeded" for item in items)
+    for piece in pieces:
+        if piece.kind == "junit" and commands:
+            items += _fresh_reports(piece, old, went_well)
+        elif piece.kind != "run":
+            items += _files(piece)
+    _require_sendable(items)
+    return items
+
+
+def _command(piece: Piece, seconds: float) -> Item:
+    done = capture(piece.given, seconds)
+    # The text is the output alone, so that no check finds what it looks for in the command's own words.
+    title = f"$ {shortened(piece.given, 140)} ({done.ending})"
+    return piece.item(_command_key(piece.given), done.output, done.outcome, title=shortened(title, 200))
+
+
+def _command_key(command: str) -> str:
+    """The same command supersedes its earlier result, and no other command does."""
+    words = "-".join(re.findall(r"\w+", command)[:3])[:40]
+    return f"{words or 'command'}-{hash_text(command)[:6]}"
+
+
+def _files(piece: Piece) -> Iterator[Item]:
+    if not (names := files.matching(piece.given)):
+        raise Failure(f"No file matches {piece.given}.")
+    for name in names:
+        data = files.read_bytes(name)
+        if piece.kind == "junit":
+            yield _report(piece, name, data)
+        elif piece.kind == "diff" and not data.strip():
+            note(f"The diff in {files.label(name)} is empty, and is left out.")
+        elif piece.kind == "diff":
+            yield piece.item("diff", read_file(f"{files.label(name)} (a diff)", data))
+        else:
+            yield piece.item(_file_key(name), read_file(files.label(name), data))
+
+
+def _fresh_reports(piece: Piece, old: dict[str, Any], went_well: bool) -> Iterator[Item]:
+    """A command that failed may have left no report, or half of one. Its failure is still worth sending."""
+    names = [name for name in files.matching(piece.given) if files.stamp(name)]
+    fresh = [name for name in names if files.stamp(name) != old.get(name)]
+    if not fresh and went_well:
+        hint = " To send a report that was made earlier, use --evidence." if names else ""
+        raise Failure(f"No command wrote {piece.given}.{hint}")
+    for name in sorted(set(names) - set(fresh)):
+        note(f"{name} is from before the commands ran, and is left out.")
+    if not fresh and not files.is_pattern(piece.given):
+        yield _no_report(piece, piece.given, f"No command wrote {piece.given}.")
+    for name in fresh:
+        try:
+            yield _report(piece, name, files.read_bytes(name))
+        except (Failure, Refusal) as fault:
+            if went_well:
+                raise
+            yield _no_report(piece, name, fault.detail)
+
+
+def _no_report(piece: Piece, name: str, cause: str) -> Item:
+    """It takes the report's key, so that one sent earlier for the same artifact stops counting."""
+    note(cause)
+    return piece.item(_file_key(name), cause, "unverifiable")
+
+
+def _report(piece: Piece, name: str, data: bytes) -> Item:
+    text = read_file(files.label(name), data)
+    if not is_report(text):
+        raise Failure(f"{files.label(name)} is not a JUnit XML report: it has no <testsuite>.")
+    try:
+        results = {test.result for test in read_report(text)}
+    except BrokenReport as error:
+        raise Failure(f"{files.label(name)} is a broken JUnit report: {error}.") from None
+    passed = "succeeded" if "passed" in results else "unverifiable"
+    outcome = "failed" if results & {"failure", "error"} else passed
+    # A report that is open to all criteria speaks test by test.
+    return piece.item(_file_key(name), text, outcome if piece.criteria else None)
+
+
+def _file_key(name: str) -> str:
+    """Its path from here or, if it is elsewhere, its name: a temporary folder differs on every push."""
+    if name == files.STDIN:
+        return "stdin"
+    path = Path(os.path.normpath(Path.cwd() / name))
+    key = path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
+    key = key.encode(errors="replace").decode()
+    return key if len(key) <= 200 else f"{hash_text(key)[:8]}…{key[-190:]}"
+
+
+def _require_sendable(items: list[Item]) -> None:
+    if repeated := [key for key, count in Counter(item["key"] for item in items).items() if count > 1]:
+        raise Failure(f"Two pieces of evidence have the key “{repeated[0]}”. Give each its own, with --key.")
+    total = 0
+    for item in items:
+        require_total_size(item["key"], total := total + len(item["text"].encode(errors="replace")))

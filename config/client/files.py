@@ -1,0 +1,51 @@
+"""The files that a command line names. `-` is standard input."""
+
+import glob
+import sys
+from pathlib import Path
+
+from agents.documents import MAX_FILE_BYTES
+from config.client.errors import Failure
+
+STDIN = "-"
+
+
+def label(name: str) -> str:
+    return "standard input" if name == STDIN else name
+
+
+def read_bytes(name: str) -> bytes:
+    if not name:
+        raise Failure("A file's name is empty.")
+    try:
+        if name == STDIN:
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        else:
+            with Path(name).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Failure(f"{label(name)}: {error.strerror}.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise Failure(f"{label(name)} is over {MAX_FILE_BYTES:,} bytes, the limit for one file.", "too_large")
+    return data
+
+
+def is_pattern(name: str) -> bool:
+    """A file may have brackets in its name."""
+    return glob.escape(name) != name and not Path(name).exists()
+
+
+def matching(name: str) -> list[str]:
+    if not is_pattern(name):
+        return [name]
+    # Path.glob takes no absolute pattern.
+    return sorted(found for found in glob.glob(name, recursive=True) if Path(found).is_file())  # noqa: PTH207
+
+
+def stamp(name: str) -> tuple[int, int, int] | None:
+    """What differs once the file has been written again. No clock is trusted."""
+    try:
+        found = Path(name).stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size, found.st_ino

@@ -1,0 +1,128 @@
+"""YAML as JSON's values, each with its line, and without YAML's guesses about what a word means."""
+
+import re
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+Place = tuple[str | int, ...]
+
+# Aliases can make a few lines stand for billions of values.
+MAX_VALUES = 100_000
+
+_UNQUOTED = "unquoted"
+_TAGS = (_UNQUOTED, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")))
+_WORDS = {"true": True, "false": False, "null": None}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.([0-9]*[1-9]|0))?")
+# What some version of YAML would turn into a number, a truth value or null, and its author may not mean so.
+_DOUBTFUL = re.compile(
+    r"|~|null|true|false|yes|no|on|off|[-+]?\.(inf|nan)|[-+]?0[xob][0-9a-f_]+"
+    r"|[-+]?(\d[\d_]*(:[0-5]?\d)*(\.[\d_]*)?|\.\d+)(e[-+]?\d+)?",
+    re.I,
+)
+_CUT_SHORT = re.compile(r"[ \t]+#[^\s#]")
+_HINTS = {
+    "mapping values": " Put a plain space after each field's colon, and quote a text that holds “: ”.",
+    "'\\t'": " Indent with spaces, not tabs.",
+    "'`'": " Remove any Markdown fence, and quote a text that starts with “`”.",
+}
+
+
+class Fault(Exception):
+    def __init__(self, line: int | None, place: Place, cause: str) -> None:
+        super().__init__(cause)
+        self.line, self.place, self.cause = line, place, cause
+
+
+class _Composer(yaml.BaseLoader):
+    """It is used only to build nodes, so no tag can construct anything."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is ScalarNode and implicit[0]:
+            return _UNQUOTED
+        return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+
+
+class Document:
+    """An unquoted word is text, as written, except beneath one of the `typed` keys."""
+
+    def __init__(self, text: str, typed: frozenset[str] = frozenset()) -> None:
+        self.lines: dict[Place, int] = {}
+        self._text, self._typed, self._count = text, typed, 0
+        root = _compose(text)
+        self.value = root and self._read(root, ())
+
+    def _read(self, node: Node, place: Place) -> Any:
+        self._count += 1
+        self.lines.setdefault(place, _line(node))
+        if self._count > MAX_VALUES:
+            raise Fault(_line(node), (), f"There are more than {MAX_VALUES:,} values.")
+        if node.tag not in _TAGS:
+            raise Fault(_line(node), place, "Tags are not read. Quote a text that starts with “!”.")
+        if isinstance(node, MappingNode):
+            return self._mapping(node, place)
+        if isinstance(node, SequenceNode):
+            return [self._read(item, (*place, index)) for index, item in enumerate(node.value)]
+        return self._unquoted(node, place) if node.tag == _UNQUOTED else node.value
+
+    def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise Fault(
+                    _line(key), place, "A field's name must be text. Quote a text that starts with “{”."
+                )
+            if key.value in own:
+                first = self.lines[*place, key.value]
+                raise Fault(_line(key), (*place, key.value), f"This field is already on line {first}.")
+            if (key.tag, key.value) == (_UNQUOTED, "<<"):
+                merged = self._merged(value, place) | merged
+            else:
+                own[key.value], self.lines[*place, key.value] = value, _line(key)
+        return merged | {name: self._read(value, (*place, name)) for name, value in own.items()}
+
+    def _merged(self, node: Node, place: Place) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        for source in node.value if isinstance(node, SequenceNode) else [node]:
+            if not isinstance(source, MappingNode):
+                raise Fault(_line(source), place, "Only fields can be merged with “<<”.")
+            merged = self._read(source, place) | merged
+        return merged
+
+    def _unquoted(self, node: Node, place: Place) -> Any:
+        word = node.value
+        if _CUT_SHORT.match(self._text, node.end_mark.index):
+            cause = "YAML drops all that follows “ #”. Quote the text, or start a comment with “# ”."
+            raise Fault(_line(node), place, cause)
+        if self._typed.isdisjoint(place):
+            return None if word in ("", "~", "null") else word
+        if word in _WORDS:
+            return _WORDS[word]
+        if _NUMBER.fullmatch(word):
+            return float(word) if "." in word else int(word)
+        if _DOUBTFUL.fullmatch(word):
+            fix = "Quote it if it is text. Otherwise write true, false, null or a number such as 1.1."
+            raise Fault(_line(node), place, f"“{word}” can be read in more than one way. {fix}")
+        return word
+
+
+def _line(node: Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def _compose(text: str) -> Node | None:
+    try:
+        root: Node | None = yaml.compose(text, _Composer)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        hint = next((hint for words, hint in _HINTS.items() if words in cause), "")
+        raise Fault(line, (), f"This is not YAML: {cause}.{hint}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise Fault(line, (), "This line holds a control character.") from None
+    except (ValueError, OverflowError):
+        raise Fault(None, (), "A \\U escape names no character.") from None
+    return root

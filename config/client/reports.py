@@ -1,0 +1,125 @@
+"""A result for a person, for a program, or for a job summary."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agents.wording import counted, shortened
+from config.client.answers import Finding, Run
+from config.client.results import Result
+from config.client.terminal import RUNNER_COMMAND, harmless, without_token
+
+LONGEST_TEXT = 600
+# GitHub takes 65,536 characters in a comment.
+LONGEST_MARKDOWN = 60_000
+
+_PLAIN_URL = re.compile(r"https?://[\w.:/-]+", re.ASCII)
+
+
+class Item(NamedTuple):
+    label: str
+    text: str
+    details: tuple[str, ...] = ()
+
+
+def as_json(result: Result) -> str:
+    shown = {
+        "outcome": result.outcome.name.lower(),
+        "exit_code": result.outcome.exit_code,
+        "reason": result.reason,
+        "details": result.details,
+        **result.more,
+        "run": result.run and result.run.model_dump(mode="json"),
+    }
+    # The same value to a parser, and no command to a runner that reads the log.
+    return RUNNER_COMMAND.sub(r"#\\u0023", without_token(json.dumps(shown, indent=2)))
+
+
+def as_text(result: Result) -> str:
+    lines = [result.outcome.headline, *(f"  {_line(text)}" for text in (result.reason, *result.details))]
+    for heading, items in _sections(result.run):
+        width = max(len(item.label) for item in items)
+        lines += ["", heading]
+        for item in items:
+            lines.append(f"  {item.label:{width}}  {_line(item.text)}")
+            lines += [f"  {'':{width}}    {_line(detail)}" for detail in item.details]
+    return "\n".join(map(harmless, lines + (["", result.run.url] if result.run else [])))
+
+
+def as_markdown(result: Result) -> str:
+    lines = [f"### Holdgate · {result.outcome.headline}", "", _code(result.reason)]
+    lines += ["", *(f"- {_code(detail)}" for detail in result.details)] if result.details else []
+    if result.run and _PLAIN_URL.fullmatch(result.run.url):
+        lines += ["", f"[Open the run]({harmless(result.run.url)})"]
+    for heading, items in _sections(result.run):
+        lines += ["", f"#### {heading}", ""]
+        for item in items:
+            lines.append(f"- **{re.sub('[^A-Za-z ]', ' ', item.label).strip()}** {_code(item.text)}")
+            lines += [f"  - {_code(detail)}" for detail in item.details]
+    return _within_limit("\n".join(lines))
+
+
+def _within_limit(text: str) -> str:
+    if len(text) <= LONGEST_MARKDOWN:
+        return text
+    kept = text[: text.rindex("\n", 0, LONGEST_MARKDOWN)]
+    left_out = counted(text.count("\n", len(kept)), "more line")
+    return f"{kept}\n\nThe run has the rest: {left_out}."
+
+
+def _line(text: str) -> str:
+    return shortened(without_token(text), LONGEST_TEXT)
+
+
+def _code(text: str) -> str:
+    """Backslashes do not stop a forge from linking @names, #numbers and addresses. A code span does."""
+    line = harmless(_line(text))
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}"
+
+
+def _sections(run: Run | None) -> list[tuple[str, list[Item]]]:
+    if run is None:
+        return []
+    # Before the criteria, so that a long list cannot push a waiver out of a summary.
+    caveats = [
+        Item("serious" if caveat.serious else "note", caveat.summary, tuple(filter(None, caveat.details)))
+        for caveat in run.caveats
+        if run.task_complete
+    ]
+    sections = {
+        "Run": list(_facts(run)),
+        "Caveats": caveats,
+        "Criteria": [
+            Item(c.state, f"{c.key}: {c.text}", (c.reason,) if c.reason and c.state != "met" else ())
+            for c in run.criteria
+        ],
+        "Findings": list(_findings(run)),
+    }
+    return [(heading, items) for heading, items in sections.items() if items]
+
+
+def _facts(run: Run) -> Iterator[Item]:
+    yield Item("id", str(run.id))
+    yield Item("goal", run.goal.title)
+    if run.artifact_version:
+        yield Item("artifact", run.artifact_version)
+    yield Item("status", run.status)
+    if verdict := run.verdict:
+        said = f"{verdict.decision} by {verdict.name or verdict.by}{', an override' * verdict.override}"
+        yield Item("verdict", said, (verdict.reason,) if verdict.reason else ())
+    yield from (Item("warning", warning) for warning in run.warnings)
+
+
+def _findings(run: Run) -> Iterator[Item]:
+    told = {(criterion.key, criterion.reason) for criterion in run.criteria}
+    return (_finding(run, found) for found in run.findings if (found.criterion, found.reason) not in told)
+
+
+def _finding(run: Run, found: Finding) -> Item:
+    if found.claim and run.conclusion:
+        return Item(
+            found.kind, f"“{run.conclusion.text[found.claim.start : found.claim.end]}”", (found.reason,)
+        )
+    return Item(found.kind, f"{found.criterion}: {found.reason}" if found.criterion else found.reason)

@@ -1,0 +1,51 @@
+"""What a command found, and the exit code that says so."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from config.client.answers import Run
+
+
+class Outcome(Enum):
+    """Each has its exit code, and a headline. 2 is argparse's, for a wrong command line."""
+
+    ACCEPTED = 0, "Accepted"
+    COMPLETE = 0, "Complete, not yet accepted"
+    ERROR = 1, "Error"
+    REVISE = 3, "REVISE: correct the conclusion and submit again"
+    REOPEN = 4, "REOPEN: submit new evidence"
+    PENDING = 5, "Pending"
+    REJECTED = 6, "Rejected"
+    WITHDRAWN = 7, "Acceptance withdrawn"
+    CANCELLED = 8, "Cancelled"
+    UNMATCHED = 9, "Not accepted: no run matches"
+
+    def __init__(self, exit_code: int, headline: str) -> None:
+        self.exit_code = exit_code
+        self.headline = headline
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    reason: str
+    run: Run | None = None
+    details: list[str] = field(default_factory=list)
+    more: dict[str, Any] = field(default_factory=dict)
+
+
+_ENDINGS = {
+    "rejected": Outcome.REJECTED,
+    "withdrawn": Outcome.WITHDRAWN,
+    "cancelled": Outcome.CANCELLED,
+    "completed": Outcome.UNMATCHED,  # Nobody accepts a child or a trial run.
+}
+
+
+def short_of_acceptance(status: str | None, run: Run | None) -> Outcome:
+    """A REVISE or REOPEN that waits for a reviewer is pending: it is not the sender's turn."""
+    decision = run.verdict.decision if run and run.verdict else None
+    if status == "needs_resubmission" and decision in ("REVISE", "REOPEN"):
+        return Outcome[decision]
+    return _ENDINGS.get(status or "", Outcome.PENDING)
