@@ -27,7 +27,7 @@ def test_the_first_verdict_is_what_the_api_page_says(installation):
 
 
 def test_every_link_between_pages_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     links = [
         page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     ]
