@@ -126,6 +126,7 @@ class RunIn(Input):
     )
     workspace: WorkspaceIn | None = Field(None, description="Files for Holdgate's agents to work on.")
     project: Line | None = Field(None, description="A project's slug.")
+    reference: Line | None = Field(None, description="Your own name for the work, to find the run by.")
 
     @property
     def is_outside(self) -> bool:

@@ -8,6 +8,7 @@ from agents.models import Account
 from review import tokens
 from review.api import (
     additions,
+    artifacts,
     errors,
     log,
     marks,
@@ -42,6 +43,7 @@ api.add_router("", runs.router)
 api.add_router("", additions.router)
 api.add_router("", owners.router)
 api.add_router("", receipts.router)
+api.add_router("", artifacts.router)
 api.add_router("", revisions.router)
 api.add_router("", retractions.router)
 api.add_router("", work.router)

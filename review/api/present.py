@@ -20,6 +20,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
     shown = {
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
+        "reference": run.reference or None,
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
         "resubmit_by": deadlines.resubmit_by(run),
         "receipt": _receipt(request, run) if run.accepted or run.status == Status.WITHDRAWN else None,
