@@ -1,15 +1,19 @@
-"""One GET, sent to an address that was checked."""
+"""One request, sent to an address that was checked."""
 
-from collections.abc import Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
+from typing import TypeVar
 
 import anyio.to_thread
 import httpx2
 
 from agents.tools.fetch import addresses
 from agents.tools.network import lasting_fault
+
+T = TypeVar("T")
 
 CONNECT_SECONDS = 8.0
 MAX_BYTES = 20_000_000
@@ -39,7 +43,7 @@ class Reply:
 async def get(url: str, private_hosts: Sequence[str]) -> Reply:
     host = httpx2.URL(url).raw_host.decode()
     try:
-        return await _from_first_to_connect(url, await _checked_addresses(host, private_hosts))
+        return await at_first_to_connect(partial(_from, url), await _checked_addresses(host, private_hosts))
     except httpx2.DecodingError:
         raise NotFetched(f"{url} sent compressed data that is damaged.") from None
     except (httpx2.TransportError, OSError) as error:
@@ -50,11 +54,15 @@ async def get(url: str, private_hosts: Sequence[str]) -> Reply:
         raise NotFetched(f"{host} {fault}.", retry_after=0) from None
 
 
-async def _checked_addresses(host: str, private_hosts: Sequence[str]) -> list[str]:
+async def addresses_of(host: str) -> list[str]:
     try:
-        found = [str(ip_address(host))]
+        return [str(ip_address(host))]
     except ValueError:
-        found = await anyio.to_thread.run_sync(addresses.resolve, host, abandon_on_cancel=True)
+        return await anyio.to_thread.run_sync(addresses.resolve, host, abandon_on_cancel=True)
+
+
+async def _checked_addresses(host: str, private_hosts: Sequence[str]) -> list[str]:
+    found = await addresses_of(host)
     if not found:
         raise NotFetched(f"{host} has a name that is not known.")
     if not addresses.may_reach(host, found, private_hosts):
@@ -62,29 +70,38 @@ async def _checked_addresses(host: str, private_hosts: Sequence[str]) -> list[st
     return found
 
 
-async def _from_first_to_connect(url: str, checked: list[str]) -> Reply:
+async def at_first_to_connect(send: Callable[[str], Awaitable[T]], checked: list[str]) -> T:
     for address in checked[:-1]:
         try:
-            return await _from(url, address)
+            return await send(address)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             if lasting_fault(error):
                 raise
-    return await _from(url, checked[-1])
+    return await send(checked[-1])
 
 
-async def _from(url: str, address: str) -> Reply:
+@asynccontextmanager
+async def pinned(
+    method: str, url: str, address: str, headers: Mapping[str, str], body: bytes | None = None
+) -> AsyncIterator[httpx2.Response]:
     """A bare transport, unlike a client, has no cookies, proxies or redirects of its own."""
     named = httpx2.URL(url)
     request = httpx2.Request(
-        "GET",
+        method,
         named.copy_with(host=address),  # A second lookup could give another answer.
-        headers={"Host": named.netloc.decode(), **_HEADERS},
+        headers={"Host": named.netloc.decode(), **headers},
+        content=body,
         extensions={"sni_hostname": named.raw_host.decode(), "timeout": {"connect": CONNECT_SECONDS}},
     )
     async with (
         httpx2.AsyncHTTPTransport() as transport,
         aclosing(await transport.handle_async_request(request)) as response,
     ):
+        yield response
+
+
+async def _from(url: str, address: str) -> Reply:
+    async with pinned("GET", url, address, _HEADERS) as response:
         body = await _body(url, response) if response.is_success and response.status_code != 202 else b""
         return Reply(url, response.status_code, response.headers, response.charset_encoding or "", body)
 
