@@ -8,6 +8,9 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _http = get_asgi_application()
 
-from review.consumers import sockets  # noqa: E402 (it imports models, so Django must be set up)
+# These import models, so Django must be set up.
+from review.api.long_polls import LongPolls  # noqa: E402
+from review.consumers import sockets  # noqa: E402
 
-application = ProtocolTypeRouter({"http": _http, "websocket": sockets})
+long_polls = LongPolls(_http)
+application = ProtocolTypeRouter({"http": long_polls, "websocket": sockets})

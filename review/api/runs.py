@@ -12,7 +12,7 @@ from agents.contract import AcceptanceIn, AnswerIn, GoalEditIn, RunIn, Submissio
 from agents.errors import Invalid, NotFound
 from agents.models import Status
 from review import access, decisions
-from review.api import present
+from review.api import long_polls, present
 from review.api.base import ERRORS, RUN, account_of, act_on, run_of, shown
 from review.api.schemas import ErrorOut, EventsOut, EvidenceTextOut, RunOut, RunsOut
 from review.reading import consistent_read
@@ -104,8 +104,13 @@ def list_events(
     run_id: str,
     after: Annotated[int, Query(ge=0, le=2**31 - 1)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 500,
+    wait: Annotated[float, Query(ge=0, le=long_polls.LONGEST_WAIT)] = 0,
 ) -> EventsOut:
-    page = list(run_of(request, run_id).events.filter(seq__gt=after)[: limit + 1])
+    """If there is none later than `after`, the answer waits up to `wait` seconds for one."""
+    run = run_of(request, run_id)
+    page = list(run.events.filter(seq__gt=after)[: limit + 1])
+    if not page:
+        long_polls.hold(request, run.id, after, wait)
     items = [event.link for event in page[:limit]]
     return EventsOut.model_validate(
         {"items": items, "next": page[limit - 1].seq if len(page) > limit else None}

@@ -77,6 +77,14 @@ def _allow_address(host: str, listener: socket.socket) -> str:
     return settings.PUBLIC_URL or f"http://{name}:{port}"
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        from config.asgi import long_polls  # Loaded by uvicorn, once the settings are final.
+
+        long_polls.close()
+        await super().shutdown(sockets)
+
+
 def _serve(listener: socket.socket) -> None:
     config = uvicorn.Config(
         "config.asgi:application",
@@ -88,7 +96,7 @@ def _serve(listener: socket.socket) -> None:
     # uvicorn handles these while it runs, then raises them again for whoever had them before.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _exit)
-    uvicorn.Server(config).run([listener])
+    _Server(config).run([listener])
     _exit()
 
 
