@@ -9,9 +9,11 @@ from django.conf import settings
 from django.db import connection
 
 from agents import harness
+from agents.harness import outbox
 from config.celery import app
 from review.mail import delivery
 from review.turns import reservations
+from review.webhooks import sending
 
 logger = logging.getLogger(__name__)
 
@@ -37,11 +39,21 @@ def start_sweeping() -> None:
         ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
         ("retention", harness.apply_retention, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
+        ("deliveries", sending.prune, 60),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()
+    start_sending_webhooks()
 
 
-def _sweep_forever(sweep: Callable[[], None], seconds: float) -> None:
+def start_sending_webhooks() -> None:
+    """In every process that changes runs, since a commit wakes only its own."""
+    arguments = [sending.sweep, settings.SWEEP_SECONDS, outbox.wait]
+    threading.Thread(target=_sweep_forever, args=arguments, daemon=True, name="outbox").start()
+
+
+def _sweep_forever(
+    sweep: Callable[[], None], seconds: float, rest: Callable[[float], None] = time.sleep
+) -> None:
     while True:
         try:
             sweep()
@@ -49,4 +61,4 @@ def _sweep_forever(sweep: Callable[[], None], seconds: float) -> None:
             logger.exception("The sweep failed, and will run again")
         finally:
             connection.close()
-        time.sleep(seconds)
+        rest(seconds)

@@ -45,6 +45,17 @@ def folders(name: str) -> list[Path]:
     return found
 
 
+def private_hosts(name: str) -> list[str]:
+    if not (entries := text(name).replace(",", " ").split()):
+        return []
+    from agents.policy.hosts import checked_private  # Slow to import.
+
+    try:
+        return [checked_private(entry) for entry in entries]
+    except ValueError as error:
+        _refuse(f"{name}: {error}")
+
+
 def evaluator_model() -> Endpoint | None:
     """For a command that runs without the settings."""
     if not (name := text("HOLDGATE_EVALUATOR_MODEL") or text("HOLDGATE_MODEL")):

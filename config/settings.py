@@ -36,6 +36,7 @@ MODEL_TIMEOUT = env.number("HOLDGATE_MODEL_TIMEOUT", 300)
 
 PUBLIC_URL = env.url("HOLDGATE_URL", ("https", "http"))
 MAIL_SERVER = env.mail_server()
+WEBHOOK_PRIVATE_HOSTS = env.private_hosts("HOLDGATE_WEBHOOK_PRIVATE_HOSTS")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))

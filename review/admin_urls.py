@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from review.views import accounts, log, people, retention, tokens
+from review.views import accounts, log, people, retention, tokens, webhooks
 
 urlpatterns = [
     path("account/", tokens.your_account, name="account"),
@@ -10,6 +10,10 @@ urlpatterns = [
     path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
     path("projects/<str:slug>/people/", people.people_page, name="people"),
     path("projects/<str:slug>/tokens/", tokens.project_tokens, name="tokens"),
+    path("projects/<str:slug>/webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("projects/<str:slug>/webhooks/new/", webhooks.webhook_form, name="add-webhook"),
+    path("projects/<str:slug>/webhooks/<int:webhook_id>/", webhooks.webhook_page, name="webhook"),
+    path("projects/<str:slug>/webhooks/<int:webhook_id>/edit/", webhooks.webhook_form, name="edit-webhook"),
     path("projects/<str:slug>/log/", log.log_page, name="log"),
     path("projects/<str:slug>/log.<slug:format>", log.download, name="export-log"),
     path("projects/<str:slug>/retention/", retention.retention_page, name="retention"),

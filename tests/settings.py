@@ -23,6 +23,7 @@ OWN_VARIABLES = [
     "HOLDGATE_URL",
     "HOLDGATE_SMTP_URL",
     "HOLDGATE_MAIL_FROM",
+    "HOLDGATE_WEBHOOK_PRIVATE_HOSTS",
 ]
 os.environ.update(dict.fromkeys(OWN_VARIABLES, ""), HOLDGATE_DATA_DIR=_DATA_DIR)
 os.environ["DATABASE_URL"] = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")

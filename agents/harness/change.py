@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from agents.harness import audit, hints
+from agents.harness import audit, hints, outbox
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
 
@@ -108,6 +108,7 @@ class Change:
         run.save()
         Event.objects.bulk_create(self._events)
         audit.mirror(run, self._events, self._status_before)
+        outbox.post(run, self._events, self._status_before)
         if run.is_working and run.lease_expires_at is None:
             transaction.on_commit(partial(hints.enqueue, run.id, run.retry_at))
         if self._events:

@@ -19,6 +19,7 @@ from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
+from agents.models.webhooks import Delivery, DeliveryAttempt, Topic, Webhook
 from agents.models.workspaces import Workspace, WorkspaceVersion
 
 __all__ = [
@@ -39,6 +40,8 @@ __all__ = [
     "Criterion",
     "Decision",
     "DeletedRun",
+    "Delivery",
+    "DeliveryAttempt",
     "Event",
     "Evidence",
     "Goal",
@@ -68,7 +71,9 @@ __all__ = [
     "Status",
     "Step",
     "ToolServer",
+    "Topic",
     "Verdict",
+    "Webhook",
     "Workspace",
     "WorkspaceVersion",
 ]

@@ -35,6 +35,7 @@ class AuditEntry(models.Model):
         MODEL = "model"
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"
+        WEBHOOK = "webhook"
         AGENTS = "agents"
         RETENTION = "retention"
         DELETION = "deletion"

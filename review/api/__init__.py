@@ -19,6 +19,7 @@ from review.api import (
     token_routes,
     trace,
     turns,
+    webhooks,
     work,
 )
 
@@ -48,4 +49,5 @@ api.add_router("", log.router)
 api.add_router("", retention.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
+api.add_router("", webhooks.router)
 errors.handle_for(api)

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agents.harness import audit
-from agents.models import Account, ModelEndpoint, Project, Repository, ServerTool, ToolServer
+from agents.models import Account, ModelEndpoint, Project, Repository, ServerTool, ToolServer, Webhook
 
 _PRICES = ("input_price", "output_price", "cached_price")
 
@@ -52,6 +52,17 @@ def repository(row: Repository, verb: str, actor: Account) -> None:
     fields = {"url": row.url, "token": _secret(row.encrypted_token)}
     before, after = ({}, fields) if verb == "added" else (fields, {})
     _log(row.project, "repository", row.name, before, after, actor)
+
+
+def webhook(old: Webhook | None, new: Webhook | None, actor: Account) -> None:
+    if row := new or old:
+        before, after = (_webhook_fields(each) if each else {} for each in (old, new))
+        _log(row.project, "webhook", row.name, before, after, actor)
+
+
+def _webhook_fields(row: Webhook) -> Fields:
+    plain = {name: getattr(row, name) for name in ("name", "format", "events", "enabled")}
+    return plain | {"address": _Masked(row.encrypted_url, f"{row.origin}/…")}
 
 
 def _log(project: Project, kind: str, name: str, old: Fields, new: Fields, actor: Account) -> None:

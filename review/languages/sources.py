@@ -32,6 +32,8 @@ _SCOPES = {
     "agents/gap/reading/*": Scope.NOTHING,
     **{f"agents/{name}.py": Scope.NOTHING for name in _ONLY_FOR_MODELS},
     "agents/gap/*": Scope.SENTENCES,
+    **{f"review/webhooks/{name}.py": Scope.NOTHING for name in ("slack", "payloads")},
+    "review/webhooks/*": Scope.SENTENCES,
     "review/*/*": Scope.REFUSALS,
     "review/downloads.py": Scope.REFUSALS,
     "review/middleware.py": Scope.REFUSALS,
@@ -46,7 +48,7 @@ _ACTS = (
     *("Conclusion written", "Conclusion reworded", "Comment added", "Budget topped up"),
     *("Workspace rolled back", "Prompts dropped"),
 )
-_SETTINGS = ("model", "tool server", "repository")
+_SETTINGS = ("model", "tool server", "repository", "webhook")
 _RULINGS = ("allows", "asks a reviewer about", "denies")
 # What no single literal spells out: single words, and what code or a library puts together.
 ASSEMBLED = (

@@ -29,6 +29,7 @@ KINDS = {
     Kind.MODEL.value: _("Model"),
     Kind.TOOL_SERVER.value: _("Tool server"),
     Kind.REPOSITORY.value: _("Repository"),
+    Kind.WEBHOOK.value: _("Webhook"),
     Kind.AGENTS.value: _("Stop switch"),
     Kind.RETENTION.value: _("Retention"),
     Kind.DELETION.value: _("Deletion"),

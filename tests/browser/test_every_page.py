@@ -19,6 +19,7 @@ LONG_NAME = "rita.of.the.regional.quality.assurance.team@subsidiary.example.com"
 LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
+PROJECT_PAGES += ["webhooks", "add-webhook"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -162,6 +163,12 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     for route in ("queue", "runs", "policy", "tools", "models", "people", "tokens", "log"):
         tour.visit(route, "full")
     tour.visit("edit-model", "long", endpoint_id=1)
+    webhook = {"name": UNBROKEN, "url": "https://hooks.test/1", "enabled": False}
+    tour.known["webhook_id"] = installation.api("ada", "admin").post(
+        "/projects/default/webhooks", webhook, 201
+    )["id"]
+    for route in ("webhooks", "webhook", "edit-webhook"):
+        tour.visit(route, "long")
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

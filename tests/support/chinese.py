@@ -33,6 +33,7 @@ def history(project, model):
     bot = Api.member("bot1", project, "agent")
     publish(project, rounds=0, rules=[{"decision": "ask", "tool": ["write_file"]}, {"decision": "allow"}])
     connect(project, model, "m1")
+    person.post("/projects/default/webhooks", {"name": "部署", "url": "https://hooks.test/1"}, expect=201)
     model.script("evaluator", evaluation("REVISE", reason="续航没有比较。", k2=None))
     _reviews(person, bot)
     _acceptances(person, bot)

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
+from config import background
 from config.celery import app
 
 
@@ -19,6 +20,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, threads: int, **options: Any) -> None:
         if not settings.REDIS_URL:
             raise CommandError("A separate worker needs REDIS_URL. Without it, `serve` does the work itself.")
+        background.start_sending_webhooks()
         alone = ["--without-mingle", "--without-gossip", "--without-heartbeat"]
         app.worker_main(
             ["worker", "--pool=threads", f"--concurrency={threads}", "--prefetch-multiplier=1", *alone]

@@ -1,0 +1,74 @@
+"""A webhook's delivery log, and what an admin can send by hand."""
+
+from typing import Literal, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.errors import Conflict, NotFound
+from agents.harness import audit, outbox
+from agents.models import Account, Delivery, Project, Webhook
+from agents.wording import counted
+from review.webhooks import attempts, managing
+
+State = Literal["pending", "delivered", "failed"]
+
+
+class Page(NamedTuple):
+    deliveries: list[Delivery]
+    next: int | None
+
+
+def page(webhook: Webhook, state: State | None, cursor: int | None, limit: int) -> Page:
+    """Newest first."""
+    log = _log(webhook).filter(state=state) if state else _log(webhook)
+    found = list((log.filter(id__lt=cursor) if cursor else log)[: limit + 1])
+    return Page(found[:limit], found[limit - 1].id if len(found) > limit else None)
+
+
+def _log(webhook: Webhook) -> QuerySet[Delivery]:
+    rows = webhook.deliveries.select_related("event__run__goal").defer("event__data")
+    return rows.prefetch_related("attempts")
+
+
+def send_test(project: Project, webhook_id: int, *, actor: Account) -> Delivery:
+    """Once, while the admin waits, and even if the webhook is off."""
+    delivery = Delivery(webhook=managing.get(project, webhook_id, actor=actor), type=Delivery.TEST)
+    outcome = attempts.make(delivery)
+    with transaction.atomic():
+        webhook = managing.locked(project, webhook_id, actor=actor)
+        delivery.save()
+        attempts.record(delivery, outcome)
+        return _log(webhook).get(id=delivery.id)
+
+
+@transaction.atomic
+def redeliver(project: Project, webhook_id: int, delivery_id: int, *, actor: Account) -> Delivery:
+    webhook = managing.locked(project, webhook_id, actor=actor)
+    if not _queue_again(webhook, webhook.deliveries.filter(id=delivery_id), actor):
+        raise NotFound("This webhook has no such delivery. It may be too old, or its run deleted.")
+    return _log(webhook).get(id=delivery_id)
+
+
+@transaction.atomic
+def redeliver_failed(project: Project, webhook_id: int, *, actor: Account) -> int:
+    webhook = managing.locked(project, webhook_id, actor=actor)
+    return _queue_again(webhook, failed(webhook), actor)
+
+
+def failed(webhook: Webhook) -> QuerySet[Delivery]:
+    """The events that the receiver never got. Nobody misses a test."""
+    return webhook.deliveries.filter(state=Delivery.State.FAILED).exclude(event=None)
+
+
+def _queue_again(webhook: Webhook, deliveries: QuerySet[Delivery], actor: Account) -> int:
+    if not webhook.enabled:
+        raise Conflict("This webhook is off. Turn it on first.", code="webhook_off")
+    now = timezone.now()
+    if count := deliveries.update(state=Delivery.State.PENDING, due_at=now, failures=0):
+        Webhook.objects.filter(id=webhook.id).update(not_before=now)
+        summary = f"Had {counted(count, 'event')} sent again to the webhook {webhook.name}."
+        audit.record(webhook.project, "webhook.redelivered", summary, by=actor.username, subject=webhook.name)
+        transaction.on_commit(outbox.wake)
+    return count

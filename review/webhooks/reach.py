@@ -1,0 +1,21 @@
+"""Which receivers may be reached. The operator decides that, not a project's admin."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from agents.tools.fetch import addresses
+
+
+def refusal(host: str, found: Sequence[str]) -> str:
+    if addresses.may_reach(host, found, settings.WEBHOOK_PRIVATE_HOSTS):
+        return ""
+    return f"{host} has a private address, and HOLDGATE_WEBHOOK_PRIVATE_HOSTS does not list it."
+
+
+def plain_refusal(host: str) -> str:
+    """Without a lookup, as an early word. What a name stands for can change, so each attempt checks too."""
+    try:
+        return refusal(host, ["127.0.0.1" if host == "localhost" else host])
+    except ValueError:
+        return ""
