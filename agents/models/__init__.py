@@ -20,6 +20,7 @@ from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, 
 from agents.models.submissions import Judgement, SubmissionKey
 from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
+from agents.models.webhooks import Delivery, DeliveryAttempt, Topic, Webhook
 from agents.models.workspaces import Workspace, WorkspaceVersion
 
 __all__ = [
@@ -40,6 +41,8 @@ __all__ = [
     "Criterion",
     "Decision",
     "DeletedRun",
+    "Delivery",
+    "DeliveryAttempt",
     "Event",
     "Evidence",
     "Goal",
@@ -71,7 +74,9 @@ __all__ = [
     "Step",
     "SubmissionKey",
     "ToolServer",
+    "Topic",
     "Verdict",
+    "Webhook",
     "Workspace",
     "WorkspaceVersion",
 ]

@@ -22,6 +22,7 @@ from review.api import (
     token_routes,
     trace,
     turns,
+    webhooks,
     work,
 )
 
@@ -54,4 +55,5 @@ api.add_router("", log.router)
 api.add_router("", retention.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
+api.add_router("", webhooks.router)
 errors.handle_for(api)
