@@ -1,0 +1,120 @@
+"""Strings that must go wherever they stand: those that an admin names, and those that look like secrets."""
+
+import html
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from urllib.parse import quote, quote_plus
+
+Span = tuple[int, int]
+
+# A shorter string counts only as a whole word, or "Ann" would take a piece out of "planner".
+SHORTEST_WITHIN_WORDS = 6
+SHORTEST_CUT = 4
+LONGEST_CUT = 200
+
+_SHAPES = re.compile(
+    r"""
+      (?<![\w.+-]) [\w.+-]{1,64} @ [\w-]{1,63} (?: \.[\w-]{1,63} )+      # an email address
+    | (?<![A-Za-z\d]) (?=[A-Za-z]*\d[A-Za-z]*\d) (?=\d*[A-Za-z]) [A-Za-z\d]{12,}  # a key
+    | (?<![\w.:-]) (?!\d{4}-\d\d-\d\d) (?: \d{9,19} | \d{2,6} (?: [ -]\d{2,6} ){2,5} ) (?![\w:-]|\.\d)
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_LABELLED = re.compile(
+    r"""
+      (?: pass(?:word|wd|phrase|code) | pwd | secret | token | (?:api|access|private)[ _-]?key | 密码 )
+      (?: ["']?[ \t]*[:=：][ \t]* | [ ]is[ ] | [ ] )
+      (?: "(?P<quoted>[^"\n]{4,200})" | '(?P<single>[^'\n]{4,200})' | (?P<bare>[!#-&*+\--:=?-Z^-z~]{4,200}) )
+    | ://[^\s/:@]{1,200}:(?P<address>[^\s/@]{4,200})@
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNLIKE_A_WORD = re.compile(r"[\d!@#$%^&*+]")
+
+
+class Secrets:
+    def __init__(self, named: Iterable[str], texts: Iterable[str] = (), known: Collection[str] = ()) -> None:
+        """`known` are the run's own names, such as an artifact's version, which only look like secrets."""
+        shaped, labelled = set[str](), set[str]()
+        for text in texts:
+            shaped.update(_plain(found[0]) for found in _SHAPES.finditer(text) if _is_long_enough(found[0]))
+            labelled.update(_labelled(text))
+        names = "\n".join(map(_plain, known))
+        self._shaped = {token for token in shaped if token not in names}
+        exact = {*(value for value in labelled if _plain(value) not in names), *named}
+        self._exact = sorted({form for each in exact for form in _forms(each)}, key=len, reverse=True)
+        self._pattern = re.compile(_pattern(self._exact), re.IGNORECASE)
+
+    def are_in(self, text: str) -> bool:
+        return any(self._whole(text))
+
+    def spans(self, text: str) -> Iterator[Span]:
+        yield from self._whole(text)
+        yield from self._cut_short(text)
+
+    def _whole(self, text: str) -> Iterator[Span]:
+        at = 0
+        while self._exact and (found := self._pattern.search(text, at)):  # Two strings may overlap.
+            yield found.span()
+            at = found.start() + 1
+        if self._shaped:
+            yield from (found.span() for found in _SHAPES.finditer(text) if _plain(found[0]) in self._shaped)
+
+    def _cut_short(self, text: str) -> Iterator[Span]:
+        """Holdgate shortens what it quotes, perhaps in the middle of a secret."""
+        for end in (found.start() for found in re.finditer("…", text)):
+            starts = range(max(end - LONGEST_CUT, 0), end - SHORTEST_CUT + 1)
+            openings = {text[start:end].casefold(): start for start in starts}
+            for secret in (*map(str.casefold, self._exact), *self._shaped):
+                if secret[:SHORTEST_CUT] in text[starts.start : end].casefold():
+                    yield from ((at, end) for opening, at in openings.items() if secret.startswith(opening))
+
+
+def _plain(token: str) -> str:
+    """A number is the same however its digits are grouped."""
+    digits = re.sub("[ -]", "", token)
+    return digits if digits.isdecimal() else token.casefold()
+
+
+def _is_long_enough(token: str) -> bool:
+    return "@" in token or len(_plain(token)) >= 9
+
+
+def _labelled(text: str) -> Iterator[str]:
+    """Not the word in "password: incorrect", the figure in "token: 4096" or a mask of stars."""
+    for found in _LABELLED.finditer(text):
+        value = found[found.lastgroup or 0].rstrip(".:")
+        is_password = found.lastgroup == "address" or found[0].lower().startswith(("p", "密"))
+        is_set_apart = is_password and (found.lastgroup != "bare" or value.isdecimal())
+        is_odd = _UNLIKE_A_WORD.search(value) and re.search("[A-Za-z]", value) and len(value) >= 6
+        if (is_set_apart or is_odd) and re.search(r"\w", value):
+            yield value
+
+
+def _forms(string: str) -> set[str]:
+    """As it would be written inside JSON, an address or a page."""
+    in_json = (json.dumps(string, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+    return {string, *in_json, quote(string, safe=""), quote_plus(string), html.escape(string)}
+
+
+def _pattern(strings: Sequence[str]) -> str:
+    short = {string for string in strings if len(string) < SHORTEST_WITHIN_WORDS and string.isascii()}
+    words, anywhere = ([_atoms(s) for s in strings if (s in short) == wanted] for wanted in (True, False))
+    return rf"{_either(anywhere)}|(?<![A-Za-z\d]){_either(words)}(?![A-Za-z\d])"
+
+
+def _atoms(string: str) -> list[str]:
+    atoms = (re.escape(c.lower() if c.isascii() else c) for c in " ".join(string.split()))
+    return [r"\s*" if atom == r"\ " else atom for atom in atoms]
+
+
+def _either(options: list[list[str]], depth: int = 12) -> str:
+    """Common openings are shared, or a dump of passwords would have each tried at every character."""
+    if len(options) < 2 or not depth:
+        return f"(?:{'|'.join(map(''.join, options))})" if options else "(?!)"
+    rests = defaultdict(list)
+    for atoms in options:  # The longest come first, so that they win.
+        rests["".join(atoms[:1])].append(atoms[1:])
+    return f"(?:{'|'.join(first + _either(rest, depth - 1) for first, rest in rests.items())})"
