@@ -36,12 +36,13 @@ def start_sweeping() -> None:
         ("sweep", harness.sweep, settings.SWEEP_SECONDS),
         ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
         ("retention", harness.apply_retention, settings.SWEEP_SECONDS),
+        ("wiping", harness.wipe_if_due, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()
 
 
-def _sweep_forever(sweep: Callable[[], None], seconds: float) -> None:
+def _sweep_forever(sweep: Callable[[], object], seconds: float) -> None:
     while True:
         try:
             sweep()

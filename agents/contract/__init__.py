@@ -16,6 +16,7 @@ from agents.contract.decisions import (
 )
 from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.owners import MissingCriterionIn, WithdrawalIn
+from agents.contract.redactions import RedactionIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "MarkIn",
     "MessageIn",
     "MissingCriterionIn",
+    "RedactionIn",
     "ResolutionIn",
     "RetractionIn",
     "RollbackIn",

@@ -18,6 +18,9 @@ from agents.harness.intake import create_run, submit
 from agents.harness.loop import advance
 from agents.harness.marks import mark_claim
 from agents.harness.parts import other_parts, played_by
+from agents.harness.redacting.edits import Redaction
+from agents.harness.redacting.redactions import redact
+from agents.harness.redacting.wiping import wipe_if_due
 from agents.harness.retractions import last_decision, retract, retractable
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
@@ -26,6 +29,7 @@ from agents.harness.switch import start_agents, stop_agents
 
 __all__ = [
     "Act",
+    "Redaction",
     "accepted_by",
     "add_missing_criterion",
     "advance",
@@ -50,6 +54,7 @@ __all__ = [
     "other_parts",
     "pause",
     "played_by",
+    "redact",
     "release_all_leases",
     "resolve",
     "resume",
@@ -64,5 +69,6 @@ __all__ = [
     "suggested_criteria",
     "sweep",
     "top_up",
+    "wipe_if_due",
     "withdraw_acceptance",
 ]

@@ -10,6 +10,7 @@ from agents.harness.change import HARNESS, Change
 from agents.harness.toolbox import Toolbox
 from agents.models import Action, Evidence, Outcome, Run, Step
 from agents.policy import Ruling
+from agents.redaction import could_have_been
 from agents.roles.proposals import ProposedAction
 from agents.tools import Effect, Tool
 
@@ -51,7 +52,7 @@ def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ru
     if ruling.decision == "deny" or not (tool.writes_outside and tool.effect is Effect.WRITE):
         return ruling
     for earlier in run.actions.filter(tool=tool.name, outcome__in=[*_MAY_HAVE_HAPPENED, ""]):
-        if earlier.arguments == action.arguments and earlier.ruling != Action.Ruling.DENY:
+        if could_have_been(earlier.arguments, action.arguments) and earlier.ruling != Action.Ruling.DENY:
             outcome = earlier.outcome or "about to run"
             why = f"It repeats action {earlier.number} ({outcome}), so a reviewer decides."
             return Ruling("ask", why, by="harness")

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from agents.chain import REDACTED
 from agents.harness import actions, hints, prompts
 from agents.harness.change import Change, by_account
 from agents.harness.prompts import Shelf, Words
@@ -73,7 +74,7 @@ class CallLog:
 
     def store_overtaken(self, run: Run) -> None:
         """Beside the history, to which a late worker adds nothing. It must not bring dropped words back."""
-        is_dropped = run.events.filter(seq__gt=self._run.event_count, type=DROPPED).exists()
+        is_dropped = run.events.filter(seq__gt=self._run.event_count, type__in=[DROPPED, REDACTED]).exists()
         shelf = Shelf(run)
         for made in self._made:
             shelf.add(made.row(seq=run.event_count, overtaken=True), None if is_dropped else made.words)

@@ -14,8 +14,9 @@ TESTS_CHANGED = "tests_changed"
 UNPLANNED_CHANGE = "unplanned_change"
 UNSETTLED_ACTION = "unsettled_action"
 OWN_COMMAND = "own_command"
+REDACTED_EVIDENCE = "redacted_evidence"
 # With one of these, a machine's PASS may be hollow.
-NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND)
+NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, REDACTED_EVIDENCE)
 KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
@@ -36,7 +37,15 @@ def unplanned_paths(run: Run) -> list[str]:
 
 
 def about_work(run: Run) -> list[Finding]:
-    return [] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
+    own = [] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
+    return [*own, *_redacted(run)]
+
+
+def _redacted(run: Run) -> Iterator[Finding]:
+    """What went may have been the one failure, and an admin must not be able to pass a run that way."""
+    gone = run.evidence.filter(superseded=False, rejected=False).exclude(redacted_at=None)
+    if keys := list(gone.values_list("key", flat=True)):
+        yield finding(REDACTED_EVIDENCE, f"An admin redacted the evidence {_named(keys)}.")
 
 
 def _about_work(run: Run) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
+from agents.chain import REDACTED
 from agents.harness import audit, hints
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
@@ -24,6 +25,7 @@ MOVES_DIGEST = {
     "goal.revised",
     "artifact.changed",
     "evidence.added",
+    REDACTED,
     "conclusion.written",
     "claim.marked",
     "action.decided",
@@ -36,12 +38,12 @@ MOVES_DIGEST = {
 }
 
 # SQLite's own wait for its lock is a sleep that backs off, so threads queue here instead.
-_SQLITE_WRITER = threading.RLock()
+SQLITE_WRITER = threading.RLock()
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    with _SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    with SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 
 
@@ -77,7 +79,8 @@ class Change:
         event.actor = actor or self.actor
         event.change = event.seq - len(self._events)
         event.hash = run.event_hash = event.hash_after(run.event_hash)
-        if type in MOVES_DIGEST:
+        # An ended run keeps the digest that it was decided on.
+        if type in MOVES_DIGEST and not (type == REDACTED and run.has_ended):
             event.digest = run.digest = hash_json([run.digest, event.hash])
         self._events.append(event)
 

@@ -15,7 +15,8 @@ def examine(run: Run, *, without: Collection[str] = (), restored: Collection[str
     question = "\n".join(
         [goal.title, goal.description, *(criterion.text for criterion in goal.criteria.all())]
     )
-    back = [item for item in run.evidence.filter(superseded=False, key__in=restored) if not item.is_stale]
+    freed = run.evidence.filter(superseded=False, redacted_at=None, key__in=restored)
+    back = [item for item in freed if not item.is_stale]
     live = sorted({*evidence.counting(run), *back}, key=lambda item: item.id)
     counting = [item for item in live if item.key not in without]
     documents = [gap.Document(item.key, item.text, item.title, item.outcome) for item in counting]

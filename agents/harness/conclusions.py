@@ -2,13 +2,14 @@
 
 from agents.harness import criteria
 from agents.harness.change import Change
+from agents.harness.redacting import markers
 from agents.hashing import hash_text
 from agents.models import Conclusion, Status
 
 
 def conclude(change: Change, conclusion: Conclusion) -> None:
     run = change.run
-    conclusion.run = run
+    conclusion.run, conclusion.text = run, markers.as_blanked(run, conclusion.text)
     conclusion.revision = run.conclusion.revision + 1 if run.conclusion else 1
     conclusion.save()
     run.conclusion = conclusion

@@ -20,7 +20,7 @@ def standings(run: Run) -> dict[str, Standing]:
 
 def refresh(change: Change) -> dict[str, Standing]:
     """Call after anything that a criterion rests on has changed."""
-    live = list(change.run.evidence.filter(superseded=False, rejected=False).defer("text"))
+    live = list(change.run.evidence.filter(superseded=False, rejected=False, redacted_at=None).defer("text"))
     found = standings(change.run)
     for standing in found.values():
         before = standing.state
@@ -60,7 +60,8 @@ def holds_on(standing: Standing, keys: list[str]) -> bool:
     if not keys or check is None or isinstance(check, HumanCheck):
         return bool(keys)
     evidence = list(standing.run.evidence.filter(superseded=False, key__in=keys))
-    return checks.decide(check, evidence).state == State.MET
+    # An ended run's criteria stand on what has since been redacted, which no check can read again.
+    return any(item.redacted_at for item in evidence) or checks.decide(check, evidence).state == State.MET
 
 
 def met_only_by_attachments(run: Run, by: Account | None = None) -> list[Standing]:

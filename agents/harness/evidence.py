@@ -1,12 +1,13 @@
 """Adding and rejecting evidence, and which evidence counts."""
 
 from agents.harness.change import Change
+from agents.harness.redacting import markers
 from agents.hashing import hash_text
 from agents.models import Evidence, Run
 
 
 def counting(run: Run) -> list[Evidence]:
-    live = run.evidence.filter(superseded=False, rejected=False).select_related("action")
+    live = run.evidence.filter(superseded=False, rejected=False, redacted_at=None).select_related("action")
     return [item for item in live if not item.is_stale]
 
 
@@ -17,14 +18,19 @@ def add(change: Change, item: Evidence) -> Evidence:
     item.sha256 = hash_text(item.text)
     item.content_hash = hash_text(words) if (words := " ".join(item.text.split())) else ""
     twins = list(held.filter(content_hash=item.content_hash))
-    if same := next((twin for twin in twins if _repeats(item, twin)), None):
+    redacted = markers.redacted_twin(item, twins)
+    if same := next((t for t in twins if bool(t.redacted_at) == bool(redacted) and _repeats(item, t)), None):
         return same
     item.key = item.key or f"e{held.count() + 1}"
     item.rejected = any(twin.rejected and (item.content_hash or twin.key == item.key) for twin in twins)
     held.filter(key=item.key).update(superseded=True)
+    if redacted:
+        markers.follow(item, redacted)
     item.save()
     named = ("key", "title", "sha256", "outcome", "artifact_version", "criteria", "provenance", "rejected")
     change.record("evidence.added", **{name: getattr(item, name) for name in named})
+    if redacted:
+        markers.record(change, item)
     return item
 
 
@@ -38,7 +44,8 @@ def _repeats(item: Evidence, twin: Evidence) -> bool:
         "criteria",
         "attested_by_id",
     )
-    same = all(getattr(item, field) == getattr(twin, field) for field in fields)
+    known = set(fields) - (markers.ERASED if twin.redacted_at else set())
+    same = all(getattr(item, field) == getattr(twin, field) for field in known)
     return same and not twin.superseded and item.key in ("", twin.key)
 
 

@@ -78,7 +78,7 @@ def revise_goal(run: Run, edit: GoalEditIn, *, actor: Account) -> Run:
         stored = store_goal(run, edit.goal, actor, run.goal.revision + 1)
         change.record("goal.revised", revision=run.goal.revision, sha256=goal_hash(stored))
         actions.abandon_open(change)
-        status = _after_revision(change)
+        status = where_to_resume(change)
         change.lapse_verdict()
         change.move(status, "The goal was revised.")
     return run
@@ -94,7 +94,7 @@ _GATHERING = (
 )
 
 
-def _after_revision(change: Change) -> Status:
+def where_to_resume(change: Change) -> Status:
     """Go back only as far as needed: finished work that still has its evidence is judged again as it is."""
     run = change.run
     lacking = any(standing.lacks_evidence for standing in criteria.refresh(change).values())

@@ -73,6 +73,8 @@ def describe(event: Event) -> str:
             return f"{actor} {_RESOLUTIONS[data['decision']].format(data['number'])}. {data['reason']}"
         case "evidence.rejected":
             return f"{actor} rejected the evidence {', '.join(data['keys'])}."
+        case chain.REDACTED:
+            return f"{actor} redacted the evidence {', '.join(data['keys'])}."
     return _about_work(event.type, actor, data)
 
 

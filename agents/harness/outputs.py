@@ -39,5 +39,7 @@ def _among(held: list[Evidence], action: Action) -> list[Evidence]:
 
 
 def _block(item: Evidence) -> str:
+    if item.redacted_at:
+        return f"[{item.key}]\n(An admin redacted this.)"
     body = "(A reviewer rejected this.)" if item.rejected else item.text
     return f"[{item.key}] {item.title}\n{body}"

@@ -39,6 +39,7 @@ class Fold:
     states: dict[str, tuple[str, int]] = field(default_factory=dict)
     evidence: list[Held] = field(default_factory=list)
     live_evidence: dict[str, Held] = field(default_factory=dict)
+    redacted: set[str] = field(default_factory=set)
     open_actions: set[int] = field(default_factory=set)
     tried_actions: set[int] = field(default_factory=set)
 
@@ -97,6 +98,8 @@ class Fold:
                 self.evidence.append(self.live_evidence[data["key"]])
             case "claim.marked":
                 self._spare(data["restored_evidence"])
+            case "evidence.redacted":
+                self.redacted.update(data["sha256"])
             case "evidence.rejected":
                 for key in data["keys"]:
                     self.live_evidence.get(key, Held()).rejected = True
@@ -167,6 +170,7 @@ class Past:
         )
         for item, held in zip(rows, self.fold.evidence, strict=True):
             item.run, item.superseded, item.rejected = self.run, held.superseded, held.rejected
+            item.was_still_whole = item.sha256 not in self.fold.redacted
         return rows
 
     @cached_property

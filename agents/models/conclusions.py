@@ -8,7 +8,7 @@ from agents.models.runs import Run
 
 
 class Conclusion(models.Model):
-    """One revision. Never edited."""
+    """One revision. Never edited, except that a redaction may blank words in it."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="conclusions")
     revision = models.PositiveIntegerField()

@@ -33,7 +33,7 @@ class Source(models.Model):
 
 
 class Evidence(models.Model):
-    """Its content never changes. It can only be superseded or rejected."""
+    """Its content never changes. It can only be superseded, rejected, or redacted as a whole."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="evidence")
     key = models.CharField(max_length=200)
@@ -57,11 +57,24 @@ class Evidence(models.Model):
     superseded = models.BooleanField(default=False)
     rejected = models.BooleanField(default=False)
 
+    redacted_at = models.DateTimeField(null=True)
+    redacted_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    redaction_reason = models.TextField(blank=True)
+    redacted_call = models.CharField(
+        max_length=64, blank=True, help_text="If its text was harmless: the hash of its title and details."
+    )
+    # Set in a past state that comes before its redaction.
+    was_still_whole = False
+
     class Meta:
         ordering = ["id"]
         constraints = [
             models.UniqueConstraint(
                 fields=["run", "key"], condition=models.Q(superseded=False), name="one_live_evidence_per_key"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(redacted_at=None) | models.Q(text="", redacted_by__isnull=False),
+                name="redacted_evidence_has_no_text",
             ),
             models.CheckConstraint(
                 condition=models.Q(provenance=Provenance.OBSERVED) | models.Q(attested_by__isnull=False),
@@ -81,4 +94,5 @@ class Evidence(models.Model):
 
     @property
     def counts(self) -> bool:
-        return not (self.superseded or self.rejected or self.is_stale)
+        is_redacted = self.redacted_at is not None and not self.was_still_whole
+        return not (self.superseded or self.rejected or is_redacted or self.is_stale)

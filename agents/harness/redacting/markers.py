@@ -1,0 +1,48 @@
+"""What stays of redacted evidence, and how it is known when it is sent again."""
+
+from typing import Any
+
+from agents.chain import REDACTED
+from agents.harness.change import HARNESS, Change
+from agents.hashing import hash_json, hash_text
+from agents.models import Evidence, Run
+
+ERASED = {"title", "text", "source", "details"}
+# Flags and hashes by which Holdgate knows an attachment, and a part of a transcript.
+_OWN_DETAILS = ("attached", "asked", "call")
+_MARKER = ("redacted_at", "redacted_by_id", "redaction_reason", "redacted_call")
+
+
+def call_hash(item: Evidence) -> str:
+    return hash_json([item.title, item.source, item.details])
+
+
+def erase(item: Evidence) -> None:
+    """Its key, hashes, outcome and provenance stay."""
+    item.title, item.text, item.source = item.key, "", ""
+    item.details = {name: value for name, value in item.details.items() if name in _OWN_DETAILS}
+
+
+def redacted_twin(item: Evidence, twins: list[Evidence]) -> Evidence | None:
+    return next((t for t in twins if t.redacted_at and t.redacted_call in ("", call_hash(item))), None)
+
+
+def follow(item: Evidence, twin: Evidence) -> None:
+    """Redacted content that comes again is stored as one more marker."""
+    for name in _MARKER:
+        setattr(item, name, getattr(twin, name))
+    erase(item)
+
+
+def record(change: Change, item: Evidence) -> None:
+    """So that the history accounts for every text that is absent."""
+    told: dict[str, Any] = {"keys": [item.key], "sha256": [item.sha256], "conclusions": [], "rewritten": {}}
+    change.record(REDACTED, actor=HARNESS, **told)
+
+
+def as_blanked(run: Run, conclusion: str) -> str:
+    """A conclusion that comes again as it was before a redaction gets the same blanks."""
+    redactions = run.events.filter(type=REDACTED).values_list("data", flat=True)
+    revisions = {each["sha256"]: each["revision"] for data in redactions for each in data["conclusions"]}
+    revision = revisions.get(hash_text(conclusion))
+    return run.conclusions.get(revision=revision).text if revision else conclusion

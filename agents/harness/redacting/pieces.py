@@ -1,0 +1,105 @@
+"""Which evidence a redaction takes, and what is then looked for in the rest of the run."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from agents.contract import RedactionIn
+from agents.errors import Invalid
+from agents.harness.redacting.markers import call_hash
+from agents.models import Account, Evidence, Run
+from agents.redaction import Blanker, Quotations, Secrets, is_acknowledgement, texts_in
+
+# A text up to this long may be nothing but the secret, with no label or shape to give it away.
+SHORT_TEXT = 60
+
+
+class Pieces:
+    """Evidence is hashed, so a piece goes whole or not at all."""
+
+    def __init__(self, run: Run, given: RedactionIn) -> None:
+        self._run, self._given = run, given
+        held = list(run.evidence.all())
+        self.chosen = _chosen(held, given)
+        live = [item for item in held if not item.redacted_at]
+        versions = [item for item in live if item.key == given.evidence] if given.every_version else []
+        identities = {_identity(item) for item in (self.chosen, *versions)}
+        self.twins = [item for item in live if _identity(item) in identities]
+        self._removed = self.twins if given.quotations else []
+        self.blanker = self._blanker(held)
+        rest = [item for item in live if _identity(item) not in identities]
+        self.others = [item for item in rest if self.is_telling(item) or self._holds(_about(item))]
+        self.kept = sorted(set(rest) - set(self.others), key=lambda item: item.id)
+        for text in (*self.goal_texts, *(text for item in self.kept for text in (item.key, *_texts(item)))):
+            self.blanker.quotations.spare(text)
+
+    @property
+    def taken(self) -> list[Evidence]:
+        return [*self.twins, *self.others]
+
+    @cached_property
+    def goal_texts(self) -> list[str]:
+        fields = ("title", "description", "criteria__text", "criteria__check_spec")
+        return list({text for row in self._run.goals.values_list(*fields) for text in texts_in(list(row))})
+
+    def is_telling(self, item: Evidence) -> bool:
+        """False if only its title or its call's arguments must go, so that its text may come again."""
+        if item in self.twins:
+            return not is_acknowledgement(item.text)
+        contains_a_piece = any(text in item.text for text in self._long_texts)
+        return contains_a_piece or self._holds([item.text]) or self.blanker.quotations.cover(item.text)
+
+    def similar(self) -> list[Evidence]:
+        """Those that stay although they share a passage, as any two logs of one command do."""
+        return [item for item in self.kept if self.blanker.quotations.are_in(item.text)]
+
+    def lines_from(self, source: str) -> set[str]:
+        """Less those that other evidence needs too, such as a table's header."""
+        return _lines(self._removed, source) - _lines(self.kept, source)
+
+    @cached_property
+    def _long_texts(self) -> set[str]:
+        return {text for item in self._removed if len(text := item.text.strip()) > SHORT_TEXT}
+
+    def _holds(self, values: list[object]) -> bool:
+        return any(map(self.blanker.secrets.are_in, texts_in(values)))
+
+    def _blanker(self, held: list[Evidence]) -> Blanker:
+        texts = {text for item in self._removed for text in _texts(item)}
+        wholes = {item.text.strip() for item in self._removed if not is_acknowledgement(item.text)}
+        named = [*self._given.strings, *(text for text in wholes if 4 <= len(text) <= SHORT_TEXT)]
+        return Blanker(Secrets(named, texts, set(self._names(held))), Quotations(texts))
+
+    def _names(self, held: list[Evidence]) -> Iterator[str]:
+        yield from (str(self._run.id), self._run.artifact_version)
+        yield from (name for item in held for name in (item.key, item.artifact_version))
+        yield from self._run.versions.values_list("version", flat=True)
+        members = Account.objects.filter(memberships__project=self._run.project_id)
+        yield from members.values_list("username", flat=True)
+
+
+def _chosen(held: list[Evidence], given: RedactionIn) -> Evidence:
+    if not (versions := [item for item in held if item.key == given.evidence]):
+        raise Invalid("evidence", f"This run has no evidence “{given.evidence}”.", code="unknown_evidence")
+    if not (versions := [item for item in versions if given.sha256 in (None, item.sha256)]):
+        raise Invalid("sha256", f"No version of “{given.evidence}” has that hash.", code="unknown_evidence")
+    return next((item for item in reversed(versions) if given.sha256 and not item.redacted_at), versions[-1])
+
+
+def _identity(item: Evidence) -> tuple[str, str]:
+    """Many calls answer “OK”, and they are not twins for that."""
+    if item.redacted_at:
+        return item.content_hash, item.redacted_call
+    return item.content_hash, call_hash(item) if is_acknowledgement(item.text) else ""
+
+
+def _about(item: Evidence) -> list[object]:
+    return [item.title, item.source, item.details]
+
+
+def _texts(item: Evidence) -> Iterator[str]:
+    return texts_in([item.text, *_about(item)])
+
+
+def _lines(items: list[Evidence], source: str) -> set[str]:
+    lines = (line for item in items if item.source == source for line in item.text.splitlines())
+    return {words for line in lines if (words := line.lstrip("# ").strip())}
