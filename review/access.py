@@ -129,6 +129,11 @@ def require_admin(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_redactor(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "redact evidence", (Role.ADMIN,)):
+        raise refusal
+
+
 def require_log_reader(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "read the audit log", (Role.ADMIN, Role.AUDITOR)):
         raise refusal

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from review.views import accounts, log, people, retention, tokens
+from review.views import accounts, log, people, redactions, retention, tokens
 
 urlpatterns = [
     path("account/", tokens.your_account, name="account"),
@@ -14,4 +14,5 @@ urlpatterns = [
     path("projects/<str:slug>/log.<slug:format>", log.download, name="export-log"),
     path("projects/<str:slug>/retention/", retention.retention_page, name="retention"),
     path("runs/<uuid:run_id>/delete/", retention.delete_run, name="delete-run"),
+    path("runs/<uuid:run_id>/evidence/<int:evidence_id>/redact/", redactions.redact, name="redact"),
 ]

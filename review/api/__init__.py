@@ -12,6 +12,7 @@ from review.api import (
     marks,
     owners,
     people,
+    redactions,
     retention,
     retractions,
     revisions,
@@ -46,6 +47,7 @@ api.add_router("", people.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
+api.add_router("", redactions.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
 errors.handle_for(api)

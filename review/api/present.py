@@ -59,6 +59,8 @@ def evidence(item: Evidence) -> dict[str, Any]:
         "outcome": item.outcome or None,
         "artifact_version": item.artifact_version or None,
         "stale": item.is_stale,
+        "redacted": item.redacted_by
+        and {"by": item.redacted_by.username, "at": item.redacted_at, "reason": item.redaction_reason},
     }
 
 

@@ -44,6 +44,12 @@ class CriterionOut(Out):
     mandatory: bool
 
 
+class MarkerOut(Out):
+    by: str
+    at: datetime
+    reason: str
+
+
 class EvidenceOut(Out):
     key: str
     title: str
@@ -55,6 +61,7 @@ class EvidenceOut(Out):
     sha256: str
     stale: bool
     rejected: bool
+    redacted: MarkerOut | None = Field(description="Set if an admin took its title, text and details out.")
     details: dict[str, Any] = Field(description="Such as `command` and `exit_code`, or `url`.")
 
 

@@ -21,6 +21,7 @@ class Kind(StrEnum):
     OWN_COMMAND = auto()
     UNSETTLED_ACTION = auto()
     FLAKY = auto()
+    REDACTED_EVIDENCE = auto()
 
     NO_MACHINE_VERDICT = auto()
     NO_REVIEWER = auto()

@@ -21,7 +21,9 @@ def caveats(run: Run) -> Iterator[Caveat]:
     yield from _overruled([claim for claim in claims if claim.is_overruled])
     yield from _doubts([claim for claim in claims if not claim.is_overruled])
     yield from (
-        Caveat(Kind(found["kind"]), languages.said(found["reason"])) for found in cautions.about_work(run)
+        Caveat(Kind(found["kind"]), languages.said(found["reason"]))
+        for found in cautions.about_work(run)
+        if found["kind"] != cautions.REDACTED_EVIDENCE  # It has a fuller caveat of its own.
     )
     yield from _unsettled_elsewhere(run) if run.outside else ()
     yield from _rejected(run)

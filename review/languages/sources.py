@@ -27,6 +27,9 @@ _SCOPES = {
     "review/examples/*": Scope.NOTHING,
     "review/languages/*": Scope.NOTHING,
     "agents/workspace/patches.py": Scope.NOTHING,
+    "agents/redaction/*": Scope.NOTHING,
+    "agents/harness/redacting/wiping.py": Scope.NOTHING,
+    "agents/harness/redacting/tables.py": Scope.NOTHING,
     "agents/wording.py": Scope.NOTHING,
     "agents/gap/values/*": Scope.NOTHING,
     "agents/gap/reading/*": Scope.NOTHING,
@@ -44,7 +47,7 @@ _ACTS = (
     *("Verdict given", "Acceptance decided", "Acceptance withdrawn", "Decision retracted", "Claim marked"),
     *("Action decided", "Action resolved", "Evidence added", "Evidence attached", "Evidence rejected"),
     *("Conclusion written", "Conclusion reworded", "Comment added", "Budget topped up"),
-    *("Workspace rolled back", "Prompts dropped"),
+    *("Workspace rolled back", "Prompts dropped", "Evidence redacted"),
 )
 _SETTINGS = ("model", "tool server", "repository")
 _RULINGS = ("allows", "asks a reviewer about", "denies")
@@ -65,6 +68,7 @@ ASSEMBLED = (
     "{0} found that action {1} happened. {2}",
     "{0} found that action {1} did not happen. {2}",
     "{0} had action {1} sent again. {2}",
+    "{0} redacted the evidence {1}. {2}",
     "{0} lacks evidence.",
     "{0} is not met.",
     "{0} has evidence only for an older artifact.",

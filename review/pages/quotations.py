@@ -44,6 +44,8 @@ def quotations(
 
 def _quotation(link: dict[str, Any], item: Evidence, said: frozenset[str], is_first: bool) -> Quotation:
     start, end = link["start"], link["end"]
+    if item.redacted_at:
+        return Quotation(item, 0, 0, "", [], is_first)
     shown = Span(start, min(end, start + CONTEXT))
     try:
         blocks = _blocks(form_of(item), shown, said)

@@ -94,6 +94,7 @@ class Record:
 def _about(item: Evidence) -> str:
     sent = _("attested by %(who)s") % {"who": item.attested_by}
     facts = [
+        _("redacted") if item.redacted_at else "",
         _("rejected") if item.rejected else _("stale") if item.is_stale else "",
         "" if item.source in (item.title, item.key) else item.source,
         sent if item.attested_by else _("observed by Holdgate"),

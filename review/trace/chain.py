@@ -2,6 +2,7 @@
 
 from django.core.cache import cache
 
+from agents.chain import REDACTED
 from agents.harness.history import first_break
 from agents.models import Run
 
@@ -13,6 +14,8 @@ def broken_at(run: Run, *, afresh: bool) -> int | None:
     whole, latest = f"chain:{run.id}:whole", f"chain:{run.id}:latest"
     seq, hash = (0, "") if afresh or not cache.get(whole) else cache.get(latest, (0, ""))
     if seq > run.event_count:  # A request that began later has finished first.
+        seq, hash = 0, ""
+    if seq and run.events.filter(seq__gt=seq, type=REDACTED).exists():  # It rewrote events before `seq`.
         seq, hash = 0, ""
     if broken := first_break(run, seq, hash):
         cache.delete(whole)

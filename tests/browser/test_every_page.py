@@ -166,6 +166,7 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])
         tour.visit("evidence", state)
+        tour.visit("redact", state)
 
     page.locator("#language summary").click()
     page.get_by_role("button", name="简体中文").click()

@@ -25,13 +25,17 @@ class Preview:
 
 class Listing:
     def __init__(self, run: Run, live: Sequence[Evidence]) -> None:
+        self.redacted = list(
+            run.evidence.exclude(redacted_at=None).select_related("attested_by", "redacted_by")
+        )
+        live = [item for item in live if not item.redacted_at]
         self.current = [item for item in live if not item.is_stale]
         self.stale = [item for item in live if item.is_stale]
         self.rest = self.current[PREVIEWED:]
         self.attested = sum(item.provenance == Provenance.ATTESTED for item in self.current)
         self.observed = len(self.current) - self.attested
         self.rest_failed = sum(item.outcome == "failed" for item in self.rest)
-        self._superseded = run.evidence.filter(superseded=True)
+        self._superseded = run.evidence.filter(superseded=True, redacted_at=None)
         self.superseded_count = self._superseded.count()
 
     def previewed(self) -> list[tuple[Evidence, Preview]]:

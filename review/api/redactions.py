@@ -1,0 +1,65 @@
+"""The routes for redacting evidence."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+from pydantic import Field
+
+from agents.contract import RedactionIn
+from agents.harness import Redaction
+from review import redactions
+from review.api.base import ERRORS, account_of, run_of, shown
+from review.api.schemas import ErrorOut, Out, RunOut
+
+router = Router(tags=["redaction"])
+
+
+class PieceOut(Out):
+    key: str
+    sha256: str
+    superseded: bool
+
+
+class ReachOut(Out):
+    evidence: list[PieceOut] = Field(description="The piece that was named, and those with the same content.")
+    others: list[PieceOut] = Field(description="They go too, as they hold its secrets or repeat it.")
+    similar: list[PieceOut] = Field(description="They share a passage with it, and stay.")
+    sources: list[str] = Field(description="The sources in which words are blanked.")
+    conclusions: list[int] = Field(description="The revisions that quote it.")
+    copies: int = Field(description="How many other records have words blanked.")
+    left_in_goal: bool = Field(description="The goal holds one of its secrets, and is never changed.")
+    left_in_keys: list[str] = Field(description="Keys that hold a named string, and are never changed.")
+
+
+class RedactionOut(RunOut):
+    redaction: ReachOut
+    wiped: bool = Field(description="False while SQLite's files still hold the bytes. A sweep tries again.")
+
+
+@router.post("/runs/{run_id}/redactions/preview", response={200: ReachOut, ERRORS: ErrorOut})
+def preview_redaction(request: HttpRequest, run_id: str, body: RedactionIn) -> ReachOut:
+    """What this redaction would take. It changes nothing."""
+    found = redactions.preview(run_of(request, run_id), body, actor=account_of(request))
+    return ReachOut.model_validate(_reach(found))
+
+
+@router.post("/runs/{run_id}/redactions", response={200: RedactionOut, ERRORS: ErrorOut})
+def redact(request: HttpRequest, run_id: str, body: RedactionIn) -> RedactionOut:
+    """Take evidence out of a run of any status, for good. The answer is the run, and what went."""
+    done = redactions.redact(run_of(request, run_id), body, actor=account_of(request))
+    told = {"redaction": _reach(done.redaction), "wiped": done.wiped}
+    return RedactionOut.model_validate(dict(shown(request, run_id)) | told)
+
+
+def _reach(found: Redaction) -> dict[str, Any]:
+    return {
+        "evidence": found.pieces.twins,
+        "others": found.pieces.others,
+        "similar": found.pieces.similar(),
+        "sources": found.sources,
+        "conclusions": [row.revision for row in found.quoting],
+        "copies": found.copies,
+        "left_in_goal": found.goal_holds_it,
+        "left_in_keys": found.keys_that_hold_it,
+    }

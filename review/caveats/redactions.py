@@ -1,0 +1,31 @@
+"""The caveat that evidence was redacted."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.chain import REDACTED
+from agents.models import Evidence, Run
+from review.caveats.kinds import Caveat, Kind
+
+
+def caveats(run: Run) -> list[Caveat]:
+    if not (gone := list(run.evidence.exclude(redacted_at=None).select_related("redacted_by"))):
+        return []
+    summary = ngettext(
+        "%(count)d piece of evidence was redacted.", "%(count)d pieces of evidence were redacted.", len(gone)
+    )
+    lines = [f"[{item.key}] — {marker(item)}" for item in gone]
+    if _conclusion_was_blanked(run):
+        lines.append(_("Words of the conclusion that quoted it were blanked."))
+    return [Caveat(Kind.REDACTED_EVIDENCE, summary % {"count": len(gone)}, tuple(lines))]
+
+
+def marker(item: Evidence) -> str:
+    told = {"who": item.redacted_by, "day": f"{item.redacted_at:%Y-%m-%d}", "why": item.redaction_reason}
+    return _("Redacted by %(who)s on %(day)s: “%(why)s”") % told
+
+
+def _conclusion_was_blanked(run: Run) -> bool:
+    redactions = run.events.filter(type=REDACTED).values_list("data", flat=True)
+    revisions = {each["revision"] for data in redactions for each in data["conclusions"]}
+    return run.conclusion is not None and run.conclusion.revision in revisions

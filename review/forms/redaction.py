@@ -1,0 +1,38 @@
+"""The form that redacts a piece of evidence."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from agents.contract import RedactionIn
+from agents.contract.redactions import LONGEST_REASON
+from agents.models import Evidence
+from review.forms.base import Form, Prose, validated
+
+
+class RedactionForm(Form):
+    strings = Prose(
+        2,
+        required=False,
+        label=_("Exact strings to blank as well"),
+        help_text=_("One on each line, such as the password or the person's name. They are not stored."),
+    )
+    quotations = forms.BooleanField(required=False, initial=True)
+    conclusions = forms.BooleanField(required=False, initial=True)
+    every_version = forms.BooleanField(required=False)
+    confirm = forms.IntegerField(required=False, min_value=0)
+    reason = Prose(
+        2,
+        required=False,
+        max_length=LONGEST_REASON,
+        label=_("Reason"),
+        help_text=_("It stays on the record, for every member to read."),
+    )
+
+    # Browsers keep what was typed, and some send it away to check its spelling.
+    strings.widget.attrs |= {"autocomplete": "off", "spellcheck": "false"}
+
+    def request_for(self, item: Evidence) -> RedactionIn:
+        given = self.cleaned() if self.is_bound else {"strings": "", "confirm": 0}
+        strings = [line for line in str(given["strings"]).splitlines() if line.strip()]
+        own = {"evidence": item.key, "sha256": item.sha256, "strings": strings}
+        return validated(RedactionIn, **given | own | {"confirm": given["confirm"] or 0})

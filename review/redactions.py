@@ -1,0 +1,27 @@
+"""Redacting evidence, and seeing first what would go."""
+
+from dataclasses import dataclass
+
+from agents import harness
+from agents.contract import RedactionIn
+from agents.harness import Redaction
+from agents.models import Account, Run
+from review import access
+from review.reading import consistent_read
+
+
+@dataclass(frozen=True)
+class Done:
+    redaction: Redaction
+    wiped: bool
+
+
+def preview(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
+    access.require_redactor(actor, run.project)
+    with consistent_read():
+        return Redaction(run, given)
+
+
+def redact(run: Run, given: RedactionIn, *, actor: Account) -> Done:
+    access.require_redactor(actor, run.project)
+    return Done(harness.redact(run, given, actor=actor), harness.wipe_if_due())

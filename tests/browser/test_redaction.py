@@ -1,0 +1,32 @@
+from playwright.sync_api import expect
+
+from tests.support.redaction import NAME, holding, leaked
+
+
+def test_an_admin_redacts_from_the_evidence_and_the_servers_files_lose_it(installation, page, sign_up, shoot):
+    installation.serve()
+    sign_up()
+    person = installation.api("rita", "reviewer,owner")
+    run = person.decide(person.verdict(leaked(person), "PASS", f"{NAME} agrees."))
+    page.goto(run["url"])
+    page.locator("#evidence-panel").get_by_role("link", name="Customer dump").click()
+    page.get_by_role("link", name="Redact…").click()
+    page.get_by_label("Exact strings to blank as well").fill(NAME)
+    page.get_by_role("button", name="Show what would go").click()
+    expect(page.locator("#reach")).to_contain_text("Birch costs $899. ███")
+    shoot("redact", full_page=True)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    shoot("redact-narrow", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.emulate_media(color_scheme="light")
+    page.get_by_label("Reason").fill("The customer asked.")
+    page.get_by_role("button", name="Redact for good").click()
+
+    expect(page.locator("#evidence-panel .redacted")).to_contain_text("Redacted by maya")
+    shoot("redacted", full_page=True)
+    stored = [path for path in installation.folder.rglob("*") if path.is_file()]
+    assert any(path.suffix == ".sqlite3" for path in stored)
+    assert holding((path.name, path.read_bytes().decode("latin-1")) for path in stored) == []
