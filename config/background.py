@@ -38,6 +38,7 @@ def start_sweeping() -> None:
         ("sweep", harness.sweep, settings.SWEEP_SECONDS),
         ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
         ("retention", harness.apply_retention, settings.SWEEP_SECONDS),
+        ("wiping", harness.wipe_if_due, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
         ("deliveries", sending.prune, 60),
     ):
@@ -52,7 +53,7 @@ def start_sending_webhooks() -> None:
 
 
 def _sweep_forever(
-    sweep: Callable[[], None], seconds: float, rest: Callable[[float], None] = time.sleep
+    sweep: Callable[[], object], seconds: float, rest: Callable[[float], None] = time.sleep
 ) -> None:
     while True:
         try:

@@ -17,6 +17,7 @@ from agents.contract.decisions import (
 )
 from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.owners import MissingCriterionIn, WithdrawalIn
+from agents.contract.redactions import RedactionIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "MarkIn",
     "MessageIn",
     "MissingCriterionIn",
+    "RedactionIn",
     "ResolutionIn",
     "RetractionIn",
     "RollbackIn",

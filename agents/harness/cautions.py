@@ -15,8 +15,9 @@ UNPLANNED_CHANGE = "unplanned_change"
 UNSETTLED_ACTION = "unsettled_action"
 OWN_COMMAND = "own_command"
 ONLY_ASKED = "only_asked"
+REDACTED_EVIDENCE = "redacted_evidence"
 # With one of these, a machine's PASS may be hollow.
-NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, ONLY_ASKED)
+NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, ONLY_ASKED, REDACTED_EVIDENCE)
 KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
@@ -37,7 +38,15 @@ def unplanned_paths(run: Run) -> list[str]:
 
 
 def about_work(run: Run) -> list[Finding]:
-    return [*_met_by_requests(run)] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
+    own = [*_met_by_requests(run)] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
+    return [*own, *_redacted(run)]
+
+
+def _redacted(run: Run) -> Iterator[Finding]:
+    """What went may have been the one failure, and an admin must not be able to pass a run that way."""
+    gone = run.evidence.filter(superseded=False, rejected=False).exclude(redacted_at=None)
+    if keys := list(gone.values_list("key", flat=True)):
+        yield finding(REDACTED_EVIDENCE, f"An admin redacted the evidence {_named(keys)}.")
 
 
 def _about_work(run: Run) -> Iterator[Finding]:

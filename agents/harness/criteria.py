@@ -61,7 +61,8 @@ def holds_on(standing: Standing, keys: list[str]) -> bool:
     if not keys or check is None or isinstance(check, HumanCheck):
         return bool(keys)
     evidence = list(standing.run.evidence.filter(superseded=False, key__in=keys))
-    return checks.decide(check, evidence).state == State.MET
+    # An ended run's criteria stand on what has since been redacted, which no check can read again.
+    return any(item.redacted_at for item in evidence) or checks.decide(check, evidence).state == State.MET
 
 
 def met_only_by_attachments(run: Run, by: Account | None = None) -> list[Standing]:
@@ -90,6 +91,8 @@ def _is_about(item: Evidence, criterion: Criterion) -> bool:
         # Any part of a transcript shows that there is one, in which a call can be absent.
         is_own = item.action_id is not None and item.tool == criterion.check_spec["tool"]
         return is_own or tool_calls.is_from_a_transcript(item)
+    if item.redacted_at:  # But not above: a call whose result was redacted was still made.
+        return False
     if criterion.check_type == "outcome":
         return criterion.key in item.criteria
     if criterion.check_spec and criterion.check_type == "command":

@@ -4,6 +4,7 @@ from agents.contract import SubmissionIn
 from agents.errors import Conflict
 from agents.harness import transitions
 from agents.harness.change import Change
+from agents.harness.redacting import markers
 from agents.hashing import hash_json
 from agents.models import Account, Run, Status, Verdict
 
@@ -28,7 +29,7 @@ def is_a_retry(run: Run, submission: SubmissionIn, sender: Account, key: str) ->
 
 def changes_nothing(run: Run, conclusion: str) -> bool:
     """Whether this conclusion, on the evidence as it was stored, is what was last put up to be judged."""
-    if run.conclusion is None or run.conclusion.text != conclusion:
+    if run.conclusion is None or run.conclusion.text != markers.as_blanked(run, conclusion):
         return False
     last = run.events.filter(type__in=[*_CONTENT, *_JUDGED]).values_list("type", flat=True).last()
     return last in _JUDGED and (run.verdict is not None or run.stage == Status.EVALUATING)

@@ -28,7 +28,7 @@ def in_transcript(check: ToolCallCheck, evidence: Sequence[Evidence]) -> Result:
     """A transcript that is sent again, whole or trimmed, shows the same calls and not more."""
     own = [item for item in evidence if item.tool == check.tool and "call" in item.details]
     distinct = {(item.details["call"], item.sha256, item.outcome): item for item in reversed(own)}
-    calls = [Call(item.key, item.details["arguments"], item.outcome) for item in distinct.values()]
+    calls = [Call(item.key, item.details.get("arguments"), item.outcome) for item in distinct.values()]
     return _decide(check, calls[::-1])
 
 

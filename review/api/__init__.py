@@ -15,6 +15,7 @@ from review.api import (
     owners,
     people,
     receipts,
+    redactions,
     retention,
     retractions,
     revisions,
@@ -53,6 +54,7 @@ api.add_router("", people.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
+api.add_router("", redactions.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
 api.add_router("", webhooks.router)

@@ -66,6 +66,8 @@ def evidence(item: Evidence) -> dict[str, Any]:
         "artifact_version": item.artifact_version or None,
         "stale": item.is_stale,
         "tool": item.tool or None,
+        "redacted": item.redacted_by
+        and {"by": item.redacted_by.username, "at": item.redacted_at, "reason": item.redaction_reason},
     }
 
 

@@ -44,6 +44,12 @@ class CriterionOut(Out):
     mandatory: bool
 
 
+class MarkerOut(Out):
+    by: str
+    at: datetime
+    reason: str
+
+
 class EvidenceOut(Out):
     key: str
     title: str
@@ -57,6 +63,7 @@ class EvidenceOut(Out):
     rejected: bool
     tool: str | None = Field(description="The tool that gave it.")
     details: dict[str, Any] = Field(description="Such as `arguments`, `command` and `exit_code`, or `url`.")
+    redacted: MarkerOut | None = Field(description="Set if an admin took its title, text and details out.")
 
 
 class EvidenceTextOut(EvidenceOut):

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     ONLY_ASKED = auto()
     UNSETTLED_ACTION = auto()
     FLAKY = auto()
+    REDACTED_EVIDENCE = auto()
 
     NO_MACHINE_VERDICT = auto()
     NO_REVIEWER = auto()
