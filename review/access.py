@@ -8,6 +8,7 @@ from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
 from agents.harness import Act
 from agents.models import Account, Action, DeletedRun, Event, Membership, ModelCall, Project, Role, Run
+from agents.models.evidence import Source
 from agents.policy import RiskPolicy
 from agents.wording import listed
 from review.errors import Deleted
@@ -115,6 +116,13 @@ def get_model_call(account: Account, run: Run, number: int) -> ModelCall:
     if call is None:
         raise NotFound(f"This run has no model call {number}.")
     return call
+
+
+def sources_of(account: Account, run: Run) -> QuerySet[Source]:
+    """Kept from programs, as the prompts that quote them are."""
+    if refusal := _lacks_role(account, run.project, "read a run's sources", (*_PEOPLE, Role.AUDITOR)):
+        raise refusal
+    return run.sources.all()
 
 
 def get_project(account: Account, slug: str) -> Project:

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Annotated
 
 from django.db import transaction
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from agents.contract import Input
 from agents.errors import Invalid, NotFound
 from agents.llm import Endpoint, ModelError
 from agents.llm.probe import probe
@@ -23,13 +24,13 @@ from review.audit import settings as logged
 Price = Annotated[Decimal, Field(ge=0, max_digits=10, decimal_places=4)]
 
 
-class Details(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, hide_input_in_errors=True, extra="forbid")
+class Details(Input):
+    model_config = ConfigDict(str_strip_whitespace=True, hide_input_in_errors=True)
 
-    name: str = Field("", max_length=100)  # The model's name, if empty.
+    name: str = Field("", max_length=100, description="The model's name, if empty.")
     base_url: str = Field(max_length=500)
     model: str = Field(min_length=1, max_length=200)
-    key: str | None = Field(None, max_length=4000, repr=False)  # None keeps a stored key, and "" drops it.
+    key: str | None = Field(None, max_length=4000, repr=False, description="Empty drops a stored key.")
     window: int = Field(DEFAULT_WINDOW, ge=LEAST_WINDOW, le=10**8)
     input_price: Price | None = None
     output_price: Price | None = None
@@ -131,6 +132,9 @@ def _lock(project: Project, actor: Account) -> None:
 
 
 def _filled(row: ModelEndpoint, details: Details) -> ModelEndpoint:
+    if row.id:
+        left_out = Details.model_fields.keys() - details.model_fields_set - {"key"}
+        details = details.model_copy(update={name: getattr(row, name) for name in left_out})
     address = _address(details.base_url)
     _require_sound_prices(details)
     if details.key is None and row.encrypted_key and address != row.base_url:

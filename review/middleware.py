@@ -7,11 +7,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from agents.errors import Refusal, TooLarge
+from agents.errors import Invalid, NotFound, Refusal, TooLarge
 
-_NO_ROUTE = {
+# What Django answers by itself, as a page.
+_NOT_FROM_A_ROUTE = {
+    400: ("bad_request", "The request cannot be read."),
     404: ("not_found", "There is no such route."),
     405: ("method_not_allowed", "This route takes another method."),
+    500: ("server_error", "Holdgate failed. The server's log has the cause."),
 }
 
 # Evidence and conclusions are untrusted, so even markup that escaped could run and load nothing.
@@ -36,11 +39,23 @@ def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return render(request, template, {"errors": refusal.detail.split("\n")}, status=refusal.status)
 
 
+def _unsearchable(request: HttpRequest) -> Refusal | None:
+    """PostgreSQL fails on a query that holds NUL, where SQLite finds nothing."""
+    if "\x00" in request.path:
+        return NotFound("Nothing has U+0000 in its name.")
+    if "%00" in request.META.get("QUERY_STRING", ""):
+        name = next((name for name, values in request.GET.lists() if "\x00" in "".join(values)), "query")
+        return Invalid(name, f"{name}: U+0000 is not text.")
+    return None
+
+
 class RefusalMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         size, limit = request.headers.get("Content-Length", ""), settings.MAX_REQUEST_BYTES
         if size.isdecimal() and int(size) > limit:
             return _refuse(request, TooLarge(f"The request is {int(size):,} bytes; the limit is {limit:,}."))
+        if _is_api(request) and (refusal := _unsearchable(request)):
+            return _refuse(request, refusal)
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
@@ -48,8 +63,12 @@ class RefusalMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         status = response.status_code
-        if _is_api(request) and status in _NO_ROUTE and "json" not in response.get("Content-Type", ""):
-            code, detail = _NO_ROUTE[status]
+        if (
+            _is_api(request)
+            and status in _NOT_FROM_A_ROUTE
+            and "json" not in response.get("Content-Type", "")
+        ):
+            code, detail = _NOT_FROM_A_ROUTE[status]
             allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
             return JsonResponse({"code": code, "detail": detail}, status=status, headers=allowed)
         return response

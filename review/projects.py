@@ -1,13 +1,16 @@
 """Projects, the roles that are held in them, and their policy."""
 
 from collections.abc import Collection
+from typing import Annotated
 
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import translation
 from django.utils.text import slugify
+from pydantic import StringConstraints
 
+from agents.contract import Input
 from agents.errors import Conflict, Forbidden, Invalid
 from agents.harness import audit
 from agents.models import Account, Membership, PolicyVersion, Project, Role
@@ -16,6 +19,12 @@ from review import access
 from review.pages.policy_words import differences
 
 FOUNDER_ROLES = (Role.REVIEWER, Role.OWNER, Role.ADMIN)
+LONGEST_NAME = 100
+LONGEST_NOTE = 200
+
+
+class ProjectIn(Input):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
 
 
 def account_named(name: str) -> Account:
@@ -77,9 +86,11 @@ def may_create(account: Account) -> bool:
 
 
 @transaction.atomic
-def create(name: str, *, actor: Account) -> Project:
+def create(given: ProjectIn, *, actor: Account) -> Project:
+    """The account gains the project. A token that it acts through does not."""
     if not may_create(actor):
         raise Forbidden("Only an admin of an existing project can create one.")
+    name = given.name
     slug = slugify(name, allow_unicode=True)[:50]
     if not slug:
         raise Invalid("name", "A project's name needs a letter or a digit.")

@@ -16,8 +16,9 @@ from review.tool_settings import ServerSettings, ToolSettings
 
 
 def may_use_the_machine(account: Account) -> bool:
-    """A command or a path acts with Holdgate's own rights, which reach every project."""
-    return access.projects_as_person(account, Role.ADMIN).filter(slug=Project.DEFAULT_SLUG).exists()
+    """A command or a path acts with Holdgate's own rights, which reach every project. No token does."""
+    managed = access.projects_as_person(account, Role.ADMIN)
+    return account.scope is None and managed.filter(slug=Project.DEFAULT_SLUG).exists()
 
 
 def register_server(
@@ -103,13 +104,14 @@ def allow_repository(project: Project, name: str, url: str, token: str = "", *, 
 
 
 @transaction.atomic
-def remove_repository(project: Project, name: str, *, actor: Account) -> None:
+def remove_repository(project: Project, name: str, *, actor: Account) -> Repository:
     _lock(project, actor)
     repository = next((each for each in project.repositories.all() if each.name == name), None)
     if repository is None:
         raise NotFound(f"{project} has no repository “{name}”.")
     repository.delete()
     logged.repository(repository, "removed", actor)
+    return repository
 
 
 def _with_settings(server: ToolServer, settings: ServerSettings, actor: Account) -> ToolServer:
@@ -165,6 +167,8 @@ def _require_free(project: Project, name: str) -> None:
 
 
 def _require_the_machine(actor: Account, doing: str) -> None:
+    if actor.scope is not None:
+        raise Forbidden(f"A token cannot {doing}: that would reach beyond its project. Use the Tools page.")
     if not may_use_the_machine(actor):
         raise Forbidden(
             f"Only an admin of the default project can {doing}: it acts with Holdgate's own rights."

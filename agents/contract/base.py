@@ -6,14 +6,24 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, StringConstraints, field_validator
 
 from agents.wording import quoted
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Well short of where the readers and writers of JSON run out of stack.
+MAX_DEPTH = 100
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
+
+
+class Inline:
+    """Marks an enum to be spelt out in place. OpenAPI has one namespace, and several are called `Kind`."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return dict(handler.resolve_ref_schema(handler(schema)))
 
 
 class Input(BaseModel):
@@ -27,17 +37,19 @@ class Input(BaseModel):
         return value
 
 
-def _require_storable(value: object) -> None:
+def _require_storable(value: object, depth: int = 0) -> None:
     """Refuse what JSON can carry but a database cannot keep."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"It is nested more than {MAX_DEPTH} levels deep.")
     if isinstance(value, str) and (found := UNSTORABLE.search(value)):
         raise ValueError(f"Character {found.start()} is U+{ord(found[0]):04X}, which is not text.")
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("Numbers must be finite.")
     if isinstance(value, dict):
         value = [*value, *value.values()]
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         for item in value:
-            _require_storable(item)
+            _require_storable(item, depth + 1)
 
 
 def require_unique(names: Iterable[str], what: str) -> None:

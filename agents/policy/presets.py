@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.policy.rules import Rule
+from agents.policy.rules import RISKS, Rule
 from agents.policy.schema import Policy, RiskPolicy
 
 
@@ -11,6 +11,14 @@ class Preset:
     title: str
     sentence: str
     policy: Policy
+
+    def applied_to(self, policy: Policy) -> Policy:
+        """Its rules and its settings by risk. A preset knows nothing of the rest, so that stays."""
+        by_risk = {
+            risk: self.policy.for_risk(risk).model_copy(update={"criteria": policy.for_risk(risk).criteria})
+            for risk in RISKS
+        }
+        return policy.model_copy(update={"rules": self.policy.rules, **by_risk})
 
 
 _SECRETS = Rule(

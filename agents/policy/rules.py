@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    GetJsonSchemaHandler,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -42,10 +43,21 @@ def _as_many(value: object) -> object:
     return (value,) if isinstance(value, str) else value
 
 
+class _OrJustOne:
+    """Tells the API's document what `_as_many` takes."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        many = handler(schema)
+        return {"anyOf": [many, many["items"]]}
+
+
 Pattern = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500), AfterValidator(_printable)
 ]
-Patterns = Annotated[tuple[Pattern, ...], Field(max_length=MOST_PATTERNS), BeforeValidator(_as_many)]
+Patterns = Annotated[
+    tuple[Pattern, ...], Field(max_length=MOST_PATTERNS), BeforeValidator(_as_many), _OrJustOne
+]
 ToolNames = Annotated[Patterns, AfterValidator(lambda names: tuple(map(_tool_name, names)))]
 
 
@@ -71,7 +83,7 @@ class Rule(Input):
     path: Patterns = ()
     host: Patterns = ()
     command: Patterns = ()
-    risks: Annotated[tuple[RiskName, ...], BeforeValidator(_as_many)] = RISKS
+    risks: Annotated[tuple[RiskName, ...], BeforeValidator(_as_many), _OrJustOne] = RISKS
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = ""
 
     @field_validator("tool")

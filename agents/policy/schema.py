@@ -1,9 +1,9 @@
 """What admins can set. The defaults are the default policy, and titles label the admin's form."""
 
 from decimal import Decimal
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field, WithJsonSchema, field_validator
 
 from agents.contract import CriterionIn, Input
 from agents.contract.base import require_unique
@@ -13,6 +13,8 @@ from agents.tools.base import SandboxLimits
 
 Route = Literal["direct", "low", "high", "self_check", "evaluator"]
 ROUTES: tuple[Route, ...] = get_args(Route)
+# Taken as either and returned as text. The API describes a policy once, for both.
+Dollars = Annotated[Decimal, WithJsonSchema({"type": ["number", "string"]})]
 MOST_RULES = 100
 MOST_MANDATORY_CRITERIA = 20
 
@@ -37,7 +39,7 @@ class RiskPolicy(Input):
     replans: int = Field(3, ge=1, le=50, title="Replans by the agents")
     steps: int = Field(100, ge=1, le=100_000, title="Tool calls")
     tokens: int = Field(1_000_000, ge=1, le=10**10, title="Tokens")
-    money: Decimal | None = Field(None, gt=0, le=10**6, decimal_places=2, title="Money, in dollars")
+    money: Dollars | None = Field(None, gt=0, le=10**6, decimal_places=2, title="Money, in dollars")
     minutes: int = Field(60, ge=1, le=100_000, title="Working time, in minutes")
     wait_minutes: int = Field(60, ge=1, le=100_000, title="Waiting for a pending job, in minutes")
 

@@ -7,16 +7,22 @@ from ninja.security import HttpBearer
 from agents.models import Account
 from review import tokens
 from review.api import (
+    account,
+    bodies,
+    endpoints,
     errors,
     log,
     marks,
+    material,
     owners,
     people,
+    policy,
     retention,
     retractions,
     revisions,
     runs,
     token_routes,
+    tools,
     trace,
     turns,
     work,
@@ -43,9 +49,15 @@ api.add_router("", retractions.router)
 api.add_router("", work.router)
 api.add_router("", marks.router)
 api.add_router("", people.router)
+api.add_router("", account.router)
+api.add_router("", material.router)
+api.add_router("", policy.router)
+api.add_router("", endpoints.router)
+api.add_router("", tools.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
+api.add_decorator(bodies.with_exact_types)
 errors.handle_for(api)

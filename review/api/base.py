@@ -1,10 +1,11 @@
 """What the routes share."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Annotated, Any, cast
 from uuid import UUID
 
 from django.http import HttpRequest
+from ninja import Path
 
 from agents.errors import NotFound
 from agents.models import Account, Project, Run
@@ -15,6 +16,9 @@ from review.reading import consistent_read
 
 ERRORS = frozenset({401, 403, 404, 409, 413, 422})
 RUN = {200: RunOut, ERRORS: ErrorOut}
+LARGEST_ID = 2**63 - 1
+
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 def account_of(request: HttpRequest) -> Account:
@@ -23,6 +27,12 @@ def account_of(request: HttpRequest) -> Account:
 
 def project_of(request: HttpRequest, slug: str) -> Project:
     return access.get_project(account_of(request), slug)
+
+
+def managed_by(request: HttpRequest, slug: str) -> Project:
+    project = project_of(request, slug)
+    access.require_admin(account_of(request), project)
+    return project
 
 
 def run_of(request: HttpRequest, run_id: str) -> Run:

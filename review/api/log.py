@@ -1,12 +1,13 @@
 """The routes for a project's audit log."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
+from agents.contract.base import Inline
 from agents.models import AuditEntry
 from review.api.base import ERRORS, account_of, project_of
 from review.api.schemas import ErrorOut, Out
@@ -27,7 +28,7 @@ class EntryOut(Out):
     id: int
     at: str
     actor: str
-    kind: AuditEntry.Kind
+    kind: Annotated[AuditEntry.Kind, Inline]
     type: str
     subject: str
     text: str

@@ -1,5 +1,7 @@
 """The routes for projects and their members."""
 
+from collections.abc import Iterable
+
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
 from ninja import Status as Created
@@ -7,7 +9,7 @@ from pydantic import Field
 
 from agents.contract.base import Input, Line
 from agents.models import Account, Project, Role
-from review import access, invitations, people, projects
+from review import access, examples, invitations, people, projects
 from review.api.base import ERRORS, account_of, project_of
 from review.api.schemas import ErrorOut, Out
 from review.pages.addresses import absolute
@@ -40,6 +42,8 @@ class ProjectOut(Out):
     slug: str
     name: str
     roles: list[str] = Field(description="Yours.")
+    is_examples: bool
+    agents_stopped: bool
 
 
 class ProjectsOut(Out):
@@ -54,8 +58,27 @@ MEMBER = {200: MemberOut, ERRORS: ErrorOut}
 def list_projects(request: HttpRequest) -> ProjectsOut:
     """Those that this token reaches."""
     me = account_of(request)
-    held = {project: sorted(access.roles_in(me, project)) for project in access.projects_of(me)}
-    return ProjectsOut(items=[ProjectOut(slug=p.slug, name=p.name, roles=roles) for p, roles in held.items()])
+    return ProjectsOut(items=[_project(p, access.roles_in(me, p)) for p in access.projects_of(me)])
+
+
+@router.post("/projects", response={201: ProjectOut, ERRORS: ErrorOut})
+def create_project(request: HttpRequest, body: projects.ProjectIn) -> Created[ProjectOut]:
+    """Your account becomes its reviewer, owner and admin. This token does not reach it."""
+    project = projects.create(body, actor=account_of(request))
+    return Created(201, _project(project, projects.FOUNDER_ROLES))
+
+
+@router.post("/projects/{slug}/remove", response={200: ProjectOut, ERRORS: ErrorOut})
+def remove_examples(request: HttpRequest, slug: str) -> ProjectOut:
+    """Only the examples can be removed."""
+    project = project_of(request, slug)
+    examples.remove(project, actor=account_of(request))
+    return _project(project, ())
+
+
+def _project(project: Project, roles: Iterable[str]) -> ProjectOut:
+    state = {"is_examples": project.is_examples, "agents_stopped": project.agents_stopped_by_id is not None}
+    return ProjectOut(slug=project.slug, name=project.name, roles=sorted(roles), **state)
 
 
 @router.get("/projects/{slug}/members", response={200: MembersOut, ERRORS: ErrorOut})

@@ -16,6 +16,7 @@ from review.api import present
 from review.api.base import ERRORS, RUN, account_of, act_on, run_of, shown
 from review.api.schemas import ErrorOut, EventsOut, EvidenceTextOut, RunOut, RunsOut
 from review.reading import consistent_read
+from review.turns import search
 
 router = Router(tags=["runs"])
 
@@ -36,12 +37,13 @@ def list_runs(
     request: HttpRequest,
     status: Status | None = None,
     project: str | None = None,
+    q: Annotated[str, Query(max_length=200, description="Words of the goal, or a run's id.")] = "",
     cursor: UUID | None = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> RunsOut:
     """Newest first."""
     visible = access.runs_visible_to(account_of(request))
-    runs = visible.filter(status=status) if status else visible
+    runs = search.matching(visible.filter(status=status) if status else visible, q)
     if project:
         runs = runs.filter(project=access.get_project(account_of(request), project))
     if cursor:

@@ -1,12 +1,13 @@
 """What the API returns."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.contract import GoalIn
+from agents.contract.base import Inline
 from agents.gap import Basis, Label
 from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, State, Status, Verdict
 from agents.tools import Effect, Reach
@@ -81,7 +82,7 @@ class LabelOut(Out):
 
 
 class MarkOut(SpanOut):
-    kind: ClaimMark.Kind
+    kind: Annotated[ClaimMark.Kind, Inline]
     label: Label
     note: str
     by: str
@@ -93,7 +94,7 @@ class ClaimOut(LabelOut, SpanOut):
 
 
 class NoteOut(Out):
-    kind: Note.Kind
+    kind: Annotated[Note.Kind, Inline]
     reason: str
     links: list[LinkOut]
 

@@ -4,17 +4,15 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Path, Query, Router
+from ninja import Query, Router
 from ninja import Status as Created
 from pydantic import Field, StrictInt
 
 from agents.contract.base import Input, Line
 from review import people, tokens
-from review.api.base import ERRORS, account_of, project_of
+from review.api.base import ERRORS, LARGEST_ID, Id, account_of, project_of
 from review.api.schemas import ErrorOut, Out
 from review.models import Token
-
-LARGEST_ID = 2**63 - 1
 
 router = Router(tags=["tokens"])
 
@@ -70,7 +68,7 @@ def issue_token(request: HttpRequest, response: HttpResponse, slug: str, body: T
 
 
 @router.post("/tokens/{token_id}/revoke", response={200: TokenOut, ERRORS: ErrorOut})
-def revoke_token(request: HttpRequest, token_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]) -> TokenOut:
+def revoke_token(request: HttpRequest, token_id: Id) -> TokenOut:
     return TokenOut(**_fields(tokens.revoke(token_id, actor=account_of(request))))
 
 

@@ -1,10 +1,11 @@
 """What the trace's routes return."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from agents.contract.base import Inline
 from agents.models import ModelCall, Risk, State, Status
 from review.api.schemas import EvidenceOut, Out, PlanOut, StepOut, StopOut, UsageOut, VerdictOut
 from review.trace.plans import Fate
@@ -37,7 +38,7 @@ class CallOut(Out):
     seq: int = Field(description="Its event or, if it was overtaken, the last one before it.")
     overtaken: bool = Field(description="The run moved on during the call, so its reply was not used.")
     sent_at: datetime
-    outcome: ModelCall.Outcome
+    outcome: Annotated[ModelCall.Outcome, Inline]
     role: str
     model: str
     input_tokens: int

@@ -11,6 +11,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from agents.contract import Input
+from agents.contract.base import Inline
 from agents.errors import Invalid
 from agents.models import Risk, Status
 from review import queue
@@ -45,7 +46,9 @@ class ItemOut(Out):
     url: str
     project: str
     title: str
-    kind: filters.Kind | None = Field(description="Null once the run waits for no decision.")
+    kind: Annotated[filters.Kind, Inline] | None = Field(
+        description="Null once the run waits for no decision."
+    )
     status: Status
     status_reason: str
     risk: Risk

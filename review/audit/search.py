@@ -1,29 +1,39 @@
 """Find entries of a project's log, newest first."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
-from pydantic import AwareDatetime, Field, StringConstraints
+from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
 
-from agents.contract.base import Input
+from agents.contract.base import Inline, Input
 from agents.models import Account, AuditEntry, Project
 from review import access
 
 BATCH = 1000
 MOST_WORDS = 10
 
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("In UTC, this is not between the years 1 and 9999.") from None
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Entries = QuerySet[AuditEntry]
 
 
 class Filters(Input):
-    kind: AuditEntry.Kind | None = None
+    kind: Annotated[AuditEntry.Kind, Inline] | None = None
     person: Words = Field("", description="Who did it, or whose roles, account or token it changed.")
-    since: AwareDatetime | None = None
-    until: AwareDatetime | None = Field(None, description="Not included.")
+    since: Moment | None = None
+    until: Moment | None = Field(None, description="Not included.")
     text: Words = Field("", description="Words that must all appear.")
     run: UUID | None = None
 

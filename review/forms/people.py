@@ -7,8 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from agents.models import Account
-from review.forms.base import Form
+from review.forms.base import Form, validated
 from review.pages.administration import ROLES
+from review.projects import LONGEST_NAME, ProjectIn
 
 
 def _password(label: StrOrPromise) -> forms.CharField:
@@ -50,4 +51,7 @@ class MemberForm(Form):
 
 
 class ProjectForm(Form):
-    name = forms.CharField(max_length=100, label=_("Name"))
+    name = forms.CharField(max_length=LONGEST_NAME, label=_("Name"))
+
+    def project(self) -> ProjectIn:
+        return validated(ProjectIn, **self.cleaned())

@@ -19,6 +19,7 @@ from review.forms.goal import as_row
 from review.forms.policy_rows import Items, MandatoryForm, RuleForm, built
 from review.languages import said
 from review.pages.policy_words import THOUGHT, criteria_with_risks
+from review.projects import LONGEST_NOTE
 
 Row = TypeVar("Row", RuleForm, MandatoryForm)
 
@@ -56,7 +57,7 @@ class PolicyForm(Form):
             "Like wiki.internal, 10.0.0.0/24"
         ),
     )
-    note = forms.CharField(required=False, max_length=200, label=_("What changed, and why"))
+    note = forms.CharField(required=False, max_length=LONGEST_NOTE, label=_("What changed, and why"))
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)

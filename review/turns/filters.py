@@ -1,10 +1,13 @@
 """Narrow the queue, for the page and the API alike."""
 
+from typing import Annotated
+
 from django.db.models import QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
 from agents.contract import Input
+from agents.contract.base import Inline
 from agents.models import Account, Risk, Run, Status
 from review import access, queue
 from review.turns import deadlines, search
@@ -39,7 +42,7 @@ class Assigned(TextChoices):
 
 
 class Filters(Input):
-    kind: Kind | None = None
+    kind: Annotated[Kind, Inline] | None = None
     project: str | None = None
     risk: Risk | None = None
     assigned: Assigned | None = Field(None, description="If left out: to you, or to nobody.")

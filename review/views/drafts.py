@@ -5,11 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from agents.errors import Invalid
-from agents.llm import Model, ModelError
-from agents.models import ModelEndpoint, Project, Role
-from agents.roles import drafter
-from review import access
+from agents.models import ModelEndpoint, Role
+from review import access, criteria_drafts
+from review.criteria_drafts import AimIn
+from review.forms.base import validated
 from review.forms.goal import AimForm
 from review.views.base import account
 
@@ -25,14 +24,5 @@ def draft_criteria(request: HttpRequest) -> HttpResponse:
         return render(request, "run/no_drafter.html", context, status=409)
     aim = AimForm(request.POST).cleaned()
     existing = [text for text in request.POST.getlist("existing") if text.strip()]
-    criteria = _draft(project, aim["title"], aim["description"], existing)
+    criteria = criteria_drafts.draft(project, validated(AimIn, existing=existing, **aim), actor=me)
     return render(request, "run/drafted.html", {"criteria": criteria})
-
-
-def _draft(project: Project, title: str, description: str, existing: list[str]) -> list[str]:
-    try:
-        endpoint = ModelEndpoint.resolve(project, ModelEndpoint.Purpose.PLANNER)
-        assert endpoint is not None
-        return drafter.draft(title, description, existing, Model(endpoint, "drafter"))
-    except ModelError as error:
-        raise Invalid("criteria", f"No criteria were drafted. {error.message}", code=error.code) from None

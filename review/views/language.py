@@ -6,9 +6,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from agents.errors import Invalid
 from agents.models import Account
-from review.languages.choice import is_offered
+from review.languages import preference
 
 _A_YEAR = 365 * 24 * 60 * 60
 
@@ -16,10 +15,7 @@ _A_YEAR = 365 * 24 * 60 * 60
 @require_POST
 def switch(request: HttpRequest) -> HttpResponse:
     language, back = request.POST.get("language", ""), request.POST.get("next", "")
-    if language and not is_offered(language):
-        raise Invalid("language", "Choose one of the languages that are listed.")
-    if isinstance(request.user, Account):
-        Account.objects.filter(id=request.user.id).update(language=language)
+    preference.choose(language, actor=request.user if isinstance(request.user, Account) else None)
     is_here = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
     response = HttpResponseRedirect(back if is_here else reverse("queue"))
     # The cookie keeps the choice for the sign-in page.

@@ -36,7 +36,7 @@ def project_list(request: HttpRequest) -> HttpResponse:
     }
 
     def save() -> str:
-        return reverse("people", args=[projects.create(form.cleaned()["name"], actor=me).slug])
+        return reverse("people", args=[projects.create(form.project(), actor=me).slug])
 
     return form_page(request, "project/list.html", context, save)
 
