@@ -14,7 +14,7 @@ class Preset:
 
     def applied_to(self, policy: Policy) -> Policy:
         """Its rules and its settings by risk. A preset knows nothing of the rest, so that stays."""
-        by_risk = {
+        by_risk: dict[str, RiskPolicy] = {
             risk: self.policy.for_risk(risk).model_copy(update={"criteria": policy.for_risk(risk).criteria})
             for risk in RISKS
         }

@@ -1,7 +1,7 @@
 """The HTTP API under /api/v1."""
 
 from django.http import HttpRequest
-from ninja import NinjaAPI, Swagger
+from ninja import Swagger
 from ninja.security import HttpBearer
 
 from agents.models import Account
@@ -9,6 +9,7 @@ from review import tokens
 from review.api import (
     account,
     bodies,
+    document,
     endpoints,
     errors,
     log,
@@ -34,7 +35,7 @@ class Bearer(HttpBearer):
         return tokens.account_for(token)
 
 
-api = NinjaAPI(
+api = document.DocumentedOnce(
     title="Holdgate",
     version="1",
     urls_namespace="api",

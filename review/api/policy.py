@@ -95,7 +95,7 @@ class PolicyPreviewOut(Out):
     impact: ImpactOut
 
 
-_POLICY = {200: PolicyOut, ERRORS: ErrorOut}
+_POLICY: dict[object, type[Out]] = {200: PolicyOut, ERRORS: ErrorOut}
 
 
 @router.get("/projects/{slug}/policy", response=_POLICY)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
-from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, StringConstraints
 
 from agents.contract.base import Inline, Input
 from agents.models import Account, AuditEntry, Project
@@ -17,6 +17,13 @@ BATCH = 1000
 MOST_WORDS = 10
 
 
+def _not_a_number(given: object) -> object:
+    """Pydantic would read 2026 as seconds since 1970."""
+    if isinstance(given, str) and ":" not in given:
+        raise ValueError("Give a date and a time with its offset, such as 2026-01-31T09:00:00Z.")
+    return given
+
+
 def _in_utc(moment: datetime) -> datetime:
     try:
         return moment.astimezone(UTC)
@@ -24,7 +31,7 @@ def _in_utc(moment: datetime) -> datetime:
         raise ValueError("In UTC, this is not between the years 1 and 9999.") from None
 
 
-Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_number), AfterValidator(_in_utc)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Entries = QuerySet[AuditEntry]
 

@@ -206,3 +206,8 @@ def test_nul_in_an_address_is_refused_before_any_query(bot, django_assert_num_qu
     with django_assert_num_queries(0):
         assert list(bot.get("/runs?q=a%00", 422)["fields"]) == ["q"]
         bot.get(f"{HERE}/tool-servers/a%00", 404)
+
+
+@pytest.mark.parametrize("moment", ["2026", "0001-01-01T00:00:00%2B23:00"])
+def test_the_log_takes_only_a_time_that_it_can_search_for(admin, moment):
+    assert list(admin.get(f"{HERE}/log.csv?since={moment}", 422)["fields"]) == ["since"]

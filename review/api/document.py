@@ -1,0 +1,16 @@
+"""The API, with its OpenAPI document made once: that takes a second, and anyone may ask for it."""
+
+from functools import cache
+from typing import Any
+
+from ninja import NinjaAPI
+from ninja.openapi.schema import OpenAPISchema, get_schema
+
+_document = cache(get_schema)
+
+
+class DocumentedOnce(NinjaAPI):
+    def get_openapi_schema(
+        self, *, path_prefix: str | None = None, path_params: dict[str, Any] | None = None
+    ) -> OpenAPISchema:
+        return _document(self, self.get_root_path(path_params or {}) if path_prefix is None else path_prefix)
