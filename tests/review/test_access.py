@@ -1,4 +1,4 @@
-"""Who may do what, through the API and the pages alike."""
+"""Who may do what, where more than a role decides it. routes/table.py has the roles."""
 
 import pytest
 
@@ -10,48 +10,9 @@ from tests.support.work import OUTCOME, example, goal, suite
 HIGH = goal("high", suite=OUTCOME)
 
 
-def attempts():
-    said = {"digest": "stale, so that an allowed request changes nothing", "reason": "Because."}
-    return {
-        "verdicts": said | {"decision": "REVISE"},
-        "acceptance": said | {"decision": "accept"},
-        "goal": {"digest": said["digest"], "goal": HIGH},
-        "answer": {"text": "Yes."},
-        "resume": None,
-        "submissions": {"conclusion": "Again."},
-        "cancel": None,
-    }
-
-
 @pytest.fixture
 def run(bot):
     return bot.start(**example(5))
-
-
-@pytest.mark.parametrize(
-    ("roles", "allowed"),
-    [
-        ("reviewer", "verdicts goal answer resume submissions cancel"),
-        ("owner", "acceptance goal resume submissions cancel"),
-        ("admin", "goal resume submissions cancel"),
-        ("agent", "submissions"),
-        ("auditor", ""),
-        ("agent,reviewer,owner,admin", "submissions"),
-    ],
-)
-def test_each_role_may_do_only_its_own_part(project, run, roles, allowed):
-    api = Api.member("someone", project, *roles.split(","))
-    answers = {
-        route: api.send(f"/runs/{run['id']}/{route}", body).status_code for route, body in attempts().items()
-    }
-
-    assert [route for route, status in answers.items() if status != 403] == allowed.split()
-    assert set(answers.values()) <= {200, 403, 409}
-    assert api.reload(run)["id"] == run["id"]
-    assert api.send("/runs", example(5)).status_code == (403 if roles == "auditor" else 201)
-    pages = api.browser()
-    managing = {pages.get(f"/projects/default/{tab}/").status_code for tab in ("people", "policy", "models")}
-    assert managing == {200 if roles == "admin" else 403}
 
 
 @pytest.mark.parametrize("roles", ["owner", "admin", "auditor", "agent,reviewer"])
@@ -60,26 +21,6 @@ def test_the_page_neither_draws_nor_takes_a_verdict_from_others(project, run, ro
 
     assert 'value="PASS"' not in pages.get(run["url"]).text
     assert pages.post(run["url"], {"decision": "PASS", "digest": run["digest"]}).status_code == 403
-
-
-def test_another_projects_member_cannot_tell_that_a_run_exists(run, outsider):
-    path = f"/runs/{run['id']}"
-    answers = [outsider.send(f"{path}/{route}", body).status_code for route, body in attempts().items()]
-    assert set(answers) == {404}
-    for route in ("", "/events", "/evidence/junit"):
-        outsider.get(path + route, expect=404)
-    assert outsider.get("/runs")["items"] == []
-
-    pages = outsider.browser()
-    hidden = [
-        f"{path}/",
-        f"{path}/goal/",
-        f"{path}/resubmit/",
-        f"{path}/evidence/1/",
-        "/projects/default/policy/",
-    ]
-    assert {pages.get(page).status_code for page in hidden} == {404}
-    assert run["goal"]["title"] not in pages.get("/").text + pages.get("/runs/").text
 
 
 def test_pages_need_a_session_and_the_api_an_active_accounts_token(client, run, bot):

@@ -123,20 +123,6 @@ def test_a_refused_addition_names_its_cause_and_leaves_nothing(admin, name, role
     assert Account.objects.count() == 1
 
 
-@pytest.mark.parametrize("roles", ["reviewer,owner", "auditor", "agent,admin"])
-def test_only_admins_manage(project, admin, accepted, roles):
-    api = Api.member("someone", project, *roles.split(","))
-    attempts = {
-        MEMBERS: {"name": "rex", "roles": ["admin"]},
-        f"{MEMBERS}/ada/roles": {"roles": []},
-        **{f"{MEMBERS}/ada/{act}": None for act in ("invitation", "deactivate", "reactivate")},
-        "/projects/default/tokens": {"account": "bot", "name": "mine"},
-        "/projects/default/retention": {"days": 1},
-        f"/runs/{accepted['id']}/deletion": {"reason": "Because."},
-    }
-    pages = ["/projects/default/tokens/", "/projects/default/retention/", f"/runs/{accepted['id']}/delete/"]
-
-    assert {api.send(path, body).status_code for path, body in attempts.items()} == {403}
-    assert {api.browser().get(page).status_code for page in pages} == {403}
-    api.get(MEMBERS, expect=403)
-    assert "Delete this run" not in api.browser().get(accepted["url"]).text
+def test_only_an_admin_is_offered_to_delete_a_run(admin, owner, accepted):
+    offered = ["Delete this run" in api.browser().get(accepted["url"]).text for api in (admin, owner)]
+    assert offered == [True, False]

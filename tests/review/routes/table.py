@@ -1,0 +1,161 @@
+"""Who may use every route, page, button and socket.
+
+A row is one thing that can be done: who may, then each way to do it. A page needs its API route in the same
+row, or `why_no_api`. Each {name} stands for something in tests/support/scene.py.
+"""
+
+# A row is a line, however long.
+# ruff: noqa: E501
+# fmt: off
+from tests.support.routes import api, may, page, socket
+from tests.support.scene import GOAL
+from tests.support.work import suite
+
+# For each of the cast, their roles in the project.
+CAST = {
+    "reviewer": ["reviewer"],
+    "owner": ["owner"],
+    "admin": ["admin"],
+    "agent": ["agent"],
+    "auditor": ["auditor"],
+    "agent-and-all": ["agent", "reviewer", "owner", "admin", "auditor"],
+    "stranger": [],  # In no project.
+    "neighbour": [],  # Holds every human role in another project.
+    "nobody": [],  # Not signed in.
+}
+REVIEWER, OWNER, ADMIN, AUDITOR, NEIGHBOUR = {"reviewer"}, {"owner"}, {"admin"}, {"auditor"}, {"neighbour"}
+PEOPLE = REVIEWER | OWNER | ADMIN
+SUBMITTERS = PEOPLE | {"agent", "agent-and-all"}
+MEMBERS = SUBMITTERS | AUDITOR
+SIGNED_IN = MEMBERS | NEIGHBOUR | {"stranger"}
+ANYONE = set(CAST)
+
+SAID = {"digest": "{digest}", "reason": "Because."}
+WORDS = {"digest": "{digest}", "text": "Because."}
+FLAG = {"digest": "{digest}", "kind": "flag", "start": 0, "end": 6}
+GOAL_FORM = {"title": "Tune it", "risk": "normal", "criteria-TOTAL_FORMS": 1, "criteria-INITIAL_FORMS": 0, "criteria-0-text": "In tune"}
+MODEL = {"base_url": "{model_url}", "model": "other", "window": 8192}
+POLICY = {"rules": [{"decision": "deny", "tool": ["shell"]}], "normal": {"money": "2.50"}}
+PASSWORD = "correct horse battery"
+NO_PASSWORDS = "A password opens every project of the account, and a token only one."
+
+TABLE = [
+    # Without an account
+    may(ANYONE, page("GET /healthz"), page("GET /api/v1/docs"), page("GET /api/v1/openapi.json"), why_no_api="They need no token."),
+    may(ANYONE, page("GET /api/v1/"), allowed=404, why_no_api="There is nothing at the root."),
+    may(ANYONE, page("GET /sign-in/"), page("POST /sign-in/", username="owner", password=PASSWORD), page("POST /sign-out/"), why_no_api="A token needs no session."),
+    may(ANYONE, page("GET /welcome/{invitation}/"), page("POST /welcome/{invitation}/", password=PASSWORD, again=PASSWORD), why_no_api=NO_PASSWORDS),
+    may(ANYONE, page("POST /language/", language="zh-hans"), why_no_api="It sets a cookie. POST /account keeps the same choice."),
+
+    # One's own
+    may(SIGNED_IN, api("GET /account"), page("GET /account/")),
+    may(SIGNED_IN, api("POST /account", language="zh-hans")),
+    may(SIGNED_IN, page("GET /account/password/"), page("POST /account/password/", old_password=PASSWORD, new_password1="a longer one", new_password2="a longer one"), why_no_api=NO_PASSWORDS),
+    may(MEMBERS, page("POST /account/", name="Laptop", choice="default"), refused=422, why_no_api="A token made by a token would outlive it."),
+    may(SIGNED_IN, api("GET /notifications"), page("GET /notifications/")),
+    may(SIGNED_IN, api("POST /notifications", cadence="never"), page("POST /notifications/", cadence="never")),
+    may(SIGNED_IN, api("GET /projects"), page("GET /projects/")),
+    may(SIGNED_IN, api("GET /queue"), page("GET /"), page("GET /next/")),
+    may(SIGNED_IN, api("GET /runs?q=tune"), page("GET /runs/?q=tune")),
+    may(MEMBERS | NEIGHBOUR, socket("/ws/runs/")),
+
+    # Starting and resubmitting
+    may(SUBMITTERS | NEIGHBOUR, api("POST /runs", goal=GOAL | {"title": "Tune it"}, submission=suite()), page("GET /runs/new/")),
+    may(SUBMITTERS, api("POST /runs", goal=GOAL, project="default")),
+    may(SUBMITTERS | NEIGHBOUR, page("POST /runs/new/", **GOAL_FORM, way="agent", project="{own_project}"), api("POST /runs", goal=GOAL | {"title": "Tune it"})),
+    may(SUBMITTERS, api("POST /projects/default/criteria-drafts", title="Tune it"), page("POST /runs/new/criteria/", project="default", title="Tune it")),
+    may(SUBMITTERS, api("GET /projects/default/repositories")),
+    may(SUBMITTERS, api("POST /runs/{review}/submissions", **suite()), page("GET /runs/{review}/resubmit/"), page("POST /runs/{review}/resubmit/", conclusion="Again.")),
+
+    # Reading a run
+    may(MEMBERS, api("GET /runs/{review}"), page("GET /runs/{review}/"), page("GET /runs/{complete}/accept/"), socket("/ws/runs/{review}/")),
+    may(MEMBERS, api("GET /runs/{review}/evidence/t1"), page("GET /runs/{review}/tools/evidence/{evidence}/")),
+    may(MEMBERS, api("GET /runs/{review}/superseded-evidence"), api("GET /runs/{review}/superseded-evidence/{evidence}"), page("GET /runs/{review}/evidence/{evidence}/"), page("GET /runs/{review}/evidence/{evidence}/text/")),
+    may(MEMBERS, api("GET /runs/{review}/revisions"), api("GET /runs/{review}/revisions/2"), page("GET /runs/{review}/revisions/2/")),
+    may(MEMBERS, api("GET /runs/{accepted}/deliverable"), page("GET /runs/{accepted}/deliverable/")),
+    may(MEMBERS, api("GET /runs/{approval}/actions"), api("GET /runs/{approval}/actions/1"), page("GET /runs/{approval}/actions/1/")),
+    may(MEMBERS, api("GET /runs/{approval}/diff"), page("GET /runs/{approval}/diff/")),
+    may(MEMBERS, api("GET /runs/{approval}/trace"), api("GET /runs/{approval}/events"), api("GET /runs/{approval}/calls"), page("GET /runs/{approval}/trace/")),
+    may(MEMBERS, api("GET /runs/{review}/events/5/state"), page("GET /runs/{review}/at/5/")),
+    may(MEMBERS, api("GET /runs/{approval}/plans"), api("GET /runs/{approval}/plans/1/changes"), page("GET /runs/{approval}/plans/")),
+    may(PEOPLE | AUDITOR, api("GET /runs/{approval}/calls/1"), page("GET /runs/{approval}/calls/1/"), page("GET /runs/{approval}/calls/1/request/")),
+    may(PEOPLE | AUDITOR, api("GET /runs/{approval}/sources"), api("GET /runs/{approval}/sources/aster.md")),
+    may(PEOPLE | AUDITOR, api("GET /runs/{review}/comments")),
+
+    # Reviewing
+    may(REVIEWER, api("POST /runs/{review}/verdicts", decision="PASS", **SAID), page("POST /runs/{review}/", decision="PASS", **SAID)),
+    may(REVIEWER, api("POST /runs/{review}/marks", **FLAG), page("POST /runs/{review}/tools/", tool="mark", **FLAG)),
+    may(REVIEWER, api("POST /runs/{review}/attachments", name="Note", **WORDS), page("POST /runs/{review}/tools/", tool="attach", **WORDS)),
+    may(REVIEWER, api("POST /runs/{review}/wording", digest="{digest}", conclusion="It ran."), page("POST /runs/{review}/tools/", tool="wording", digest="{digest}", conclusion="It ran.")),
+    may(PEOPLE, api("POST /runs/{review}/comments", text="Hm."), page("POST /runs/{review}/tools/", tool="comment", text="Hm.")),
+    may(PEOPLE, api("POST /runs/{review}/goal", digest="{digest}", goal=GOAL | {"title": "Tune it"}), page("GET /runs/{review}/goal/"), page("POST /runs/{review}/goal/", digest="{digest}", **GOAL_FORM), page("POST /runs/{review}/tools/", tool="criterion", **WORDS)),
+    may(PEOPLE, api("POST /runs/{review}/goal", digest="stale", goal=GOAL), page("POST /runs/{review}/tools/", tool="adopt", digest="stale", suggestion="In tune"), allowed=409),
+    may(REVIEWER | OWNER, api("POST /runs/{complete}/retractions", **SAID), page("POST /runs/{complete}/", decision="retract", **SAID), allowed=409),  # Another gave the verdict.
+    may(PEOPLE, api("POST /runs/{review}/assignment", assignee="maker"), page("POST /runs/{review}/assignment/", assignee="maker")),
+    may(REVIEWER, api("POST /runs/{review}/reservation", take_over=False), page("POST /runs/{review}/reservation/"), page("POST /runs/{review}/reservation/", do="take_over"), refused=409),
+    may(MEMBERS, api("POST /runs/{review}/release"), page("POST /runs/{review}/reservation/", do="release")),
+
+    # Accepting
+    *(may(OWNER, api("POST /runs/{complete}/acceptance", decision=choice, **SAID), page("POST /runs/{complete}/accept/", decision=choice, **SAID)) for choice in ("accept", "hold", "reject", "send_back")),
+    may(OWNER, api("POST /runs/{complete}/missing-criterion", **WORDS), page("POST /runs/{complete}/accept/", decision="missing_criterion", **SAID)),
+    may(OWNER, api("POST /runs/{accepted}/withdrawal", **SAID), page("POST /runs/{accepted}/accept/", decision="withdraw", **SAID)),
+
+    # Steering Holdgate's agents
+    may(REVIEWER, api("POST /runs/{approval}/actions/2/approval", decision="approve"), page("POST /runs/{approval}/", decision="approve", number=2)),
+    may(REVIEWER, api("POST /runs/{doubt}/actions/1/resolution", decision="happened", reason="I looked."), page("POST /runs/{doubt}/", decision="happened", number=1, text="I looked.")),
+    may(REVIEWER, api("POST /runs/{question}/answer", text="A flat."), page("POST /runs/{question}/", decision="answer", text="A flat.")),
+    may(REVIEWER, api("POST /runs/{approval}/rollback", version="{base}", **SAID), page("POST /runs/{approval}/", decision="roll_back", version="{base}", **WORDS)),
+    may(PEOPLE, api("POST /runs/{working}/messages", text="Gently."), page("POST /runs/{working}/", decision="steer", text="Gently.")),
+    may(PEOPLE, api("POST /runs/{working}/top-ups", budget="steps"), page("POST /runs/{working}/", decision="top_up:steps")),
+    may(PEOPLE, api("POST /runs/{working}/pause"), page("POST /runs/{working}/", decision="pause")),
+    may(PEOPLE, api("POST /runs/{question}/resume"), page("POST /runs/{question}/", decision="resume")),
+    may(PEOPLE, api("POST /runs/{working}/cancel"), page("POST /runs/{working}/", decision="cancel")),
+    *(may(ADMIN | NEIGHBOUR, api(f"POST /agents/{switch}"), page("POST /agents/", do=switch)) for switch in ("stop", "start")),
+
+    # Projects, people and tokens
+    may(ADMIN | NEIGHBOUR, api("POST /projects", name="Shop"), page("POST /projects/", name="Shop")),
+    may(ADMIN, api("POST /projects/examples/remove"), page("POST /projects/examples/remove/")),
+    may(ADMIN, api("GET /projects/default/members"), page("GET /projects/default/people/")),
+    may(ADMIN, api("POST /projects/default/members", name="nina", roles=["owner"]), page("POST /projects/default/people/", do="add", name="nina", roles="owner")),
+    may(ADMIN, api("POST /projects/default/members/newcomer/roles", roles=["owner"]), page("POST /projects/default/people/", do="save", name="newcomer", roles="owner")),
+    may(ADMIN, api("POST /projects/default/members/newcomer/invitation"), page("POST /projects/default/people/", do="invite", name="newcomer")),
+    *(may(ADMIN, api(f"POST /projects/default/members/newcomer/{switch}"), page("POST /projects/default/people/", do=switch, name="newcomer")) for switch in ("deactivate", "reactivate")),
+    may(MEMBERS, api("GET /projects/default/tokens")),  # All but an admin see only their own.
+    may(ADMIN, api("POST /projects/default/tokens", account="program", name="CI"), page("GET /projects/default/tokens/"), page("POST /projects/default/tokens/", choice="program", name="CI")),
+    may(ADMIN, api("POST /tokens/{token}/revoke"), page("POST /tokens/{token}/revoke/"), refused=404),
+
+    # The log, retention and deletion
+    may(ADMIN | AUDITOR, api("GET /projects/default/log"), page("GET /projects/default/log/")),
+    *(may(ADMIN | AUDITOR, api(f"GET /projects/default/log.{format}"), page(f"GET /projects/default/log.{format}")) for format in ("csv", "jsonl")),
+    may(ADMIN, api("GET /projects/default/retention"), page("GET /projects/default/retention/")),
+    may(ADMIN, api("POST /projects/default/retention", days=30), page("POST /projects/default/retention/", days=30)),
+    may(ADMIN, api("POST /runs/{accepted}/deletion", reason="Private."), page("GET /runs/{accepted}/delete/"), page("POST /runs/{accepted}/delete/", reason="Private.")),
+
+    # Policy
+    may(ADMIN, api("GET /projects/default/policy"), api("GET /projects/default/policy/versions"), api("GET /projects/default/policy/versions/1"), page("GET /projects/default/policy/")),
+    may(ADMIN, api("GET /projects/default/policy/presets"), page("POST /projects/default/policy/", preset="supervised")),
+    may(ADMIN, api("POST /projects/default/policy/preview", policy=POLICY), page("POST /projects/default/policy/", do="edit", draft="{draft}")),
+    may(ADMIN, api("POST /projects/default/policy", policy=POLICY, based_on="{policy}"), page("POST /projects/default/policy/", do="publish", draft="{draft}")),
+
+    # Models
+    may(ADMIN, api("GET /projects/default/models"), api("GET /projects/default/model-roles"), page("GET /projects/default/models/")),
+    may(ADMIN, api("POST /projects/default/model-roles", roles={"writer": "{model}"}), page("POST /projects/default/models/", writer="{model}")),
+    may(ADMIN, api("POST /projects/default/models", **MODEL), page("GET /projects/default/models/new/"), page("POST /projects/default/models/new/", **MODEL)),
+    may(ADMIN, api("GET /projects/default/models/{model}"), page("GET /projects/default/models/{model}/")),
+    may(ADMIN, api("POST /projects/default/models/{model}", **MODEL), page("POST /projects/default/models/{model}/", **MODEL)),
+    may(ADMIN, api("POST /projects/default/models/{model}/remove"), page("POST /projects/default/models/{model}/", do="remove")),
+    may(ADMIN, api("POST /projects/default/model-tests", id="{model}"), page("POST /projects/default/models/{model}/test/")),
+    may(ADMIN, api("POST /projects/default/model-tests", details=MODEL), page("POST /projects/default/models/new/", do="test", **MODEL)),
+    may(ADMIN, api("POST /projects/default/model-tests", own="scripted"), page("POST /projects/default/models/own/test/", name="scripted")),
+
+    # Tools
+    may(ADMIN, api("GET /projects/default/tools"), api("GET /projects/default/tool-servers"), api("GET /projects/default/tool-servers/crm"), page("GET /projects/default/tools/")),
+    may(ADMIN, api("POST /projects/default/tool-servers", name="erp", url="{mcp_url}", headers={"X-Key": "k"}), page("POST /projects/default/tools/", do="register", name="erp", transport="http", url="{mcp_url}", timeout=9)),
+    may(ADMIN, api("POST /projects/default/tool-servers/crm", timeout=9), page("POST /projects/default/tools/", do="edit", server="crm", url="{mcp_url}", timeout=9)),
+    may(ADMIN, api("POST /projects/default/tool-servers/crm/tools", digest="{tools_digest}", tools={"export": {"effect": "read"}}), page("POST /projects/default/tools/", do="choose", server="crm", digest="{tools_digest}", **{"tool-{tool}-effect": "read"})),
+    *(may(ADMIN, api(f"POST /projects/default/tool-servers/crm/{route}"), page("POST /projects/default/tools/", do=button, server="crm")) for route, button in [("refresh", "refresh"), ("enable", "switch-on"), ("disable", "switch-off"), ("remove", "remove")]),
+    may(ADMIN, api("POST /projects/default/repositories", name="site", url="{mcp_url}"), page("POST /projects/default/tools/", do="allow", name="site", url="{mcp_url}")),
+    may(ADMIN, api("POST /projects/default/repositories/shop/remove"), page("POST /projects/default/tools/", do="disallow", repository="shop")),
+
+    may(set(), socket("/ws/nowhere/")),
+]

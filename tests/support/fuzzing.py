@@ -1,0 +1,107 @@
+"""Aim generated requests at things that exist, and away from everything that the test does not own."""
+
+import re
+from collections import defaultdict
+from contextlib import nullcontext
+from random import Random
+from urllib.parse import parse_qsl, urlsplit
+
+from django.urls import resolve
+
+from tests.support import routes, scene
+
+_RUNS = ("review", "complete", "accepted", "approval", "doubt", "question", "working")
+
+
+def nested(depth):
+    value = []
+    for _ in range(depth):
+        value = [value]
+    return value
+
+
+# What no schema forbids, so that schemathesis seldom or never sends it.
+ODD_TEXT = ["a\x00b", "\ud800", "😀\u202e\r\n%s{0}", "x" * 3000]
+ODD_NUMBERS = [2**31, 2**63, -(2**63) - 1, 10**400]
+ODD_VALUES = [float("nan"), nested(90), nested(400), {"a\x00": "\udc00"}]
+
+
+class Aim:
+    def __init__(self, names, requests, seed):
+        self._names, self._random = names, Random(seed)
+        self.examples = defaultdict(list)
+        for request in requests:
+            path, body = request.filled(names)
+            match, query = resolve(urlsplit(path).path), dict(parse_qsl(urlsplit(path).query))
+            label = f"{request.method} {routes.as_documented(match.route)}"
+            parts = {
+                name: int(part) if str(part).isdecimal() else part for name, part in match.kwargs.items()
+            }
+            self.examples[label].append({"path_parameters": parts, "query": query, "body": body})
+
+    def pinned(self, value, field=""):
+        """With every text that Holdgate would connect to, or start, replaced. Other types stay wrong."""
+        if isinstance(value, dict):
+            return {name: self.pinned(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.pinned(item, field) for item in value]
+        return (self._pin(field) or value) if isinstance(value, str) else value
+
+    def _pin(self, field):
+        if field == "base_url":
+            return self._names["model_url"]
+        if re.search(r"(^|_)(url|uri|endpoint)s?$", field):
+            return self._names["mcp_url"]
+        return {"command": "true", "repository": "unlisted", "address": "someone@example.invalid"}.get(field)
+
+    def steer(self, case):
+        """Schemathesis then decides anew whether the case is a valid one."""
+        example = self._random.choice(self.examples[case.operation.label] or [{}])
+        real = {"run_id": self._names["review"], "slug": "default"} | example.get("path_parameters", {})
+        if "run_id" in case.path_parameters and self._random.random() < 0.2:
+            real["run_id"] = self._names[self._random.choice(_RUNS)]
+        case.path_parameters = self._mixed(case.path_parameters, real, 0.8, always=("run_id", "slug"))
+        if "project" in (case.query or {}):
+            case.query = self._mixed(case.query, {"project": "default"}, 0.8)
+        if isinstance(case.body, dict):
+            run = next(name for name in _RUNS if self._names[name] == real["run_id"])
+            known = {"digest": self._names[f"{run}_digest"], "project": "default"} | (
+                example.get("body") or {}
+            )
+            case.body = self._mixed(case.body, known, 0.5, always=("digest", "project", "based_on"))
+
+    def _mixed(self, made, real, chance, always=()):
+        def is_replaced(name):
+            is_alike = name in real and type(made[name]) is type(real[name])
+            return is_alike and (name in always or self._random.random() < chance)
+
+        return {name: real[name] if is_replaced(name) else value for name, value in made.items()}
+
+    def confine(self, case):
+        if isinstance(case.body, dict | list):
+            case.body = self.pinned(case.body)
+        if "wait" in (case.query or {}):
+            case.query = case.query | {"wait": 0}
+
+
+def odd_variants(value):
+    """Copies of a JSON value, in each of which one part is odd."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from (value | {name: odd} for odd in odd_variants(item))
+    elif isinstance(value, list) and value:
+        yield from ([odd, *value[1:]] for odd in odd_variants(value[0]))
+    elif value is None:
+        yield from ODD_TEXT + ODD_NUMBERS + ODD_VALUES
+    else:
+        yield from ODD_TEXT if isinstance(value, str) else ODD_NUMBERS
+
+
+def undoing(application):
+    """The application, with each request that could write rolled back."""
+
+    def serve(environ, start_response):
+        with nullcontext() if environ["REQUEST_METHOD"] == "GET" else scene.undone():
+            return application(environ, start_response)
+
+    return serve

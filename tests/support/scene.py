@@ -1,0 +1,105 @@
+"""A project with something for every route to act on, and a way to undo each request to it."""
+
+from contextlib import contextmanager
+from unittest import mock
+
+from django.db import connection, transaction
+
+from agents.harness import hints
+from agents.models import Evidence, Run
+from agents.policy import Policy
+from review import examples, reading, tokens
+from review.views.policy import Draft
+from tests.support.api import Api
+from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
+from tests.support.model_server import call, connect
+from tests.support.scripted_mcp import listed
+from tests.support.waiting import wait_for_workers
+from tests.support.web_server import Page
+from tests.support.work import OUTCOME, SOURCES, goal, publish, suite
+
+TITLE = "Tune the zither"
+GOAL = goal(suite=OUTCOME) | {"title": TITLE}
+PROJECT = "/projects/default"
+
+
+def build(project, model, mcp):
+    """What stands for each {name} in the table of routes. A run is named for its state."""
+    maker = Api.member("maker", project, "reviewer", "owner", "admin")
+    publish(project, rules=[IN_WORKSPACE, {"decision": "ask", "tool": "crm__export"}], model_evaluates=False)
+    names = _settings(project, maker, model, mcp)
+    runs = _outside_runs(maker) | _own_runs(maker, model)
+    wait_for_workers()
+    # No worker hears of it, so it stays the agents' turn.
+    with mock.patch.object(hints, "enqueue"):
+        runs["working"] = maker.post("/runs", {"goal": GOAL}, 201)
+    with mock.patch.object(examples, "requests", dict):
+        examples.create_once()
+    names |= {name: run["id"] for name, run in runs.items()}
+    names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
+    superseded = Evidence.objects.get(run=names["review"], superseded=True)
+    return names | {"evidence": superseded.id, "base": runs["approval"]["workspace"]["base"]}
+
+
+def _settings(project, maker, model, mcp):
+    mcp.tools, mcp.answers["export"] = [listed("export")], Page(status=500)
+    model.script("drafter", {"criteria": ["It is in tune"]})
+    server = maker.post(f"{PROJECT}/tool-servers", {"name": "crm", "url": mcp.url}, 201)
+    maker.post(f"{PROJECT}/repositories", {"name": "shop", "url": mcp.url}, 201)
+    link = maker.post(f"{PROJECT}/members", {"name": "newcomer", "roles": ["auditor"]}, 201)["link"]
+    tokens.issue("program", project, ["agent"])
+    return {
+        "model": connect(project, model).id,
+        "model_url": model.url,
+        "mcp_url": mcp.url,
+        "tools_digest": server["digest"],
+        "tool": project.tool_servers.get().tools.get().id,
+        "policy": (version := project.policies.first().version),
+        "draft": Draft(Policy(), version, "").sealed(project),
+        "own_project": project.slug,
+        "token": maker.get(f"{PROJECT}/tokens")["items"][0]["id"],
+        "invitation": link.split("/")[-2],
+    }
+
+
+def _outside_runs(maker):
+    def submitted():
+        return maker.start(GOAL, submission=suite())
+
+    review = maker.submit(
+        maker.start(GOAL, submission=suite("failed")), **suite(conclusion="All 12 tests ran.")
+    )
+    maker.act(review, "comments", {"text": "Look at the first try too."})
+    return {
+        "review": review,
+        "complete": maker.verdict(submitted(), "PASS"),
+        "accepted": maker.decide(maker.verdict(submitted(), "PASS")),
+    }
+
+
+def _own_runs(maker, model):
+    def stopped_after(*calls, **given):
+        model.script("executor", *calls, DONE)
+        return maker.start(GOAL, **given)
+
+    model.script("planner", plan(("Tune it", "suite", {"paths": ["a.txt"]})))
+    write, export = call("write_file", path="a.txt", text="A"), call("crm__export", how_to_undo="Delete it.")
+    return {
+        "approval": stopped_after(write, export, sources=SOURCES, workspace=workspace()),
+        "doubt": maker.approve(stopped_after(export)),
+        "question": stopped_after(call("ask_person", question="Which pitch?")),
+    }
+
+
+@contextmanager
+def undone():
+    """What happens inside is rolled back, so no worker hears of it and each request meets the same scene."""
+
+    def nested(execute, sql, *rest):
+        # A consistent read begins a transaction by itself, which cannot be done inside another.
+        inner = {reading._BEGIN[connection.vendor]: "SAVEPOINT reading", "ROLLBACK": "ROLLBACK TO reading"}
+        return execute(inner.get(sql, sql), *rest)
+
+    with transaction.atomic(), connection.execute_wrapper(nested):
+        yield
+        transaction.set_rollback(True)
