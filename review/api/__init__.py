@@ -1,19 +1,25 @@
 """The HTTP API under /api/v1."""
 
 from django.http import HttpRequest
-from ninja import NinjaAPI, Swagger
+from ninja import Swagger
 from ninja.security import HttpBearer
 
 from agents.models import Account
 from review import tokens
 from review.api import (
+    account,
     additions,
     artifacts,
+    bodies,
+    document,
+    endpoints,
     errors,
     log,
     marks,
+    material,
     owners,
     people,
+    policy,
     receipts,
     redactions,
     retention,
@@ -21,6 +27,7 @@ from review.api import (
     revisions,
     runs,
     token_routes,
+    tools,
     trace,
     turns,
     webhooks,
@@ -33,7 +40,7 @@ class Bearer(HttpBearer):
         return tokens.account_for(token)
 
 
-api = NinjaAPI(
+api = document.DocumentedOnce(
     title="Holdgate",
     version="1",
     urls_namespace="api",
@@ -51,6 +58,11 @@ api.add_router("", retractions.router)
 api.add_router("", work.router)
 api.add_router("", marks.router)
 api.add_router("", people.router)
+api.add_router("", account.router)
+api.add_router("", material.router)
+api.add_router("", policy.router)
+api.add_router("", endpoints.router)
+api.add_router("", tools.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)
@@ -58,4 +70,5 @@ api.add_router("", redactions.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
 api.add_router("", webhooks.router)
+api.add_decorator(bodies.with_exact_types)
 errors.handle_for(api)
