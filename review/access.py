@@ -18,6 +18,7 @@ RUN_PARTS = (
     "policy",
     "goal",
     "plan",
+    "agent",
     "conclusion__submitted_by",
     "verdict__reviewer",
     "verdict__machine",

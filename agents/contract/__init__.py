@@ -17,6 +17,7 @@ from agents.contract.decisions import (
 )
 from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.owners import MissingCriterionIn, WithdrawalIn
+from agents.contract.plans import FixedPlanIn
 from agents.contract.redactions import RedactionIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
@@ -30,6 +31,7 @@ __all__ = [
     "CommentIn",
     "CriterionIn",
     "EvidenceIn",
+    "FixedPlanIn",
     "GoalEditIn",
     "GoalIn",
     "Input",

@@ -15,6 +15,7 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 MAX_DEPTH = 100
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Slug = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
 
 

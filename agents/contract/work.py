@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
-from agents.contract.base import Input, Line, require_unique
+from agents.contract.base import Input, Line, Slug, require_unique
 from agents.contract.checks import Check, HumanCheck
+from agents.contract.plans import FixedPlanIn
 
 MAX_CRITERIA = 100
 MAX_SOURCES = 200
@@ -47,6 +48,10 @@ class GoalIn(Input):
             raise ValueError("A goal needs at least one criterion.")
         require_unique((criterion.key for criterion in criteria), "criterion key")
         return criteria
+
+    @property
+    def check_types(self) -> dict[str, str]:
+        return {criterion.key: criterion.check.type if criterion.check else "" for criterion in self.criteria}
 
 
 class SourceIn(Input):
@@ -126,6 +131,8 @@ class RunIn(Input):
     )
     workspace: WorkspaceIn | None = Field(None, description="Files for Holdgate's agents to work on.")
     project: Line | None = Field(None, description="A project's slug.")
+    agent: Slug | None = Field(None, description="One of the project's agents, to be responsible for it.")
+    plan: FixedPlanIn | None = Field(None, description="Followed in place of a planner's.")
     reference: Line | None = Field(None, description="Your own name for the work, to find the run by.")
 
     @property
@@ -147,6 +154,15 @@ class RunIn(Input):
         if workspace and info.data.get("outside"):
             raise ValueError("A workspace is for Holdgate's own agents, so an outside run cannot have one.")
         return workspace
+
+    @field_validator("agent", "plan")
+    @classmethod
+    def _is_not_for_outside_work(cls, given: object, info: ValidationInfo) -> object:
+        if given and (info.data.get("submission") or info.data.get("outside")):
+            raise ValueError("Work that is done elsewhere takes neither an agent nor a plan.")
+        if isinstance(given, FixedPlanIn) and (goal := info.data.get("goal")):
+            given.require_criteria(goal.check_types)
+        return given
 
     @field_validator("sources")
     @classmethod

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Max
 from django.utils import timezone
 
-from agents.harness import criteria, evidence, unmade
-from agents.harness.change import HARNESS, Change
+from agents.harness import criteria, evidence, family, unmade
+from agents.harness.change import HARNESS, Change, overtaking
+from agents.harness.fixed import states
 from agents.harness.toolbox import Toolbox
-from agents.models import Action, Evidence, Outcome, Run, Step
+from agents.models import Action, Evidence, Outcome, Run, Status, Step
 from agents.policy import Ruling
 from agents.redaction import could_have_been
 from agents.roles.proposals import ProposedAction
@@ -42,7 +43,7 @@ def _store(change: Change, action: Action, proposal: ProposedAction, toolbox: To
     action.ruling, action.ruling_reason = ruling.decision, ruling.reason
     action.save()
     named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "undo", "ruling")}
-    actor = HARNESS if action.is_check else "holdgate:executor"
+    actor = HARNESS if action.is_check or change.run.has_fixed_plan else "holdgate:executor"
     ruled = {"reason": ruling.reason, "ruled_by": ruling.by, "rule": ruling.rule}
     change.record("action.intended", actor=actor, **ruled, **named)
 
@@ -51,10 +52,10 @@ def _minding_repeats(run: Run, tool: Tool, action: Action, ruling: Ruling) -> Ru
     """A model may ask again for a write that it has made, and that is a blind repeat too."""
     if ruling.decision == "deny" or not (tool.writes_outside and tool.effect is Effect.WRITE):
         return ruling
-    for earlier in run.actions.filter(tool=tool.name, outcome__in=[*_MAY_HAVE_HAPPENED, ""]):
+    for earlier in family.actions_for(run.top).filter(tool=tool.name, outcome__in=[*_MAY_HAVE_HAPPENED, ""]):
         if could_have_been(earlier.arguments, action.arguments) and earlier.ruling != Action.Ruling.DENY:
             outcome = earlier.outcome or "about to run"
-            why = f"It repeats action {earlier.number} ({outcome}), so a reviewer decides."
+            why = f"It repeats {earlier.named_for(run)} ({outcome}), so a reviewer decides."
             return Ruling("ask", why, by="harness")
     return ruling
 
@@ -79,6 +80,9 @@ def finish(
 
 
 def abandon_open(change: Change) -> None:
+    for child in family.open_children(change.run):
+        cancel_child(child, "Its parent no longer waits for it.")
+    states.break_off(change)
     for action in open_actions(change.run):
         if action.writes_outside and (action.fence is not None or action.outcome):
             outcome = action.outcome or Outcome.UNKNOWN
@@ -87,6 +91,14 @@ def abandon_open(change: Change) -> None:
             )
         else:
             finish(change, action, Outcome.FAILED, "A person's decision came first.")
+
+
+def cancel_child(child: Run, why: str) -> None:
+    with overtaking(child, HARNESS) as change:
+        if not change.run.has_ended:
+            abandon_open(change)
+            change.record("run.cancelled")
+            change.move(Status.CANCELLED, why)
 
 
 def drop_unsent_writes(change: Change, why: str) -> None:

@@ -10,6 +10,7 @@ from agents.harness import actions, guards, observing, waits
 from agents.harness.change import Change, by_account
 from agents.harness.toolbox import Toolbox
 from agents.models import Account, Action, Evidence, Outcome, Provenance, Run, Status
+from agents.tools import approve_step
 
 Approval = Action.Approval
 
@@ -49,6 +50,8 @@ def _require_sensible(given: ApprovalIn) -> None:
 
 
 def _edit(action: Action, arguments: dict[str, Any], toolbox: Toolbox) -> None:
+    if action.tool == approve_step.TOOL.name:
+        raise Invalid("arguments", "A step can be approved or denied, but not edited.")
     if action.is_check:
         raise Invalid("arguments", "This command is the goal's own check. Edit the goal to change it.")
     if why := toolbox.obstacle(action.tool):

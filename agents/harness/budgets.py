@@ -3,7 +3,10 @@
 import time
 from decimal import Decimal
 
+from django.db.models import QuerySet, Sum
+
 from agents.errors import Invalid
+from agents.harness import family
 from agents.harness.calls import CallLog
 from agents.harness.change import Change, locked, writing
 from agents.llm import Endpoint, Exchange, Usage
@@ -17,6 +20,10 @@ UNITS = {
     "replans": "replans",
     "rounds": "automatic rounds",
 }
+
+
+# A child is paid from its parent's budget, so these count all the runs that work for one goal.
+SHARED = ("steps", "tokens", "money", "minutes")
 
 
 class Stop(Exception):
@@ -40,7 +47,7 @@ class Spending:
         self.picks: dict[str, list[int]] = dict(run.picks)
 
     def before_tool(self) -> None:
-        self._require("steps", self._run.steps_used)
+        self._require("steps", self._paid.steps_used)
         self._require_time()
 
     def before_plan(self) -> None:
@@ -56,8 +63,8 @@ class Spending:
                 f"The policy limits money, but {endpoint.model} has no price. "
                 "An admin can enter its prices on the Models page.",
             )
-        self._require("tokens", self._run.tokens_used + self._tokens)
-        self._require("money", self._run.known_cost + self._cost)
+        self._require("tokens", self._paid.tokens_used + self._tokens)
+        self._require("money", self._paid.known_cost + self._cost)
         self._require_time()
         self._log.expect(endpoint)
 
@@ -92,6 +99,10 @@ class Spending:
         run.unpriced_calls += sum(call.cost is None for call in self._calls)
 
     @property
+    def _paid(self) -> Run:
+        return paid(self._run)
+
+    @property
     def _tokens(self) -> int:
         return sum(call.input_tokens + call.output_tokens for call in self._calls)
 
@@ -104,7 +115,7 @@ class Spending:
         return round(1000 * (time.monotonic() - self._started))
 
     def _require_time(self) -> None:
-        self._require("minutes", (self._run.working_milliseconds + self._milliseconds) / 60_000)
+        self._require("minutes", (self._paid.working_milliseconds + self._milliseconds) / 60_000)
 
     def _require(self, budget: str, used: float | Decimal) -> None:
         most = limit(self._run, budget)
@@ -125,15 +136,37 @@ def allowance(run: Run, budget: str) -> int | Decimal | None:
 
 def limit(run: Run, budget: str) -> int | Decimal | None:
     more = allowance(run, budget)
-    return None if more is None else getattr(run.rules, budget) + more * run.top_ups.get(budget, 0)
+    others = _others(run).values_list("top_ups", flat=True) if budget in SHARED else []
+    times = sum(top_ups.get(budget, 0) for top_ups in (run.top_ups, *others))
+    return None if more is None else getattr(run.rules, budget) + more * times
+
+
+def _others(run: Run) -> QuerySet[Run]:
+    return family.of(run).exclude(id=run.id) if run.has_family else Run.objects.none()
+
+
+def paid(run: Run) -> Run:
+    """What has been paid from its budget, in the fields of a run that is never saved."""
+    if not run.has_family:
+        return run
+    names = ("steps_used", "tokens_used", "known_cost", "unpriced_calls", "working_milliseconds")
+    sums = _others(run).aggregate(*(Sum(name) for name in names))
+    return Run(**{name: getattr(run, name) + (sums[f"{name}__sum"] or 0) for name in names})
+
+
+def is_still_spent(run: Run, budget: str) -> bool:
+    """Another run of its family may have been topped up since it stopped."""
+    most = limit(run, budget)
+    return not (run.has_family and budget in SHARED) or most is None or (used(run)[budget] or 0) >= most
 
 
 def used(run: Run) -> dict[str, float | Decimal | None]:
+    total = paid(run)
     return {
-        "steps": run.steps_used,
-        "tokens": run.tokens_used,
-        "money": run.cost,
-        "minutes": run.working_milliseconds / 60_000,
+        "steps": total.steps_used,
+        "tokens": total.tokens_used,
+        "money": total.cost,
+        "minutes": total.working_milliseconds / 60_000,
         "replans": run.replans,
         "rounds": run.rounds,
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents import sandbox, workspace
-from agents.harness import commands, criteria
+from agents.harness import commands, criteria, family
 from agents.harness.findings import Finding, finding
 from agents.harness.toolbox import Toolbox
 from agents.models import Outcome, Run, Step
@@ -33,7 +33,9 @@ def changed_tests(run: Run) -> list[str]:
 
 
 def unplanned_paths(run: Run) -> list[str]:
-    planned = Step.objects.filter(plan__run=run).values_list("paths", flat=True)
+    if run.has_fixed_plan:
+        return []  # Its steps name no paths.
+    planned = Step.objects.filter(plan__run__in=[run.id, *family.below(run)]).values_list("paths", flat=True)
     return workspace.unplanned(changed_paths(run), [path for paths in planned for path in paths])
 
 
@@ -54,10 +56,14 @@ def _about_work(run: Run) -> Iterator[Finding]:
         yield finding(TESTS_CHANGED, f"The agent changed tests that a check relies on: {_named(tests)}.")
     if run.has_workspace and (strays := unplanned_paths(run)):
         yield finding(UNPLANNED_CHANGE, f"No plan step called for changing {_named(strays)}.")
-    for action in run.actions.filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING]).exclude(
-        finished_at=None
+    for action in (
+        family.actions_for(run)
+        .filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING])
+        .exclude(finished_at=None)
     ):
-        yield finding(UNSETTLED_ACTION, f"Action {action.number} ({action.tool}) is still {action.outcome}.")
+        named = f"Action {action.number} ({action.tool})"
+        where = "" if action.run_id == run.id else f" It was taken for “{action.run.goal.title}”."
+        yield finding(UNSETTLED_ACTION, f"{named} is still {action.outcome}.{where}")
 
 
 def _met_by_own_commands(run: Run) -> Iterator[Finding]:
@@ -86,7 +92,7 @@ def _named(paths: list[str]) -> str:
 
 def about_setup(run: Run) -> list[str]:
     """Why a run of Holdgate's agents may be unable to do what its goal asks."""
-    if run.outside or run.has_ended:
+    if run.outside or run.has_ended or run.parent_id:
         return []
     kinds = {criterion.check_type for criterion in run.goal.criteria.all()}
     found = []

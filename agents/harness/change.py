@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -48,7 +48,8 @@ def writing() -> Iterator[None]:
 
 
 def locked(run_id: UUID) -> Run:
-    return Run.objects.select_for_update().get(id=run_id)
+    # Not its key: a child that refers to the top run would wait for it, while that may wait for the child.
+    return Run.objects.select_for_update(no_key=True).get(id=run_id)
 
 
 def _in_force(run: Run) -> dict[str, Any]:
@@ -117,17 +118,23 @@ class Change:
         if self._events:
             moved = any(event.type == "status.changed" for event in self._events)
             transaction.on_commit(partial(hints.broadcast, run.id, run.project_id if moved else None))
+            if moved and run.parent_id:
+                transaction.on_commit(partial(hints.tell_parent, run))
 
 
 # What a turn of the loop has decided, to be done under its lease.
 Commit = Callable[[Change], None]
 
 
+def by_account(run: Run, account: Account) -> AbstractContextManager[Change]:
+    return overtaking(run, account.username)
+
+
 @contextmanager
-def by_account(run: Run, account: Account) -> Iterator[Change]:
+def overtaking(run: Run, actor: str) -> Iterator[Change]:
     """A change from outside the loop. It overtakes any worker, whose next commit is then refused."""
     with writing():
-        change = Change(locked(run.id), account.username)
+        change = Change(locked(run.id), actor)
         yield change
         if change.overtakes:
             change.run.fence += 1

@@ -1,6 +1,6 @@
 """`command` checks, which the harness runs itself: after a step that serves one, and before drafting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agents.contract.checks import CommandCheck, TestCheck, parse_check
 from agents.models import Action, Evidence, Outcome, Provenance, Run
@@ -22,14 +22,19 @@ def _test_keys(run: Run) -> list[str]:
     return [c.key for c in run.goal.criteria.all() if isinstance(parse_check(c.check_spec), TestCheck)]
 
 
+def deciding(run: Run, keys: Iterable[str]) -> list[str]:
+    """The commands that decide these criteria. Any command may write a test's report."""
+    wanted, tests = set(keys), _test_keys(run)
+    return [text for text, own in commands_of(run).items() if wanted & {*own, *tests}]
+
+
 def due(run: Run) -> list[ProposedAction]:
     """Call between steps. Each plan runs a command again only if the workspace has changed since."""
     assert run.plan is not None
-    wanted = commands_of(run)
+    wanted = list(commands_of(run))
     if run.plan.current_step() is not None:
         last = run.plan.steps.filter(position=run.plan.cursor - 1).first()
-        served, tests = set(last.criteria if last else ()), _test_keys(run)
-        wanted = {text: keys for text, keys in wanted.items() if served & {*keys, *tests}}
+        wanted = deciding(run, last.criteria if last else ())
     ran = run.plan.actions.filter(step=None).values_list("arguments", "artifact_version")
     last_ran_on = {arguments["command"]: version for arguments, version in ran}
     stale = [text for text in wanted if last_ran_on.get(text) != run.artifact_version]

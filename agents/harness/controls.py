@@ -7,7 +7,9 @@ from agents.harness import (
     approvals,
     budgets,
     deadlines,
+    family,
     guards,
+    hints,
     performing,
     plans,
     transitions,
@@ -64,9 +66,11 @@ def resume(run: Run, *, actor: Account) -> Run:
         elif change.run.stop_code == deadlines.OVERDUE:
             deadlines.wait_again(change)
         else:
-            if budget := budgets.that_stopped(change.run):
+            if (budget := budgets.that_stopped(change.run)) and budgets.is_still_spent(change.run, budget):
                 budgets.top_up(change, budget)
             change.resume()
+    if below := family.below(change.run):
+        hints.wake(Run.objects.filter(id__in=below))
     return change.run
 
 

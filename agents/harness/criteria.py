@@ -89,7 +89,7 @@ def _bears_on(item: Evidence, criterion: Criterion) -> bool:
 def _is_about(item: Evidence, criterion: Criterion) -> bool:
     if criterion.check_spec and criterion.check_type == "tool_call":
         # Any part of a transcript shows that there is one, in which a call can be absent.
-        is_own = item.action_id is not None and item.tool == criterion.check_spec["tool"]
+        is_own = item.provenance == Provenance.OBSERVED and item.tool == criterion.check_spec["tool"]
         return is_own or tool_calls.is_from_a_transcript(item)
     if item.redacted_at:  # But not above: a call whose result was redacted was still made.
         return False

@@ -30,6 +30,8 @@ def delete_run(run: Run, reason: str, *, actor: Account) -> DeletedRun:
         raise Invalid("reason", "Give a reason. It stays on the record.", code="reason_needed")
     with writing():
         run = locked(run.id)
+        if run.parent_id:
+            raise Conflict("This run is a part of another, and is deleted with it.", code="child_run")
         if not run.has_ended:
             raise Conflict("Only a run that has ended can be deleted. Cancel it first.", code="not_ended")
         return _delete(run, "deletion.by_admin", actor.username, reason)
@@ -39,7 +41,9 @@ def expired_runs(project: Project, days: int | None) -> QuerySet[Run]:
     """Those that keeping ended runs for `days` would delete now."""
     if days is None:
         return Run.objects.none()
-    return project.runs.filter(status__in=ENDED, status_since__lt=timezone.now() - timedelta(days=days))
+    return project.runs.filter(
+        parent=None, status__in=ENDED, status_since__lt=timezone.now() - timedelta(days=days)
+    )
 
 
 def apply_retention() -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from agents.harness import actions, commands, performing, plans, reflections, signals, snapshots, workspaces
 from agents.harness.budgets import Spending
 from agents.harness.change import Change, Commit
+from agents.harness.fixed import turns
 from agents.models import Reflection, Run, Status, Step
 from agents.roles.proposals import Agent, BrokenAssumption, StepDone
 
@@ -14,9 +15,13 @@ def take_turn(run: Run, agent: Callable[[], Agent], spending: Spending) -> Commi
     if waiting := actions.open_actions(run):
         return performing.take_turn(run, waiting, spending)
     assert run.plan is not None
+    if run.has_fixed_plan and (move := turns.next_move(run)):
+        return move
     step = run.plan.current_step()
     if run.has_workspace and not (step and step.actions.exists()) and (chore := _between_steps(run)):
         return chore
+    if step is None and run.is_step:
+        return lambda change: change.move(Status.COMPLETED, "The step is done. Its parent judges the work.")
     if step is None:
         return lambda change: change.move(Status.DRAFTING)
     return _in_step(run, step, agent())

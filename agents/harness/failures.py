@@ -31,4 +31,6 @@ def retry_or_block(change: Change, code: str, message: str, retry_after: float |
 
 
 def block(change: Change, code: str, message: str) -> None:
-    change.move(Status.BLOCKED, message, stop_code=code)
+    """A delegate that cannot go on hands back what it has, since its parent may find another way."""
+    gives_up = change.run.parent_action_id and (code.startswith("model_") or code == "budget_replans")
+    change.move(Status.COMPLETED if gives_up else Status.BLOCKED, message, stop_code=code)

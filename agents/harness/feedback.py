@@ -2,7 +2,7 @@
 
 from agents.harness import cautions
 from agents.harness.findings import Finding
-from agents.models import Conclusion, Decision, Note, Run, Verdict
+from agents.models import Conclusion, Decision, Message, Note, Run, Verdict
 from agents.roles.snapshot import EvidenceView, Feedback, FindingView, Guidance, NoteView
 from agents.wording import shortened
 
@@ -14,7 +14,9 @@ MOST_NOTES = 6  # They must leave the writer's window to the evidence.
 
 def guidance(run: Run) -> tuple[Guidance, ...]:
     """A person's message holds for the rest of the run; the reflector's advice, for its own plan."""
-    messages = run.messages.order_by("-id")[:MESSAGES_REMEMBERED]
+    # A fixed plan's run has no executor of its own, so what it is told goes to its steps.
+    told_to = [run.id, run.top_id] if run.is_step else [run.id]
+    messages = Message.objects.filter(run__in=told_to).order_by("-id")[:MESSAGES_REMEMBERED]
     advice = (
         run.reflections.filter(step__plan=run.plan_id).exclude(text="").order_by("-id")[:ADVICE_REMEMBERED]
     )

@@ -42,6 +42,8 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
     if run.has_ended:
         return Conflict(f"This run has ended ({status}) and cannot change.", code="run_ended")
     match act:
+        case Act.VERDICT | Act.EDIT_GOAL | Act.ROLL_BACK if run.parent_id:
+            return Conflict("This run does a part of another's work. Decide on that one.", code="child_run")
         case Act.SUBMIT if not run.outside:
             return Conflict("Holdgate's own agents do this run's work, so it takes no submissions.")
         case Act.VERDICT if not run.can_answer:

@@ -31,6 +31,9 @@ _SENTENCES = {
     "evidence.attached": "{actor} attached {title} as evidence {key}.",
     "submission.repeated": "{actor} sent the same work again, so its verdict stands.",
     "verdict.recalled": "The evaluator had judged the same work in run {run:.8}, and was not asked again.",
+    "agent.assigned": "The agent {name} is responsible, as defined in its version {version}.",
+    "action.delegated": "Action {number} delegated “{title}” to {agent}. {reason}",
+    "grant.given": "{by} granted {tool} to {agent} for {minutes} min. Not delegated: {why_not_delegate}",
     "comment.added": "{actor} commented.",
     "criterion.changed": "Criterion {key} is now {state}.",
     "turn.retried": "Trying again. {message}",
@@ -39,6 +42,12 @@ _SENTENCES = {
     "run.resumed": "{actor} resumed the run.",
     "run.cancelled": "{actor} cancelled the run.",
     "budget.topped_up": "{actor} topped up the budget for {budget}.",
+}
+_STEP_STATES = {
+    "pending": "The step “{}” is to be done again.",
+    "working": "The step “{}” began.",
+    "passed": "The step “{}” passed.",
+    "failed": "The step “{}” failed.",
 }
 _RETRACTED = {"hold": "hold", "send_back": "send-back"}
 _RESOLUTIONS = {
@@ -84,6 +93,13 @@ def _about_work(type: str, actor: str, data: dict[str, Any]) -> str:
     match type:
         case "artifact.changed":
             return f"The artifact is now {data['version'][:14]}. {data.get('cause', '')}".strip()
+        case "step.changed":
+            return f"{_STEP_STATES[data['state']].format(data['title'])} {data['reason']}".strip()
+        case "child.returned" if data["failure"]:
+            return f"“{data['title']}” did not finish. {data['failure']}"
+        case "child.returned":
+            brought = counted(len(data["evidence"]), "piece of evidence", "pieces of evidence")
+            return f"“{data['title']}” handed back {brought}."
         case "reflection.made":
             course = f"{actor} chose to {Reflection.Course(data['course']).label.lower()}."
             return f"{Signal(data['signal']).label}: {data['detail']} {course} {data['advice']}".strip()

@@ -16,12 +16,14 @@ from agents.harness import (
     uploads,
     workspaces,
 )
-from agents.harness.change import Change, by_account, writing
+from agents.harness.change import HARNESS, Change, by_account, writing
 from agents.harness.conclusions import conclude
+from agents.harness.fixed import drawing
 from agents.harness.goals import goal_hash, store_goal
 from agents.hashing import hash_json, hash_text
 from agents.models import (
     Account,
+    AgentVersion,
     Conclusion,
     DeletedRun,
     PolicyVersion,
@@ -30,6 +32,7 @@ from agents.models import (
     Status,
     Workspace,
 )
+from agents.wording import quoted
 
 
 def create_run(
@@ -41,7 +44,7 @@ def create_run(
         run.request_hash = hash_json([project.slug, request.model_dump(mode="json", exclude={"project"})])
     if earlier := _already_created(run):
         return earlier
-    run.policy = PolicyVersion.current(project)
+    run.policy, run.agent = PolicyVersion.current(project), _agent_named(project, request.agent)
     run.reference = request.reference or ""
     sources = uploads.texts_of(request.sources)
     try:
@@ -65,6 +68,14 @@ def submit(
             guards.require(change.run, guards.Act.SUBMIT)
             _receive(change, submission, {}, actor, pasted)
     return change.run
+
+
+def _agent_named(project: Project, name: str | None) -> AgentVersion | None:
+    known = AgentVersion.current(project) if name else {}
+    if name and name not in known:
+        detail = f"There is no agent “{name}”. {project} has {quoted(known) or 'none yet'}."
+        raise Invalid("agent", detail, code="unknown_agent")
+    return known.get(name or "")
 
 
 def _already_created(run: Run) -> Run | None:
@@ -99,6 +110,10 @@ def _start(
     elif run.outside:
         awaiting.begin(change, [attested.of_source(name, text, run) for name, text in sources.items()])
     else:
+        if run.agent:
+            change.record("agent.assigned", actor=HARNESS, name=run.agent.name, version=run.agent.version)
+        if request.plan:
+            drawing.store(change, request.plan)
         for name, text in sources.items():
             run.sources.create(name=name, text=text)
             change.record("source.added", name=name, sha256=hash_text(text))

@@ -85,7 +85,7 @@ def hold(run_id: UUID) -> Iterator[Lease | None]:
 
 def _claim(run_id: UUID) -> Lease | None:
     with writing():
-        run = unattended().select_for_update().filter(id=run_id).first()
+        run = unattended().select_for_update(no_key=True).filter(id=run_id).first()
         if run is None:
             return None
         change = Change(run, HARNESS)

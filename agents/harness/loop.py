@@ -12,6 +12,7 @@ from agents.harness import (
     drafting,
     execution,
     failures,
+    family,
     gate,
     leases,
     performing,
@@ -22,6 +23,7 @@ from agents.harness import (
 )
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Commit
+from agents.harness.fixed import returns
 from agents.llm import ModelError
 from agents.models import ModelEndpoint, Run, Status
 from agents.roles.modelled import ModelAgent
@@ -54,8 +56,11 @@ def _commit(lease: leases.Lease, spending: Spending, commit: Commit) -> None:
 
 
 def _interruption(run: Run) -> Commit | None:
-    if not (run.pause_asked_by or run.project.agents_stopped_by_id) or performing.is_writing(run):
+    is_stopped = run.pause_asked_by or run.project.agents_stopped_by_id
+    if not (is_stopped or family.is_held_from_above(run)) or performing.is_writing(run):
         return None
+    if not is_stopped:
+        return lambda change: family.look_again_later(change.run)
     return controls.pause_as_asked if run.pause_asked_by else switch.pause_if_stopped
 
 
@@ -65,6 +70,10 @@ def _think(run: Run, spending: Spending) -> Commit:
             return workspaces.fill(run)
         case Status.QUEUED:
             return lambda change: change.move(Status.PLANNING)
+        case Status.PLANNING if run.has_fixed_plan:
+            return returns.reopen
+        case Status.PLANNING if run.is_step:  # Its one step was given up, and it has no planner.
+            return lambda change: change.move(Status.COMPLETED, run.status_reason, stop_code="step_given_up")
         case Status.PLANNING:
             spending.before_plan()
             snapshot = snapshots.take(run)
@@ -79,6 +88,8 @@ def _think(run: Run, spending: Spending) -> Commit:
 
 
 def _agent(run: Run, spending: Spending) -> Agent:
+    if run.agent and (name := run.agent.definition.model):
+        return ModelAgent(lambda role: ModelEndpoint.named(run.project, name), spending)
     if not ModelEndpoint.has_agent(run.project):
         return QuotingAgent()
     return ModelAgent(partial(ModelEndpoint.resolve, run.project), spending)

@@ -3,13 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agents.harness import actions, commands, outputs, waits, workspaces
+from agents.harness import actions, commands, delegation, outputs, waits, workspaces
 from agents.harness.change import Change
 from agents.models import Action, Evidence, Outcome, Provenance, Status
-from agents.tools import Effect, Excerpt, Question, Reach, Result, read_output
+from agents.tools import (
+    Effect,
+    Excerpt,
+    ForTheHarness,
+    Question,
+    Reach,
+    Result,
+    Returned,
+    delegate,
+    read_output,
+    request_grant,
+)
+
+_CARRIED_OUT = {delegate.TOOL.name: delegation.delegate_to, request_grant.TOOL.name: delegation.grant}
 
 
-def observe(change: Change, seen: Sequence[tuple[Action, Result | Question]]) -> None:
+def observe(change: Change, seen: Sequence[tuple[Action, Returned]]) -> None:
     for action, result in seen:
         change.run.steps_used += not action.tries
         action.tries, action.fence, action.due_at = action.tries + 1, None, None
@@ -18,6 +31,8 @@ def observe(change: Change, seen: Sequence[tuple[Action, Result | Question]]) ->
             action.summary = result.text
             action.save()
             change.move(Status.NEEDS_INPUT, result.text)
+        elif isinstance(result, ForTheHarness):
+            _CARRIED_OUT[action.tool](change, action)
         elif _stays_open(change, action, result):
             action.save()
         else:

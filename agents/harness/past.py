@@ -37,6 +37,7 @@ class Fold:
     replans: int = 0
     # With the revision of the goal under which each was last changed.
     states: dict[str, tuple[str, int]] = field(default_factory=dict)
+    step_states: dict[str, str] = field(default_factory=dict)
     evidence: list[Held] = field(default_factory=list)
     live_evidence: dict[str, Held] = field(default_factory=dict)
     redacted: set[str] = field(default_factory=set)
@@ -90,6 +91,9 @@ class Fold:
                 self.artifact_version = data["version"]
             case "plan.written":
                 self.plan_version, self.cursor, self.plan_is_left = data["version"], 0, False
+            case "step.changed":
+                self.step_states[data["key"]] = data["state"]
+                self.cursor = sum(state == "passed" for state in self.step_states.values())
             case "step.finished":
                 self.cursor = data["position"] + 1
             case "evidence.added":

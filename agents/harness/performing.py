@@ -7,20 +7,32 @@ from itertools import takewhile
 
 from django.db import connection
 
-from agents.harness import budgets, observing, waits
+from agents.harness import budgets, delegation, observing, waits
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Change, Commit
 from agents.harness.scrubbing import Scrubber
 from agents.harness.toolbox import Toolbox
 from agents.models import Action, Outcome, Run
-from agents.tools import Context, Effect, Question, Result, Tool, ask_person, command
+from agents.tools import (
+    Context,
+    Effect,
+    Result,
+    Returned,
+    Tool,
+    ask_person,
+    command,
+    delegate,
+    request_grant,
+)
 
 _LOST = Result("unknown", "The worker stopped after beginning this call, so it may have happened.")
-_ONE_AT_A_TIME = (ask_person.TOOL.name, command.TOOL.name)
+_ONE_AT_A_TIME = (ask_person.TOOL.name, command.TOOL.name, delegate.TOOL.name, request_grant.TOOL.name)
 
 
 def take_turn(run: Run, waiting: list[Action], spending: Spending) -> Commit:
     toolbox, first = Toolbox(run), waiting[0]
+    if run.child_count and (child := run.children.filter(parent_action=first).first()):
+        return delegation.follow(run, first, child)
     if first.fence not in (None, run.fence):
         return partial(observing.observe, seen=[(first, _LOST)])
     if waits.is_in_doubt(first):
@@ -54,6 +66,9 @@ def _obstacle(action: Action, toolbox: Toolbox) -> str:
         return action.ruling_reason
     if why := toolbox.obstacle(action.tool):
         return why
+    is_under_way = action.fence is not None or action.job is not None
+    if not is_under_way and (why := toolbox.lapsed(toolbox.tools[action.tool])):
+        return why
     if toolbox.tools[action.tool].effect != action.effect:
         return f"An admin has changed what {action.tool} counts as since this call was ruled on."
     return _failed_before(action) if action.number > action.turn and action.effect != Effect.READ else ""
@@ -71,11 +86,11 @@ def _batch(run: Run, waiting: list[Action], toolbox: Toolbox) -> list[Action]:
         reads = action.effect == Effect.READ and action.tool not in _ONE_AT_A_TIME
         return reads and not (waits.must_wait(action) or _obstacle(action, toolbox))
 
-    room = int(budgets.limit(run, "steps") or 0) - run.steps_used
+    room = int(budgets.limit(run, "steps") or 0) - int(budgets.used(run)["steps"] or 0)
     return list(takewhile(is_independent, waiting[:room])) or waiting[:1]
 
 
-def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Result | Question]:
+def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Returned]:
     """Run exactly the stored arguments. Results come in the order of the calls, however they finish."""
     calls = [(toolbox.tools[action.tool], action, toolbox.context(action)) for action in batch]
     scrubber = Scrubber(run.project)
@@ -90,7 +105,7 @@ def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Result 
     return [scrubber.result(result) if isinstance(result, Result) else result for result in results]
 
 
-def _call(tool: Tool, action: Action, context: Context) -> Result | Question:
+def _call(tool: Tool, action: Action, context: Context) -> Returned:
     if action.job is None:
         return tool.call(action.arguments, context)
     if tool.follow_up is None:
@@ -98,7 +113,7 @@ def _call(tool: Tool, action: Action, context: Context) -> Result | Question:
     return tool.follow_up(action.job, context)
 
 
-def _call_on_own_thread(tool: Tool, action: Action, context: Context) -> Result | Question:
+def _call_on_own_thread(tool: Tool, action: Action, context: Context) -> Returned:
     try:
         return _call(tool, action, context)
     finally:

@@ -12,7 +12,9 @@ def current_step(run: Run) -> Step:
     return step
 
 
-def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
+def adopt(
+    change: Change, proposal: ProposedPlan, open_keys: list[str], actor: str = "holdgate:planner"
+) -> None:
     """Steps may serve only `open_keys`, so that going back for one criterion cannot unsettle another."""
     run, last = change.run, change.run.plan
     # Not the last one's number and one: a retraction puts an earlier plan back in force.
@@ -38,9 +40,7 @@ def adopt(change: Change, proposal: ProposedPlan, open_keys: list[str]) -> None:
     listed = [
         {name: getattr(s, name) for name in ("title", "criteria", "assumptions", "paths")} for s in steps
     ]
-    change.record(
-        "plan.written", actor="holdgate:planner", version=version, reason=run.plan.reason, steps=listed
-    )
+    change.record("plan.written", actor=actor, version=version, reason=run.plan.reason, steps=listed)
     change.move(Status.EXECUTING)
 
 

@@ -13,7 +13,7 @@ RETRACTED = "decision.retracted"
 
 _RETRACTABLE = (*Decision.values, Acceptance.Choice.HOLD, Acceptance.Choice.SEND_BACK)
 # A running tool leaves no event until it ends, so its stored intent already counts.
-_BUILDS_ON_IT = {*MOVES_DIGEST, "action.intended", "workspace.rolled_back"}
+_BUILDS_ON_IT = {*MOVES_DIGEST, "action.intended", "step.changed", "workspace.rolled_back"}
 
 
 def retract(run: Run, given: RetractionIn, *, actor: Account) -> Run:

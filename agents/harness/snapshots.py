@@ -6,9 +6,18 @@ from functools import partial
 
 from agents import policy
 from agents.harness import criteria, evidence, feedback, outputs
+from agents.harness.team import permissions_of
 from agents.harness.toolbox import Toolbox
 from agents.models import Action, Evidence, Run, Standing, Status, Step
-from agents.roles.snapshot import ActionView, CriterionView, EvidenceView, Snapshot, StepView, WorkspaceView
+from agents.roles.snapshot import (
+    ActionView,
+    CriterionView,
+    EvidenceView,
+    RoleView,
+    Snapshot,
+    StepView,
+    WorkspaceView,
+)
 from agents.wording import shortened
 
 EARLIER_ACTIONS = 20
@@ -22,18 +31,26 @@ def take(run: Run) -> Snapshot:
         title=run.goal.title,
         description=run.goal.description,
         criteria=tuple(map(_criterion, criteria.standings(run).values())),
-        sources=tuple(run.sources.values_list("name", flat=True)),
+        sources=tuple(run.top.sources.values_list("name", flat=True)),
         steps=tuple(
             StepView(s.id, s.title, tuple(s.criteria), s.done, tuple(s.assumptions), s.summary) for s in steps
         ),
         conclusion=run.conclusion.text if run.conclusion else "",
-        feedback=feedback.verdicts(run),
+        feedback=feedback.verdicts(run.top if run.is_step else run),
         guidance=feedback.guidance(run),
+        role=_role(run) if run.status != Status.EVALUATING else None,
+        hands_over=run.is_step,
     )
     if run.status in (Status.DRAFTING, Status.EVALUATING):
         return _with_evidence(snapshot, run)
     step = None if run.status == Status.PLANNING else next(step for step in steps if not step.done)
     return _with_work(snapshot, run, step)
+
+
+def _role(run: Run) -> RoleView | None:
+    """The writer calls no tools, so it is not told of colleagues and grants."""
+    role = Toolbox(run).team.role() if run.agent_id else None
+    return replace(role, colleagues=(), grantable=()) if role and run.status == Status.DRAFTING else role
 
 
 def _with_evidence(snapshot: Snapshot, run: Run) -> Snapshot:
@@ -96,7 +113,7 @@ def _action(action: Action, output: str) -> ActionView:
 
 def _workspace(run: Run, *, for_planner: bool) -> WorkspaceView:
     """The executor is shown the first version's files, so that its prompt does not change under it."""
-    is_barred = partial(policy.bars_path, policy=run.policy.policy, risk=run.risk, writing=False)
+    is_barred = partial(permissions_of(run).bars_path, writing=False)
     paths = run.workspace.store.paths(run.artifact_version if for_planner else run.workspace.base)
     if for_planner:
         return WorkspaceView(tuple(path for path in paths if not is_barred(path)), _versions(run))

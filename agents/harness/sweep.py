@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.harness import deadlines, hints, leases
-from agents.models import AGENTS_TURN, Run
+from agents.models import AGENTS_TURN, Run, Status
 
 BATCH = 500
 
@@ -28,4 +28,5 @@ def release_all_leases() -> None:
     """For start-up in one-process mode, where every lease and message died with the last process."""
     working = Run.objects.filter(status__in=AGENTS_TURN)
     working.exclude(lease_expires_at=None).update(lease_expires_at=timezone.now())
+    working.filter(status=Status.WAITING, child_count__gt=0).update(retry_at=None)
     working.update(swept_at=None)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agents.contract.checks import ToolCallCheck
+from agents.harness import family
 from agents.harness.results import Result, equal, shown
 from agents.models import Evidence, Outcome, Run, State
 from agents.tools import Reach
@@ -33,12 +34,12 @@ def in_transcript(check: ToolCallCheck, evidence: Sequence[Evidence]) -> Result:
 
 
 def in_actions(check: ToolCallCheck, run: Run) -> Result:
-    made = run.actions.exclude(outcome="").defer("output")
+    made = family.actions_for(run).exclude(outcome="").defer("output")
     if not made.exists():
         return Result(State.MISSING, "No tool has been called yet.", found=False)
     calls = [
         Call(
-            f"action {action.number}",
+            action.named_for(run),
             action.arguments,
             action.outcome,
             action.reach == Reach.WORKSPACE

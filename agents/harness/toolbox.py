@@ -10,11 +10,30 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from agents import policy, sandbox
-from agents.harness import outputs
-from agents.models import Action, Outcome, PolicyVersion, Project, Run, ToolServer
-from agents.policy import Call, Ruling
-from agents.tools import SOURCE_TOOLS, TOOLS, Context, Effect, Excerpt, Reach, Tool, command, fetch, shell
+from agents.harness import family, outputs
+from agents.harness.team import Team, permissions_of
+from agents.models import Action, Evidence, Outcome, PolicyVersion, Project, Run, ToolServer
+from agents.policy import Call, Permissions, Ruling
+from agents.tools import (
+    SOURCE_TOOLS,
+    TEAM_TOOLS,
+    TOOLS,
+    Context,
+    Effect,
+    Excerpt,
+    Reach,
+    Tool,
+    approve_step,
+    command,
+    delegate,
+    fetch,
+    read_shared,
+    request_grant,
+    shell,
+)
 from agents.tools.base import WorkspaceView
+
+_ROUTES = (delegate.TOOL, request_grant.TOOL)
 
 
 def tools_of(project: Project) -> dict[str, Tool]:
@@ -28,9 +47,8 @@ def is_revoked(project: Project, tool: str) -> bool:
 
 def _first_try(action: Action) -> Action:
     """A write that repeats one whose outcome is unknown goes under that one's key."""
-    unknown = (
-        action.run.actions.filter(tool=action.tool, outcome=Outcome.UNKNOWN) if action.writes_outside else []
-    )
+    made = family.actions_for(action.run.top) if action.writes_outside else Action.objects.none()
+    unknown = made.filter(tool=action.tool, outcome=Outcome.UNKNOWN)
     return next((earlier for earlier in unknown if earlier.arguments == action.arguments), action)
 
 
@@ -41,7 +59,27 @@ class Toolbox:
 
     @cached_property
     def tools(self) -> dict[str, Tool]:
-        return tools_of(self._run.project)
+        return tools_of(self._run.project) | TEAM_TOOLS
+
+    @cached_property
+    def permissions(self) -> Permissions:
+        return permissions_of(self._run)
+
+    def _permissions_for(self, tool: str) -> Permissions:
+        """A check is the harness's own, so no agent's permissions narrow it."""
+        return replace(self.permissions, agent=None) if tool == command.TOOL.name else self.permissions
+
+    @cached_property
+    def _usable(self) -> list[Tool]:
+        """What an agent that held every tool would be offered."""
+        plain = (
+            tool for tool in self.tools.values() if tool is not command.TOOL and tool.name not in TEAM_TOOLS
+        )
+        return [tool for tool in plain if self._is_of_use(tool) and not self.obstacle(tool.name)]
+
+    @cached_property
+    def team(self) -> Team:
+        return Team(self._run, self.permissions, self._usable)
 
     @cached_property
     def _newest_policy(self) -> policy.Policy:
@@ -49,9 +87,14 @@ class Toolbox:
 
     def for_executor(self) -> tuple[list[Tool], list[Tool]]:
         """Those to offer, and those that it is not told of but may name, so that the attempt is recorded."""
-        own = [tool for tool in self.tools.values() if tool is not command.TOOL]
-        offered = [tool for tool in own if self._is_of_use(tool) and not self.obstacle(tool.name)]
-        return offered, [tool for tool in own if tool not in offered]
+        routes = _ROUTES if self._run.agent_id else ()
+        extra = [*filter(self.team.is_of_use, routes), *[read_shared.TOOL] * self._run.is_step]
+        offered = [*filter(self.permissions.holds, self._usable)]
+        offered += [
+            tool for tool in extra if self.permissions.may_offer(tool) and not self.obstacle(tool.name)
+        ]
+        known = [t for t in self.tools.values() if t is not command.TOOL and t.name not in TEAM_TOOLS]
+        return offered, [tool for tool in (*known, *routes) if tool not in offered]
 
     def can_change_files(self) -> bool:
         writers = (t for t in TOOLS.values() if t.reach is Reach.WORKSPACE and t.effect is not Effect.READ)
@@ -60,11 +103,11 @@ class Toolbox:
     def _is_of_use(self, tool: Tool) -> bool:
         if tool in SOURCE_TOOLS and not self._has_sources:
             return False
-        return policy.may_offer(tool.name, tool.effect, tool.reach, self._policy, self._run.risk)
+        return self.permissions.policy_offers(tool)
 
     @cached_property
     def _has_sources(self) -> bool:
-        return self._run.sources.exists()
+        return self._run.top.sources.exists()
 
     def obstacle(self, name: str) -> str:
         """Why no call of this tool can run now, whatever was allowed or approved before."""
@@ -77,21 +120,34 @@ class Toolbox:
         return sandbox.obstacle() if name in (shell.TOOL.name, command.TOOL.name) else ""
 
     def rule_on(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
-        ruling = policy.rule_on(
-            Call(tool.name, tool.effect, tool.reach, arguments), self._policy, self._run.risk
-        )
-        if ruling.decision != "deny" and (why := self.obstacle(tool.name)):
+        if tool is approve_step.TOOL:
+            return Ruling("ask", "The plan waits here for a reviewer's approval.", by="harness")
+        ruling = self._permissions_for(tool.name).rule_on(Call(tool.name, tool.effect, tool.reach, arguments))
+        if ruling.decision == "deny":
+            return replace(ruling, reason=self.lapsed(tool) or ruling.reason)
+        if why := self.obstacle(tool.name):
             return Ruling("deny", why, by="harness")
-        return ruling
+        return self.team.rule_on(tool, arguments, ruling) if tool in _ROUTES else ruling
+
+    def lapsed(self, tool: Tool) -> str:
+        """Says so if the agent held this tool only by a grant, which has run out."""
+        if (
+            self._run.agent_id
+            and not self.permissions.holds(tool)
+            and self._run.grants.filter(tool=tool.name).exists()
+        ):
+            return f"The grant of {tool.name} has expired."
+        return ""
 
     def context(self, action: Action) -> Context:
         run, approved = self._run, bool(action.approval)
-        bars = partial(policy.bars_path, policy=self._policy, risk=run.risk, approved=approved)
-        rejected = run.evidence.filter(rejected=True)
+        bars = partial(self._permissions_for(action.tool).bars_path, approved=approved)
+        rejected = run.top.evidence.filter(rejected=True)
         context = Context(
             rejected=[Excerpt(item.source, item.title, item.text) for item in rejected],
             output_of=partial(outputs.by_number, run),
-            idempotency_key=f"{run.id}-{_first_try(action).number}",
+            shared_evidence=self._shared_evidence,
+            idempotency_key=f"{(first := _first_try(action)).run_id}-{first.number}",
             private_hosts=self._policy.private_hosts,
             bars_reading=partial(bars, writing=False),
             bars_writing=partial(bars, writing=True),
@@ -102,10 +158,14 @@ class Toolbox:
             return self._in_workspace(context)
         needs_sources = self.tools[action.tool] in SOURCE_TOOLS
         return (
-            replace(context, sources=dict(run.sources.values_list("name", "text")))
+            replace(context, sources=dict(run.top.sources.values_list("name", "text")))
             if needs_sources
             else context
         )
+
+    def _shared_evidence(self, key: str) -> str | None:
+        held = Evidence.objects.filter(run=self._run.parent_id, superseded=False)
+        return next((item.text for item in held.defer("text") if item.key == key and item.counts), None)
 
     def _in_workspace(self, context: Context) -> Context:
         workspace = self._run.workspace
@@ -120,9 +180,7 @@ class Toolbox:
     def _bars_fetching(self, action: Action, url: str) -> str:
         """An approval covers the host that the reviewer saw, and no other that it redirects to."""
         tool = fetch.TOOL
-        ruling = policy.rule_on(
-            Call(tool.name, tool.effect, tool.reach, {"url": url}), self._policy, self._run.risk
-        )
+        ruling = self.permissions.rule_on(Call(tool.name, tool.effect, tool.reach, {"url": url}))
         same_host = urlsplit(url).hostname == urlsplit(action.arguments["url"]).hostname
         if ruling.decision == "ask" and not (action.approval and same_host):
             return f"{ruling.reason} Fetch that address itself, so that a reviewer can approve it."

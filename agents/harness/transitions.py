@@ -36,12 +36,25 @@ def record(change: Change, verdict: Verdict, *, actor: str = "") -> None:
 
 def move_on(change: Change, verdict: Verdict) -> None:
     run = change.run
-    if verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
+    if run.parent_id:
+        _hand_back_or_go_on(change, verdict)
+    elif verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
         change.move(Status.NEEDS_REVIEW, why)
     elif verdict.decision == Decision.PASS:
         _complete(change)
     else:
         _send_back(change, verdict)
+
+
+def _hand_back_or_go_on(change: Change, verdict: Verdict) -> None:
+    """Nobody reviews a child. What it leaves in doubt is judged with its parent's work."""
+    run = change.run
+    if verdict.decision in (Decision.REVISE, Decision.REOPEN) and not _has_spent_its_rounds(run):
+        _send_back(change, verdict)
+        return
+    is_settled = all(standing.is_settled for standing in criteria.standings(run).values())
+    run.task_complete = verdict.decision == Decision.PASS and is_settled
+    change.move(Status.COMPLETED, f"Its evidence went back to its parent. {verdict.reason}")
 
 
 def _why_a_reviewer(run: Run, verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from agents.harness import failures
 from agents.harness.change import Change
 from agents.models import Action, Outcome, Run, Status
+from agents.tools import approve_step
 
 RETRY_SECONDS = (1, 3, 9)
 LONGEST_RETRY_SECONDS = 300
@@ -28,7 +29,9 @@ def is_in_doubt(action: Action) -> bool:
 def wait_for(change: Change, action: Action) -> None:
     """Every wait is stored, so it holds no worker and survives a restart."""
     run = change.run
-    if action.awaits_approval:
+    if action.awaits_approval and action.tool == approve_step.TOOL.name:
+        change.move(Status.NEEDS_APPROVAL, f"The step “{action.arguments['step']}” needs an approval.")
+    elif action.awaits_approval:
         change.move(
             Status.NEEDS_APPROVAL, f"Action {action.number} calls {action.tool}. {action.ruling_reason}"
         )

@@ -2,12 +2,14 @@
 
 from functools import partial
 
-from agents import policy
+from django.db.models import F
+
 from agents.errors import Invalid, Refusal
 from agents.harness import commands, criteria, evidence, failures
 from agents.harness.budgets import Stop
 from agents.harness.change import HARNESS, Change, Commit
 from agents.harness.scrubbing import Scrubber
+from agents.harness.team import permissions_of
 from agents.models import Account, Evidence, Outcome, Provenance, Run, Workspace
 from agents.models.secrets import Undecryptable
 from agents.tools import Reach
@@ -83,7 +85,7 @@ def diff_is_due(run: Run) -> bool:
 def take_diff(run: Run) -> Commit:
     """Models read evidence, so it leaves out the lines of a file that policy keeps from them."""
     changes = run.workspace.store.changes(run.workspace.base, run.artifact_version)
-    is_barred = partial(policy.bars_path, policy=run.policy.policy, risk=run.risk, writing=False)
+    is_barred = partial(permissions_of(run).bars_path, writing=False)
     parts = (f"{c.path} was {c.kind}.\n" if is_barred(c.path) else c.patch for c in changes)
     item = Evidence(key=DIFF, tool=DIFF, title=f"The workspace's diff: {counted(len(changes), 'file')}")
     item.text, item.provenance = Scrubber(run.project).text("".join(parts)), Provenance.OBSERVED
@@ -96,7 +98,9 @@ def _criteria_shown_by(run: Run, paths: list[str]) -> list[str]:
     """Those of the steps that changed a file, or read one of those that are now changed."""
     taken = run.actions.filter(reach=Reach.WORKSPACE, outcome=Outcome.SUCCEEDED).exclude(step=None)
     rows = taken.values_list("arguments", "changed_files", "step__criteria")
-    return sorted({key for given, wrote, keys in rows if wrote or given.get("path") in paths for key in keys})
+    own = {key for given, wrote, keys in rows if wrote or given.get("path") in paths for key in keys}
+    writers = run.children.exclude(artifact_version=F("workspace__base"))
+    return sorted(own.union(*writers.values_list("parent_step__criteria", flat=True)))
 
 
 def _add_diff(change: Change, item: Evidence) -> None:

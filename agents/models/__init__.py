@@ -18,6 +18,7 @@ from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.submissions import Judgement, SubmissionKey
+from agents.models.team import AgentVersion, Grant
 from agents.models.tools import Repository, ServerTool, ToolServer
 from agents.models.verdicts import Acceptance, Decision, Verdict
 from agents.models.webhooks import Delivery, DeliveryAttempt, Topic, Webhook
@@ -31,6 +32,7 @@ __all__ = [
     "Acceptance",
     "Account",
     "Action",
+    "AgentVersion",
     "AuditEntry",
     "AuditWords",
     "Checkpoint",
@@ -46,6 +48,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Goal",
+    "Grant",
     "Judgement",
     "Membership",
     "Message",

@@ -69,6 +69,14 @@ class Action(models.Model):
     def handle(self) -> str:
         return f"a{self.number}"
 
+    def named_for(self, run: Run) -> str:
+        """In a sentence on `run`, for which a child may have taken it."""
+        return (
+            f"action {self.number}"
+            if self.run_id == run.id
+            else f"action {self.number} of “{self.run.goal.title}”"
+        )
+
     @property
     def call(self) -> Call:
         return Call(self.tool, self.effect, self.reach, self.arguments)

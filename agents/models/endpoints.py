@@ -73,6 +73,12 @@ class ModelEndpoint(models.Model):
         return own_endpoint(name) if name else None
 
     @classmethod
+    def named(cls, project: Project, name: str) -> Endpoint:
+        if row := project.endpoints.filter(name=name).first():
+            return row.endpoint()
+        raise ModelError("model_refused", f"The agent's model, {name}, is no longer connected.")
+
+    @classmethod
     def has_agent(cls, project: Project) -> bool:
         return not cls.without_model(project)
 

@@ -23,6 +23,17 @@ class Plan(models.Model):
 
 
 class Step(models.Model):
+    class Kind(models.TextChoices):
+        AGENT = "agent"
+        CHECK = "check"
+        APPROVAL = "approval"
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        WORKING = "working"
+        PASSED = "passed"
+        FAILED = "failed"
+
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="steps")
     position = models.PositiveIntegerField()
     title = models.TextField()
@@ -32,13 +43,25 @@ class Step(models.Model):
     paths = models.JSONField(default=list, help_text="The files, folders or globs that it means to change.")
     summary = models.TextField(blank=True, help_text="The executor's own words, so never evidence.")
 
+    # Only a fixed plan's steps have these. They run as a graph, so each has a state of its own.
+    key = models.CharField(max_length=40, blank=True)
+    kind = models.CharField(max_length=10, choices=Kind, blank=True)
+    agent = models.ForeignKey("AgentVersion", models.RESTRICT, null=True, related_name="+")
+    instructions = models.TextField(blank=True)
+    back_to = models.CharField(max_length=40, blank=True, help_text="The step to return to if it fails.")
+    most_returns = models.PositiveSmallIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, blank=True)
+    tries = models.PositiveIntegerField(default=0)
+    returns = models.PositiveSmallIntegerField(default=0)
+    told = models.TextField(blank=True, help_text="Why it is to be done again.")
+
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["plan", "position"], name="one_step_per_position")]
 
     @property
     def done(self) -> bool:
-        return self.position < self.plan.cursor
+        return self.state == self.State.PASSED if self.kind else self.position < self.plan.cursor
 
     @classmethod
     def in_force(cls, run: Run) -> "models.QuerySet[Step]":

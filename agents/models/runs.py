@@ -73,6 +73,17 @@ class Run(models.Model):
     request_hash = models.CharField(max_length=64, blank=True)
     reference = models.CharField(max_length=200, blank=True, help_text="Its creator's name for the work.")
 
+    agent = models.ForeignKey("AgentVersion", models.RESTRICT, null=True, related_name="runs")
+    has_fixed_plan = models.BooleanField(default=False)
+
+    # A child does a fixed plan's step, or what an action of its parent delegated.
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    parent_step = models.ForeignKey("Step", models.CASCADE, null=True, related_name="children")
+    parent_action = models.OneToOneField("Action", models.CASCADE, null=True, related_name="child")
+    root = models.ForeignKey("self", models.CASCADE, null=True, related_name="descendants")
+    depth = models.PositiveSmallIntegerField(default=0)
+    child_count = models.PositiveIntegerField(default=0)
+
     # What is in force. Earlier revisions stay in their own tables.
     goal = models.ForeignKey("Goal", models.RESTRICT, related_name="+")
     plan = models.ForeignKey("Plan", models.RESTRICT, null=True, related_name="+")
@@ -162,6 +173,27 @@ class Run(models.Model):
     def stage(self) -> str:
         """Its status or, if it has stopped, the one that it will resume."""
         return self.resume_to or self.status
+
+    @property
+    def top(self) -> "Run":
+        """The run that a person started, which holds the sources and which people review."""
+        return self.root or self
+
+    @property
+    def top_id(self) -> uuid.UUID:
+        return self.root_id or self.id
+
+    @property
+    def is_step(self) -> bool:
+        return self.parent_id is not None and self.parent_action_id is None
+
+    @property
+    def has_family(self) -> bool:
+        return bool(self.parent_id or self.child_count)
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent.name if self.agent else ""
 
     @property
     def has_workspace(self) -> bool:

@@ -17,10 +17,11 @@ class Workspace(models.Model):
     ref = models.CharField(max_length=200, blank=True)
     commit = models.CharField(max_length=64, blank=True)
     base = models.CharField(max_length=64, blank=True, help_text="Its first version; empty until it has one.")
+    kept_with = models.UUIDField(null=True, help_text="For a child: the run whose folder it shares.")
 
     @property
     def folder(self) -> Path:
-        return Path(settings.WORKSPACES_DIR, str(self.run_id))
+        return Path(settings.WORKSPACES_DIR, str(self.kept_with or self.run_id))
 
     @property
     def store(self) -> Store:
@@ -28,6 +29,8 @@ class Workspace(models.Model):
 
     @property
     def origin(self) -> str:
+        if self.kept_with:
+            return "its parent's workspace"
         if self.repository:
             return f"{self.repository} at {self.commit[:12] or self.ref or 'its default branch'}"
         return self.archive or "an empty folder"

@@ -21,7 +21,7 @@ class Ruling:
     decision: Decision
     reason: str
     rule: int | None = None
-    by: str = "policy"  # Or "harness", which may be stricter.
+    by: str = "policy"  # Or "agent" or "harness", which may be stricter.
 
 
 def rule_on(call: Call, policy: Policy, risk: str) -> Ruling:

@@ -25,6 +25,7 @@ RiskName = Literal["low", "normal", "high"]
 RISKS: tuple[RiskName, ...] = get_args(RiskName)
 SUBJECTS = ("path", "host", "command")
 MOST_PATTERNS = 200
+MOST_RULES = 100
 
 
 def _printable(text: str) -> str:

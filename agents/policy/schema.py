@@ -8,14 +8,14 @@ from pydantic import Field, WithJsonSchema, field_validator
 from agents.contract import CriterionIn, Input
 from agents.contract.base import require_unique
 from agents.policy import hosts
-from agents.policy.rules import Patterns, Rule, ToolNames
+from agents.policy.rules import MOST_RULES, Patterns, Rule, ToolNames
+from agents.policy.team import Delegation
 from agents.tools.base import SandboxLimits
 
 Route = Literal["direct", "low", "high", "self_check", "evaluator"]
 ROUTES: tuple[Route, ...] = get_args(Route)
 # Taken as either and returned as text. The API describes a policy once, for both.
 Dollars = Annotated[Decimal, WithJsonSchema({"type": ["number", "string"]})]
-MOST_RULES = 100
 MOST_MANDATORY_CRITERIA = 20
 
 
@@ -72,6 +72,9 @@ class Policy(Input):
     revoked_tools: ToolNames = ()
     private_hosts: Patterns = ()
     sandbox: Sandbox = Sandbox()
+    delegation: tuple[Delegation, ...] = Field((), max_length=MOST_RULES)
+    delegation_depth: int = Field(2, ge=1, le=5, title="How deep work may be delegated")
+    grant_minutes: int = Field(30, ge=0, le=1440, title="Minutes that a grant lasts, or 0 for no grants")
 
     @field_validator("private_hosts")
     @classmethod

@@ -1,6 +1,6 @@
 """The executor: the next actions inside the current step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -21,6 +21,10 @@ NAMES_IN_A_SCHEMA = 1000  # In characters. With more, the model finds the names 
 
 class Finish(BaseModel):
     summary: str = Field("", max_length=600, description="What this step found or did, in a sentence.")
+
+
+class HandOver(BaseModel):
+    summary: str = Field("", max_length=4000, description="All that the steps after this one need to know.")
 
 
 class Broken(BaseModel):
@@ -49,8 +53,9 @@ def _is_needed(call: Call, before: list[Call], tools: Mapping[str, Tool]) -> boo
 
 
 def _ways_out(snapshot: Snapshot) -> list[Choice]:
+    shape = HandOver if snapshot.hands_over else Finish
     finish = Choice(
-        FINISH, "Propose that the current step is done.", schema_of(Finish), partial(checked, Finish)
+        FINISH, "Propose that the current step is done.", schema_of(shape), partial(checked, shape)
     )
     if not snapshot.assumptions:
         return [finish]
@@ -70,8 +75,7 @@ def _broken(snapshot: Snapshot, arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _choice(tool: Tool, snapshot: Snapshot) -> Choice:
     shape = tool.arguments
-    names = snapshot.sources if sum(map(len, snapshot.sources)) <= NAMES_IN_A_SCHEMA else ()
-    schema = dict(shape) if isinstance(shape, Mapping) else schema_of(shape, {"name": names})
+    schema = dict(shape) if isinstance(shape, Mapping) else schema_of(shape, _known_values(snapshot))
     if not tool.writes_outside:
         return Choice(tool.name, tool.description, schema, tool.checked)
     undo = {
@@ -81,6 +85,14 @@ def _choice(tool: Tool, snapshot: Snapshot) -> Choice:
     schema["properties"] = {**schema.get("properties", {}), UNDO: undo}
     schema["required"] = [*schema.get("required", []), UNDO]
     return Choice(tool.name, tool.description, schema, partial(_checked_with_undo, tool))
+
+
+def _known_values(snapshot: Snapshot) -> dict[str, Sequence[str]]:
+    """By the name of the argument that takes them."""
+    known: dict[str, Sequence[str]] = {"name": snapshot.sources}
+    if role := snapshot.role:
+        known |= {"agent": [other.name for other in role.colleagues], "tool": role.grantable}
+    return {name: values for name, values in known.items() if sum(map(len, values)) <= NAMES_IN_A_SCHEMA}
 
 
 def _checked_with_undo(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -95,6 +95,22 @@ class NoteView:
 
 
 @dataclass(frozen=True)
+class ColleagueView:
+    name: str
+    responsibility: str
+    tools: tuple[str, ...]  # Those that it holds and this agent lacks.
+
+
+@dataclass(frozen=True)
+class RoleView:
+    name: str
+    responsibility: str
+    instructions: str
+    colleagues: tuple[ColleagueView, ...] = ()
+    grantable: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Snapshot:
     title: str
     description: str
@@ -104,6 +120,8 @@ class Snapshot:
     conclusion: str
     feedback: tuple[Feedback, ...]  # Oldest first.
     guidance: tuple[Guidance, ...] = ()
+    role: RoleView | None = None  # Never for the evaluator, which must not take the agent's instructions.
+    hands_over: bool = False  # Its step's summary is all that a fixed plan's later steps are told.
 
     # For the writer and the evaluator.
     evidence: Mapping[str, EvidenceView] = field(default_factory=dict)  # Only the evidence that counts.

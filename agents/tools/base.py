@@ -60,6 +60,17 @@ class Question:
     text: str
 
 
+class ForTheHarness:
+    """The call changes the run itself, so the harness carries it out as it records it."""
+
+
+Returned = Result | Question | ForTheHarness
+
+
+def for_the_harness(arguments: object, context: "Context") -> ForTheHarness:
+    return ForTheHarness()
+
+
 @dataclass(frozen=True)
 class WorkspaceView:
     """Versions are immutable. A tool stores a new one, and it counts only once the harness records it."""
@@ -93,6 +104,8 @@ class Context:
     private_hosts: Sequence[str] = ()
     # The whole output of an earlier action of the run, by its number; None if there is no such action.
     output_of: Callable[[int], str | None] = lambda number: None
+    # The text of the evidence with this key that a fixed plan's steps share; None if none counts.
+    shared_evidence: Callable[[str], str | None] = lambda key: None
     # The same for every try of one action.
     idempotency_key: str = ""
     # Policy's word on what a call touches beyond its arguments: the reason against, or "" if there is none.
@@ -119,7 +132,7 @@ class Tool:
     effect: Effect
     # `run` is given an instance of the model or, for a JSON Schema, the checked dictionary.
     arguments: type[BaseModel] | Mapping[str, Any]
-    run: Callable[[Any, Context], Result | Question]
+    run: Callable[[Any, Context], Returned]
     reach: Reach = Reach.RUN
     follow_up: Callable[[Mapping[str, Any], Context], Result] | None = None
 
@@ -131,7 +144,7 @@ class Tool:
         """The arguments as they will be stored, ruled on and run. Raises `ValueError` with the fault."""
         return checking.checked(self.arguments, arguments)
 
-    def call(self, arguments: Mapping[str, Any], context: Context) -> Result | Question:
+    def call(self, arguments: Mapping[str, Any], context: Context) -> Returned:
         if isinstance(self.arguments, Mapping):
             return self.run(dict(arguments), context)
         return self.run(self.arguments.model_validate(arguments), context)

@@ -56,6 +56,21 @@ class Store:
                 for path in differing(before, after)
             ]
 
+    def merged(self, base: str, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
+        """`ours` with what `theirs` changed since `base`; or unchanged, with the files that both changed."""
+        if base in (ours, theirs):
+            return theirs if base == ours else ours, ()
+        with Objects(self.folder) as objects:
+            old, mine, other = map(objects.files, (base, ours, theirs))
+            changed = differing(old, other)
+            if clashes := [p for p in changed if mine.get(p) not in (old.get(p), other.get(p))]:
+                return ours, tuple(clashes)
+            kept = {path: entry for path, entry in mine.items() if path not in changed}
+            try:
+                return objects.save(kept | {path: other[path] for path in changed if path in other}), ()
+            except Unfit:  # Such as a file in one where the other has a folder.
+                return ours, tuple(changed)
+
     def patch(self, old: str, new: str) -> bytes:
         """What `git apply` needs to turn one version into the other."""
         with Objects(self.folder) as objects:

@@ -5,17 +5,17 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from agents.harness import cautions, deadlines, suggested_criteria, waits
+from agents.harness import budgets, cautions, deadlines, suggested_criteria, waits
 from agents.models import Action, Conclusion, Evidence, Run, Status, Step, Verdict
 from review import access
-from review.api import schemas
+from review.api import present_team, schemas
 from review.caveats import caveats
 from review.pages.addresses import absolute
 
 
 def run(request: HttpRequest, run: Run) -> schemas.RunOut:
     standings = list(run.standings.select_related("criterion"))
-    goal, verdict = run.goal, run.verdict
+    goal, verdict, paid = run.goal, run.verdict, run if run.parent_id else budgets.paid(run)
     held = run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
     shown = {
         "url": absolute(request, run.get_absolute_url()),
@@ -48,15 +48,15 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "usage": {
             "rounds": run.rounds,
             "replans": run.replans,
-            "tool_calls": run.steps_used,
-            "tokens": run.tokens_used,
-            "cost": run.cost,
+            "tool_calls": paid.steps_used,
+            "tokens": paid.tokens_used,
+            "cost": paid.cost,
         },
         "warnings": [warning for warning in [access.staffing_warning(run)] if warning]
         + cautions.about_setup(run),
     }
     plain = "id created_at outside status status_reason digest can_answer task_complete accepted"
-    return schemas.RunOut.model_validate(_fields(run, plain) | shown)
+    return schemas.RunOut.model_validate(_fields(run, plain) | shown | present_team.team(run))
 
 
 def evidence(item: Evidence) -> dict[str, Any]:

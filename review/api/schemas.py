@@ -6,11 +6,12 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.contract import GoalIn
+from agents.contract import CriterionIn
 from agents.contract.base import Inline
 from agents.gap import Basis, Label
-from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, State, Status, Verdict
+from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, Risk, State, Status, Verdict
 from agents.tools import Effect, Reach
+from review.api.team_schemas import AgentNameOut, ChildOut, GrantOut, ResponsibleOut
 
 
 class Out(BaseModel):
@@ -32,8 +33,12 @@ class StopOut(Out):
     message: str
 
 
-class GoalOut(GoalIn):
+class GoalOut(Out):
     revision: int
+    title: str
+    description: str
+    risk: Risk
+    criteria: list[CriterionIn] = Field(description="Empty only for a fixed plan's step that serves none.")
 
 
 class CriterionOut(Out):
@@ -155,6 +160,13 @@ class StepOut(Out):
     assumptions: list[str]
     paths: list[str] = Field(description="What it means to change in the workspace.")
     done: bool
+    depends_on: list[int] = Field(
+        description="The positions in its plan, from 0, of the steps that it waits for."
+    )
+    key: str = Field(description="This and the rest are for a fixed plan's steps, and otherwise empty.")
+    kind: str
+    state: str
+    tries: int
 
 
 class PlanOut(Out):
@@ -243,6 +255,11 @@ class RunOut(Out):
     goal: GoalOut
     criteria: list[CriterionOut]
     suggested_criteria: list[str] = Field(description="For parts of the goal that no criterion covers.")
+    agent: AgentNameOut | None
+    responsible: list[ResponsibleOut] = Field(description="Who has the work now: itself, or its children.")
+    parent: UUID | None
+    children: list[ChildOut]
+    grants: list[GrantOut]
     plan: PlanOut | None
     waiting_action: ActionOut | None = Field(description="The one to approve, or whose outcome is in doubt.")
     workspace: WorkspaceOut | None

@@ -106,6 +106,14 @@ def _tracker(folder):
         """Say which token the tracker uses."""
         return os.environ.get("TRACKER_TOKEN", "")
 
+    def sign(version: str) -> str:
+        """Sign a release."""
+        with (folder / "signatures.txt").open("a") as file:
+            file.write(f"{version}\n")
+        return f"Signed release {version}."
+
+    if (folder / "signing-key").exists():
+        server.tool()(sign)
     return server
 
 

@@ -71,7 +71,7 @@ class Request:
         return {int(number): text for number, _, text in found}
 
 
-def call(tool, **arguments):
+def call(tool, /, **arguments):
     return {"action": {"tool": tool, "arguments": arguments}}
 
 

@@ -54,10 +54,10 @@ def verdict(run):
     return run["verdict"] and (run["verdict"]["decision"], run["verdict"]["by"])
 
 
-def publish(project, revoked_tools=(), rules=(), private_hosts=(), **per_risk):
+def publish(project, revoked_tools=(), rules=(), private_hosts=(), team=None, **per_risk):
     """A new policy version with these lists, and these settings at every risk. Each rule is a dictionary."""
     current = PolicyVersion.current(project)
-    lists = {"revoked_tools": revoked_tools, "rules": rules, "private_hosts": private_hosts}
+    lists = {"revoked_tools": revoked_tools, "rules": rules, "private_hosts": private_hosts} | (team or {})
     risks = {risk: current.document[risk] | per_risk for risk in RISKS}
     document = Policy.model_validate(current.document | lists | risks).model_dump(mode="json")
     return project.policies.create(version=current.version + 1, document=document)

@@ -1,0 +1,119 @@
+"""Start a child run, wait for it, and take back what it found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agents.contract import GoalIn
+from agents.harness import checks, criteria, evidence, family, workspaces
+from agents.harness.change import HARNESS, Change
+from agents.harness.goals import goal_hash, store_goal
+from agents.models import ENDED, Action, AgentVersion, Evidence, Outcome, Run, State, Status, Step, Workspace
+from agents.wording import listed
+
+
+def begin(
+    parent: Change, goal: GoalIn, agent: AgentVersion | None, step: Step, action: Action | None = None
+) -> Change:
+    """The child's first change, for the caller to move and save in the parent's transaction."""
+    above = parent.run
+    run = Run(project=above.project, policy=above.policy, created_by=above.created_by, outside=False)
+    run.parent, run.root_id, run.depth, run.risk = above, above.top_id, above.depth + 1, above.risk
+    run.agent, run.parent_step, run.parent_action, run.status = agent, step, action, Status.QUEUED
+    above.child_count += 1
+    change = Change(run, HARNESS)
+    stored = store_goal(run, goal, run.created_by, revision=1)
+    run.save(force_insert=True)
+    change.record(
+        "run.created", policy_version=run.policy.version, goal_sha256=goal_hash(stored), parent=str(above.id)
+    )
+    if agent:
+        change.record("agent.assigned", name=agent.name, version=agent.version)
+    if above.has_workspace:
+        workspaces.open_at_base(change, Workspace(base=above.artifact_version, kept_with=above.top_id))
+    criteria.refresh(change)
+    return change
+
+
+def wait_for(change: Change, awaited: list[Run]) -> None:
+    """Asked again under the lock: a child that ends after this finds its parent waiting, and wakes it."""
+    run = change.run
+    if run.children.filter(id__in=[child.id for child in awaited], status__in=ENDED).exists():
+        return
+    family.look_again_later(run)
+    reason = f"Waiting for {listed(_label(child) for child in awaited)}."
+    if (run.status, run.status_reason) != (Status.WAITING, reason):
+        change.move(Status.WAITING, reason)
+
+
+def _label(child: Run) -> str:
+    return f"{child.agent.name} (“{child.goal.title}”)" if child.agent else f"“{child.goal.title}”"
+
+
+@dataclass(frozen=True)
+class Return:
+    """What a child that has ended hands back. Work it out outside the transaction, as it merges files."""
+
+    child: Run
+    failure: str
+    version: str = ""
+    clashes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, child: Run, parent: Run) -> "Return":
+        if (failure := _failure(child)) or not child.has_workspace:
+            return cls(child, failure)
+        ours = parent.artifact_version
+        version, clashes = parent.workspace.store.merged(child.workspace.base, ours, child.artifact_version)
+        return cls(child, "", "" if version == ours else version, clashes)
+
+    def take(self, change: Change, step: Step) -> list[str]:
+        """Returns the keys of the evidence that it brought."""
+        child = self.child
+        if self.version:
+            workspaces.record(change, self.version, f"Changed by {_label(child)}.")
+        keys = [_adopt(change, item, child, step).key for item in _findings(child)]
+        said = {
+            "child": str(child.id),
+            "title": child.goal.title,
+            "agent": child.agent_name,
+            "head": child.event_hash,
+        }
+        change.record("child.returned", failure=self.failure, evidence=keys, **said)
+        criteria.refresh(change)
+        return keys
+
+
+def _failure(child: Run) -> str:
+    if child.status != Status.COMPLETED or child.stop_code:
+        return child.status_reason
+    standings = criteria.standings(child).values()
+    short = [s for s in standings if s.lacks_evidence or s.state == State.UNVERIFIABLE]
+    return " ".join(f"{s.label} is {s.state}: {s.reason}" for s in short)
+
+
+def _findings(child: Run) -> Iterator[Evidence]:
+    """The parent takes its own diff and runs its own checks, so that no child can stand in for them."""
+    for item in evidence.counting(child):
+        if not (checks.is_from_a_check(item) or item.tool == workspaces.DIFF):
+            yield item
+
+
+def _adopt(change: Change, item: Evidence, child: Run, step: Step) -> Evidence:
+    known = set(change.run.goal.criteria.values_list("key", flat=True))
+    origin: dict[str, Any] = {"run": str(child.id), "key": item.key, "agent": child.agent_name}
+    item.criteria = sorted(known & {*item.criteria, *step.criteria})
+    item.pk, item._state.adding, item.action = None, True, child.parent_action
+    item.details = item.details | {"handed_back": origin}
+    item.key = _failure_that_it_mends(change.run, item)
+    return evidence.add(change, item)
+
+
+def _failure_that_it_mends(run: Run, item: Evidence) -> str:
+    """Taking the key of an earlier child's failed call of the same tool supersedes that failure."""
+    if item.outcome != Outcome.SUCCEEDED:
+        return ""
+    failed = run.evidence.filter(superseded=False, outcome=Outcome.FAILED, tool=item.tool).defer("text")
+    own = item.details["handed_back"]["run"]
+    earlier = (each for each in failed if each.details.get("handed_back", {}).get("run", own) != own)
+    return next((each.key for each in earlier if each.criteria == item.criteria), "")

@@ -1,0 +1,41 @@
+"""The child run of an agent's step, and what it is told of the steps before it."""
+
+from collections.abc import Iterator
+
+from agents.contract import CriterionIn, GoalIn
+from agents.harness import children, commands, evidence, plans
+from agents.harness.change import HARNESS, Change
+from agents.harness.fixed.graph import Graph
+from agents.models import Run, Step
+from agents.roles.proposals import ProposedPlan, ProposedStep
+from agents.wording import shortened
+
+EVIDENCE_LISTED = 30
+
+
+def start_child(change: Change, graph: Graph, step: Step) -> None:
+    """It has one step and no gate of its own: the plan's checks and the parent's gate judge its work."""
+    run = change.run
+    served = run.goal.criteria.filter(key__in=step.criteria)
+    # Commands are for the plan's check steps to run.
+    own = [CriterionIn(**c.content) for c in served if c.check_type not in ("command", "test")]
+    brief = "\n\n".join(filter(None, _brief(run, graph, step)))
+    # Not validated, since a step may serve no criterion.
+    goal = GoalIn.model_construct(title=step.title, description=brief, criteria=own)
+    goal = goal.model_copy(update={"risk": run.goal.risk})
+    child, keys = children.begin(change, goal, step.agent, step), [item.key for item in own]
+    plans.adopt(child, ProposedPlan((ProposedStep(step.title, tuple(keys)),)), keys, actor=HARNESS)
+    child.save()
+
+
+def _brief(run: Run, graph: Graph, step: Step) -> Iterator[str]:
+    yield step.instructions
+    yield f"This is one step of: {run.goal.title}\n{run.goal.description}".strip()
+    for text in commands.deciding(run, run.goal.criteria.values_list("key", flat=True)):
+        yield f"In the end, this command must exit 0: {text}"
+    for before in graph.before(step):
+        yield before.summary and f"From the step “{before.title}”:\n{before.summary}"
+    if found := evidence.counting(run)[-EVIDENCE_LISTED:]:
+        listed = (f"[{item.key}] {shortened(item.title, 100)}" for item in found)
+        yield "\n".join(["Evidence so far, which read_shared opens:", *listed])
+    yield step.told and f"This step is being done again, because:\n{step.told}"

@@ -1,0 +1,89 @@
+"""The two routes of an agent that lacks a tool, as far as policy opens them: a colleague, or a grant."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from agents.models import AgentVersion, Run
+from agents.policy import Permissions, Ruling
+from agents.roles.snapshot import ColleagueView, RoleView
+from agents.tools import Tool, delegate, request_grant
+from agents.wording import counted, quoted
+
+
+def permissions_of(run: Run) -> Permissions:
+    if run.agent is None:
+        return Permissions(run.policy.policy, run.risk)
+    granted = frozenset(grant.tool for grant in run.grants.all() if grant.is_live)
+    return Permissions(run.policy.policy, run.risk, run.agent.definition, granted)
+
+
+class Team:
+    def __init__(self, run: Run, own: Permissions, usable: list[Tool]) -> None:
+        """`usable` has the tools that policy would offer to an agent that held them all."""
+        self._run, self._own, self._policy = run, own, own.policy
+        self._lacking = [tool for tool in usable if not own.holds(tool)]
+
+    @cached_property
+    def colleagues(self) -> dict[str, AgentVersion]:
+        name = self._run.agent_name
+        if not (name and self._policy.delegation) or self._is_too_deep:
+            return {}
+        return {
+            other: agent
+            for other, agent in AgentVersion.current(self._run.project).items()
+            if any(rule.allows(name, other) for rule in self._policy.delegation)
+        }
+
+    @property
+    def _is_too_deep(self) -> bool:
+        """A fixed plan's step was not delegated, so it does not count."""
+        depth = self._run.depth - (self._run.top.has_fixed_plan and self._run.depth > 0)
+        return depth >= self._policy.delegation_depth
+
+    @property
+    def grantable(self) -> list[str]:
+        return [tool.name for tool in self._lacking] if self._policy.grant_minutes else []
+
+    def is_of_use(self, tool: Tool) -> bool:
+        return bool(self.colleagues if tool is delegate.TOOL else self.grantable)
+
+    def rule_on(self, tool: Tool, arguments: Mapping[str, Any], ruling: Ruling) -> Ruling:
+        """`ruling` is the policy's word on the call as such."""
+        if tool is request_grant.TOOL:
+            return self._on_grant(arguments["tool"])
+        return (
+            ruling
+            if arguments["agent"] in self.colleagues
+            else Ruling("deny", self._why_not(arguments["agent"]))
+        )
+
+    def _on_grant(self, tool: str) -> Ruling:
+        if not self._policy.grant_minutes:
+            return Ruling("deny", "The project's policy allows no grants.")
+        if tool not in self.grantable:
+            return Ruling(
+                "deny", f"A grant gives only a tool that policy allows and the agent lacks, not {tool}."
+            )
+        lasts = counted(self._policy.grant_minutes, "minute")
+        return Ruling("ask", f"{self._run.agent_name} would hold {tool} in this run alone, for {lasts}.")
+
+    def _why_not(self, other: str) -> str:
+        if self._is_too_deep:
+            return f"The project's policy lets work be delegated only {self._policy.delegation_depth} deep."
+        others = quoted(self.colleagues) or "nobody"
+        return f"The project's policy lets this agent delegate to {others}, and not to “{other}”."
+
+    def role(self) -> RoleView | None:
+        if (agent := self._own.agent) is None:
+            return None
+        colleagues = tuple(map(self._colleague, self.colleagues.values()))
+        return RoleView(
+            agent.name, agent.responsibility, agent.instructions, colleagues, tuple(self.grantable)
+        )
+
+    def _colleague(self, agent: AgentVersion) -> ColleagueView:
+        theirs = replace(self._own, agent=agent.definition, granted=frozenset())
+        also = tuple(tool.name for tool in self._lacking if theirs.holds(tool))
+        return ColleagueView(agent.name, agent.definition.responsibility, also)

@@ -1,0 +1,89 @@
+"""What one agent may do: the project's policy, narrowed by the agent's own tools and permissions."""
+
+from dataclasses import dataclass
+
+from agents.policy import decisions
+from agents.policy.decisions import Ruling
+from agents.policy.globs import fits_any
+from agents.policy.rules import Call, Rule
+from agents.policy.schema import Policy
+from agents.policy.team import AgentIn
+from agents.tools import ALWAYS_HELD, Tool
+
+_ANYTHING = Rule(decision="allow")
+
+
+@dataclass(frozen=True)
+class Permissions:
+    policy: Policy
+    risk: str
+    agent: AgentIn | None = None
+    granted: frozenset[str] = frozenset()
+
+    def rule_on(self, call: Call) -> Ruling:
+        ruling = decisions.rule_on(call, self.policy, self.risk)
+        if self.agent is None or ruling.decision == "deny":
+            return ruling
+        if not self._lists(call.tool):
+            return Ruling("deny", f"The agent {self.agent.name} does not hold {call.tool}.", by="agent")
+        own = decisions.rule_on(call, self._narrowing(call.tool), self.risk)
+        named = f"Rule {own.rule} of the agent {self.agent.name}"
+        if own.decision == "deny":
+            return Ruling("deny", f"{named} denies this call of {call.tool}.", own.rule, "agent")
+        if own.decision == "ask" and ruling.decision == "allow":
+            return Ruling(
+                "ask", f"{named} asks a reviewer about this call of {call.tool}.", own.rule, "agent"
+            )
+        return ruling
+
+    def policy_offers(self, tool: Tool) -> bool:
+        return decisions.may_offer(tool.name, tool.effect, tool.reach, self.policy, self.risk)
+
+    def holds(self, tool: Tool) -> bool:
+        """Whether the agent's own definition lets some call of it through."""
+        if self.agent is None:
+            return True
+        own = self._narrowing(tool.name)
+        return self._lists(tool.name) and decisions.may_offer(
+            tool.name, tool.effect, tool.reach, own, self.risk
+        )
+
+    def may_offer(self, tool: Tool) -> bool:
+        return self.policy_offers(tool) and self.holds(tool)
+
+    def bars_path(self, path: str, *, writing: bool, approved: bool = False) -> str:
+        asked = {"writing": writing, "approved": approved}
+        if why := decisions.bars_path(path, self.policy, self.risk, **asked):
+            return why
+        if (
+            self.agent
+            and self.agent.permissions
+            and decisions.bars_path(path, self._narrowing(""), self.risk, **asked)
+        ):
+            return f"The agent {self.agent.name} may not {'change' if writing else 'read'} {path}."
+        return ""
+
+    def _lists(self, tool: str) -> bool:
+        return (
+            self.agent is None
+            or tool in ALWAYS_HELD
+            or tool in self.granted
+            or fits_any(tool, self.agent.tools)
+        )
+
+    def _narrowing(self, tool: str) -> Policy:
+        """A grant gives the tool, but what the agent may not touch with any tool stays barred."""
+        assert self.agent is not None
+        is_lifted = tool in self.granted or tool in ALWAYS_HELD
+        rules = [
+            _ANYTHING.model_copy(update={"risks": ()})
+            if is_lifted and _denies_wholesale(rule, tool)
+            else rule
+            for rule in self.agent.permissions
+        ]
+        return Policy.model_construct(rules=(*rules, _ANYTHING))
+
+
+def _denies_wholesale(rule: Rule, tool: str) -> bool:
+    """A rule that names one of the harness's own tools is meant."""
+    return rule.decision == "deny" and not rule.subjects and not (tool in ALWAYS_HELD and tool in rule.tool)

@@ -1,0 +1,17 @@
+"""A fixed plan's approval step. The harness alone calls it, and it runs only once a reviewer has approved."""
+
+from pydantic import BaseModel
+
+from agents.tools.base import Context, Effect, Result, Tool
+
+
+class Arguments(BaseModel):
+    step: str
+    question: str
+
+
+def run(arguments: Arguments, context: Context) -> Result:
+    return Result("succeeded", "A reviewer approved the step.")
+
+
+TOOL = Tool("approve_step", "Wait for a reviewer to approve a step.", Effect.READ, Arguments, run)

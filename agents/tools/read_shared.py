@@ -1,0 +1,27 @@
+"""Read the evidence that a fixed plan's other steps have found."""
+
+from pydantic import BaseModel, Field
+
+from agents.tools.base import Context, Effect, Result, Tool
+
+PAGE = 12_000
+
+
+class Arguments(BaseModel):
+    key: str = Field(min_length=1, max_length=200)
+    start: int = Field(0, ge=0, description="The character to start at.")
+
+
+def run(arguments: Arguments, context: Context) -> Result:
+    text = context.shared_evidence(arguments.key)
+    if text is None:
+        return Result("failed", f"No evidence that counts has the key {arguments.key}.")
+    end = min(arguments.start + PAGE, len(text))
+    # As output and not as an excerpt: a second copy would not turn stale with the first.
+    summary = f"Read {arguments.key} up to character {end:,} of {len(text):,}."
+    return Result("succeeded", summary, output=text[arguments.start : end])
+
+
+TOOL = Tool(
+    "read_shared", "Read evidence that an earlier step found, by its key.", Effect.READ, Arguments, run
+)
