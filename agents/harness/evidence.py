@@ -26,6 +26,8 @@ def add(change: Change, item: Evidence) -> Evidence:
     held.filter(key=item.key).update(superseded=True)
     if redacted:
         markers.follow(item, redacted)
+    else:
+        markers.withhold_arguments(item)
     item.save()
     named = ("key", "title", "sha256", "outcome", "artifact_version", "criteria", "provenance", "rejected")
     change.record("evidence.added", **{name: getattr(item, name) for name in named})

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from agents import gap
+from agents.chain import REDACTED
 from agents.harness.change import writing
 from agents.hashing import hash_json, hash_text
 from agents.llm import Endpoint
@@ -35,6 +36,8 @@ def once(
         return _recalled(earlier)
     judged = _asked(ask)
     with writing():
+        if _was_taken_away(run):
+            return judged
         judged = _unless_contradicted(judged, run, gist)
         advice = judged.advice and _ADVICE.dump_python(judged.advice, mode="json")
         # Of several runs that were sent at once, the first to be answered speaks for all.
@@ -42,6 +45,12 @@ def once(
             **same, defaults={"run": run, "advice": advice, "doubt": judged.doubt}
         )
     return judged if is_new else _recalled(kept)
+
+
+def _was_taken_away(run: Run) -> bool:
+    """Advice quotes evidence, which an admin may have redacted or deleted while the model was answering."""
+    is_there = Run.objects.select_for_update().filter(id=run.id).exists()
+    return not is_there or run.events.filter(seq__gt=run.event_count, type=REDACTED).exists()
 
 
 def _asked(ask: Callable[[], Advice]) -> Judged:

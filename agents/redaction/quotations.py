@@ -13,7 +13,8 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+\.\d+|[^\W{_UNSPACED}]+")
 _OPENS = re.compile(r"(?:\A|[\n“\"`「。！？：]|[.!?:]\s)\W*\Z")
 _CLOSES = re.compile(r"\W*?(?:\Z|[\n”\"`」。！？…\[]|[.!?](?:\s|\Z))")
-_QUOTED = re.compile("“[^“”]*”")
+# Checks show a value as JSON, and may cut it short.
+_QUOTED = re.compile(r'“[^“”]*”|"(?:[^"\\…]|\\.)*["…]')
 _FIGURE = re.compile(r"(?:\D*\d){3}")
 _ACKNOWLEDGING = re.compile(r"ok|true|false|null|none|done|succe\w+|error|failed|status|result|0|1|20\d")
 

@@ -41,7 +41,8 @@ class Redaction:
     @property
     def keys_that_hold_it(self) -> list[str]:
         keys = [*self.run.evidence.values_list("key"), *self.run.sources.values_list("name")]
-        return sorted(filter(Secrets(self._given.strings).are_in, {key for (key,) in keys}))
+        names = {self.run.reference, *(key for (key,) in keys)}
+        return sorted(filter(Secrets(self._given.strings).are_in, names))
 
     @property
     def events(self) -> dict[Event, dict[str, Any]]:

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from agents.chain import REDACTED
+from agents.chain import MARKER_DETAILS, REDACTED
 from agents.harness.change import HARNESS, Change
 from agents.hashing import hash_json, hash_text
 from agents.models import Evidence, Run
 
 ERASED = {"title", "text", "source", "details"}
-# Flags and hashes by which Holdgate knows an attachment, and a part of a transcript.
-_OWN_DETAILS = ("attached", "asked", "call")
 _MARKER = ("redacted_at", "redacted_by_id", "redaction_reason", "redacted_call")
 
 
@@ -20,7 +18,7 @@ def call_hash(item: Evidence) -> str:
 def erase(item: Evidence) -> None:
     """Its key, hashes, outcome and provenance stay."""
     item.title, item.text, item.source = item.key, "", ""
-    item.details = {name: value for name, value in item.details.items() if name in _OWN_DETAILS}
+    item.details = {name: value for name, value in item.details.items() if name in MARKER_DETAILS}
 
 
 def redacted_twin(item: Evidence, twins: list[Evidence]) -> Evidence | None:
@@ -32,6 +30,13 @@ def follow(item: Evidence, twin: Evidence) -> None:
     for name in _MARKER:
         setattr(item, name, getattr(twin, name))
     erase(item)
+
+
+def withhold_arguments(item: Evidence) -> None:
+    """A redacted call may come again with another result, or with its first."""
+    call = item.details.get("call")
+    if call and item.run.evidence.filter(details__call=call).exclude(redacted_at=None).exists():
+        item.details = item.details | {"arguments": None}
 
 
 def record(change: Change, item: Evidence) -> None:
