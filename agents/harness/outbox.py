@@ -14,12 +14,11 @@ _posted = threading.Event()
 
 
 def post(run: Run, events: Sequence[Event], status_before: str) -> None:
-    news = list(_news(run, events, status_before))
-    if not news:
-        return
-    if any(topic == Topic.REDACTED for _, topic in news):
+    if any(event.type == Topic.REDACTED for event in events):
         # A receiver may have echoed a finding that quoted the evidence.
         DeliveryAttempt.objects.filter(delivery__event__run=run).update(reply="")
+    if not (news := list(_news(run, events, status_before))):
+        return
     webhooks = Webhook.objects.filter(project=run.project_id, enabled=True).values_list("id", "events")
     deliveries = [
         Delivery(webhook_id=webhook_id, event=event, type=topic, facts=_facts(run, events, event))
@@ -45,6 +44,8 @@ def _news(run: Run, events: Sequence[Event], status_before: str) -> Iterator[tup
     # Nobody could see a status that the run entered and left within the transaction.
     last_move = next((event for event in reversed(events) if event.type == "status.changed"), None)
     for event in events:
+        if event.type == Topic.REDACTED and event.actor == "holdgate:harness":
+            continue  # Redacted content came again, and was never stored.
         if event.type in _AS_THEY_ARE:
             yield event, event.type
         elif event is last_move and not run.is_working:
