@@ -76,10 +76,8 @@ class ReceiptPage:
         return [each | {"words": CAVEATS.get(each["kind"], each["kind"])} for each in self.signed["caveats"]]
 
     def criteria(self) -> list[Record]:
-        texts = {each["key"]: each["text"] for each in self.signed["goal"]["criteria"]}
-        return [
-            c | {"text": texts[c["key"]], "look": state_look(c["state"])} for c in self.signed["criteria"]
-        ]
+        asked = {each["key"]: each for each in self.signed["goal"]["criteria"]}
+        return [asked[c["key"]] | c | {"look": state_look(c["state"])} for c in self.signed["criteria"]]
 
     def people(self) -> list[Record]:
         return [each | {"words": parts_in_words(each["parts"])} for each in self.signed["people"]]
@@ -96,7 +94,7 @@ class ReceiptPage:
         return [each | {"label": Acceptance.Choice(each["decision"]).label} for each in shown]
 
     def evidence(self) -> list[Record]:
-        redacted = {(item.key, item.sha256) for item in facts.redacted(self.run)}
+        redacted = set(self.run.evidence.exclude(redacted_at=None).values_list("key", "sha256"))
         shown = self.signed["evidence"][:EVIDENCE_SHOWN]
         return [each | {"redacted": (each["key"], each["sha256"]) in redacted} for each in shown]
 

@@ -86,12 +86,11 @@ def _conclusions(packer: Packer, run: Run) -> Iterator[Record]:
 
 
 def _evidence(packer: Packer, run: Run) -> Iterator[Record]:
-    redacted = set(facts.redacted(run))
     for number, item in enumerate(run.evidence.select_related("attested_by").iterator(chunk_size=5), 1):
         named = _file_name(number, item.key)
         file = packer.add(f"evidence/{named}.txt", f"evidence “{item.key}”", item.text)
-        where = {"name": named, "file": file, "redacted": item in redacted}
-        yield where | facts.evidence(item) | fields(item, "title tool source details")
+        where = {"name": named, "file": file, "redacted": item.redacted_at is not None}
+        yield where | facts.evidence(item) | fields(item, "title source details")
 
 
 def _file_name(number: int, key: str) -> str:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from agents import chain
-from agents.hashing import hash_text
+from agents.hashing import hash_json
 from agents.models import Acceptance, Account, Evidence, Goal, Run, Verdict
 
 Record = dict[str, Any]
@@ -37,20 +36,14 @@ def goal(row: Goal) -> Record:
 
 
 def evidence(item: Evidence) -> Record:
-    return fields(item, "key sha256 provenance criteria superseded rejected") | {
+    return fields(item, "key sha256 provenance criteria superseded rejected tool") | {
+        "details_sha256": hash_json(item.details),
         "sender": name(item.attested_by),
         "outcome": item.outcome or None,
         "artifact_version": item.artifact_version or None,
         "stale": item.is_stale,
         "at": moment(item.created_at),
     }
-
-
-def redacted(run: Run) -> list[Evidence]:
-    """By the history, as the verifier tells. Another piece with the same hash may have kept its text."""
-    told = run.events.filter(type=chain.REDACTED).values_list("data", flat=True)
-    listed = run.evidence.filter(sha256__in={sha256 for data in told for sha256 in data["sha256"]})
-    return [item for item in listed if hash_text(item.text) != item.sha256]
 
 
 def verdicts(run: Run) -> Iterator[tuple[Verdict, Record]]:

@@ -13,14 +13,18 @@ from review.verify.contents import POLICY, Contents, Record
 from review.verify.report import Alteration
 
 # What is compared is named, so that a later release can add to either side.
-_EVIDENCE = ("key", "sha256", "outcome", "artifact_version", "provenance")
-_VERDICT = ("revision", "digest", "decision", "by", "reviewer", "machine", "waived", "retracted")
+_EVIDENCE = ("key", "sha256", "outcome", "artifact_version", "provenance", "criteria")
+_SIGNED_EVIDENCE = (*_EVIDENCE, "sender", "superseded", "rejected", "tool", "details_sha256")
+_GIVEN = ("digest", "decision", "by", "model", "confirmed", "waived", "rejected_evidence")
+_VERDICT = (*_GIVEN, "revision", "reviewer", "machine", "in_force", "reopened", "retracted")
+_CRITERION = ("key", "text", "check", "evidence_from", "mandatory")
 _DECISION = ("revision", "digest", "decision", "owner", "retracted")
+_BY_OWNERS = ("acceptance.decided", "acceptance.withdrawn")
 
 
 def with_events(held: Contents) -> list[Alteration]:
     # The other checks rest on the events.
-    return [*_chain(held)] or [*_evidence(held), *_conclusions(held)]
+    return [*_chain(held)] or [*_evidence(held), *_conclusions(held), *_decisions(held)]
 
 
 def with_receipt(held: Contents, receipt: Record) -> Iterator[Alteration]:
@@ -34,9 +38,10 @@ def with_receipt(held: Contents, receipt: Record) -> Iterator[Alteration]:
     yield from _accepted_conclusion(held, receipt["conclusion"], head["count"])
     if held.has(POLICY) and hash_json(held.json(POLICY)["document"]) != receipt["policy"]["sha256"]:
         yield Alteration("the policy", "changed", POLICY)
-    yield from _records("evidence", receipt["evidence"], held.evidence, (*_EVIDENCE, "sender"))
-    # A redaction may take quoted words out of any free text.
-    words = () if held.redactions(head["count"]) else ("reason_sha256", "model")
+    yield from _summary(held.json("run.json"), receipt)
+    yield from _signed_evidence(held, receipt["evidence"])
+    # A redaction may take quoted words out of a reason. Its event then vouches for what is left.
+    words = () if held.redactions(head["count"]) else ("reason_sha256",)
     yield from _records("verdict", receipt["verdicts"], _hashed(held, "verdicts"), _VERDICT + words)
     decided = _hashed(held, "decisions")[: len(receipt["decisions"])]
     yield from _records("owner's decision", receipt["decisions"], decided, _DECISION + words)
@@ -52,12 +57,39 @@ def _chain(held: Contents) -> Iterator[Alteration]:
 
 
 def _evidence(held: Contents) -> Iterator[Alteration]:
-    redacted = {sha256 for event in held.redactions() for sha256 in event["data"]["sha256"]}
     for item in held.evidence:
-        if held.sha256(item["file"]) != item["sha256"] and item["sha256"] not in redacted:
+        if held.sha256(item["file"]) != item["sha256"] and item["file"] not in held.markers:
             yield Alteration(f"evidence “{item['key']}”", "changed", item["file"])
     added = [event["data"] for event in held.events_of("evidence.added")]
     yield from _records("evidence", added, held.evidence, _EVIDENCE)
+
+
+def _signed_evidence(held: Contents, signed: list[Record]) -> Iterator[Alteration]:
+    found = [item | {"details_sha256": hash_json(item["details"])} for item in held.evidence]
+    for was, item in zip(signed, found, strict=False):
+        if item["file"] in held.markers:
+            item["details_sha256"] = was.get("details_sha256")
+    fields = [field for field in _SIGNED_EVIDENCE if all(field in was for was in signed)]
+    return _records("evidence", signed, found, fields)
+
+
+def _summary(run: Record, receipt: Record) -> Iterator[Alteration]:
+    if run["artifact_version"] != receipt["artifact_version"]:
+        yield Alteration("the artifact's version", "changed", "run.json")
+    yield from _records("the state of criterion", receipt["criteria"], run["criteria"], ("state", "evidence"))
+
+
+def _decisions(held: Contents) -> Iterator[Alteration]:
+    """A redaction blanks an event and its record alike."""
+    given = _numbered(held, "verdict.given")
+    yield from _records("verdict", given, held.records("verdicts"), (*_GIVEN, "reason", "findings"))
+    decided = [{"decision": "withdraw"} | each for each in _numbered(held, *_BY_OWNERS)]
+    yield from _records("owner's decision", decided, held.records("decisions"), ("decision", "reason"))
+
+
+def _numbered(held: Contents, *types: str) -> list[Record]:
+    told = (event["data"] for event in held.events if event["type"] in types)
+    return [data | {"number": number} for number, data in enumerate(told, 1)]
 
 
 def _conclusions(held: Contents) -> Iterator[Alteration]:
@@ -98,7 +130,7 @@ def _goal(held: Contents, signed: Record) -> Iterator[Alteration]:
     for field in ("title", "description_sha256", "risk"):
         if goal[field] != signed[field]:
             yield Alteration(f"the goal's {field.removesuffix('_sha256')}", "changed", path)
-    fields = sorted({field for criterion in signed["criteria"] for field in criterion})
+    fields = sorted(set(_CRITERION).union(*signed["criteria"]))
     yield from _records("criterion", signed["criteria"], goal["criteria"], fields)
 
 

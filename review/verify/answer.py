@@ -88,7 +88,8 @@ def _redacted(each: dict[str, Any]) -> str:
     parts = [f"evidence {quoted(each['evidence'])}"] * bool(each["evidence"])
     parts += [f"conclusion {revision}" for revision in each["conclusions"]]
     parts += [f"words in {counted(len(each['events']), 'event')}"] * bool(each["events"])
-    return f"by {each['by']} at {each['at']}: {listed(parts)}. What they held before cannot be checked."
+    what = listed(parts) or "words in other records"
+    return f"by {each['by']} at {each['at']}: {what}. What they held before cannot be checked."
 
 
 def _unknown(intact: Intact) -> str:

@@ -50,3 +50,14 @@ class Contents:
 
     def redactions(self, after: int = 0) -> list[Record]:
         return self.events_of(chain.REDACTED, after)
+
+    def is_marker(self, item: Record, redaction: Record) -> bool:
+        """Whether that event took this evidence. A redaction leaves nothing in the place of what it took."""
+        is_named = item["key"] in redaction["data"]["keys"] and item["sha256"] in redaction["data"]["sha256"]
+        is_empty = not self.manifest["files"][item["file"]]["size"]
+        return is_named and is_empty and item["details"].keys() <= chain.MARKER_DETAILS
+
+    @cached_property
+    def markers(self) -> set[str]:
+        """The files of redacted evidence."""
+        return {item["file"] for e in self.redactions() for item in self.evidence if self.is_marker(item, e)}

@@ -91,8 +91,7 @@ def _withdrawal(held: Contents, statement: Record) -> Record | None:
 
 
 def _redaction(held: Contents, event: Record) -> Record:
-    listed = (item for item in held.evidence if item["sha256"] in event["data"]["sha256"])
-    named = [item["key"] for item in listed if held.sha256(item["file"]) != item["sha256"]]
+    named = [item["key"] for item in held.evidence if held.is_marker(item, event)]
     return {
         "by": event["actor"],
         "at": event["at"],

@@ -8,9 +8,6 @@ import zipfile
 from django.core.management import call_command
 from django.test import Client
 
-from agents import chain
-from agents.harness.change import by_account
-from agents.hashing import hash_json, hash_text
 from agents.models import Run
 from tests.support.work import OUTCOME, goal
 
@@ -105,27 +102,6 @@ class Verifier:
         answer = self(data)
         assert (answer["exit"], answer["code"], answer["intact"]) == (1, "altered", False), answer
         return [f"{each['part']}: {each['change']}" for each in answer["altered"]]
-
-
-def redact_by_hand(run, admin, key, words):
-    """What the format allows a redaction to do, whatever the product's own does."""
-    with by_account(Run.objects.get(id=run["id"]), admin.account) as change:
-        item = change.run.evidence.get(key=key)
-        change.run.evidence.filter(key=key).update(text="[redacted]", title=key)
-        change.run.verdicts.filter(reason__contains=words).update(reason="[redacted]")
-        conclusions, rewritten = [], {}
-        for row in change.run.conclusions.filter(text__contains=words):
-            before, row.text = hash_text(row.text), row.text.replace(words, "█" * len(words))
-            row.save()
-            conclusions.append({"revision": row.revision, "sha256": before, "now": hash_text(row.text)})
-        for event in change.run.events.exclude(type=chain.REDACTED):
-            if words in (written := json.dumps(event.data)):
-                event.redacted_from = event.redacted_from or hash_json(event.data)
-                event.data = json.loads(written.replace(words, "[redacted]"))
-                event.save()
-                rewritten[str(event.seq)] = hash_json(event.data)
-        data = {"sha256": [item.sha256], "conclusions": conclusions, "rewritten": rewritten}
-        change.record(chain.REDACTED, actor="holdgate:harness", **data)
 
 
 def hash_again(run):

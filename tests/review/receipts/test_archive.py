@@ -26,12 +26,12 @@ from tests.support.receipts import (
     hash_again,
     passed,
     records,
-    redact_by_hand,
     submitted,
     unzipped,
     withdraw,
     zipped,
 )
+from tests.support.redaction import redact
 from tests.support.work import SOURCES, goal, publish
 
 
@@ -181,34 +181,16 @@ def test_an_accepted_run_needs_its_own_receipt(bot, reviewer, owner, accepted, v
     assert verify.altered(download(bot, accepted, "archive")) == ["the receipt: removed"]
 
 
-def test_an_archive_verifies_after_redactions_and_reports_them(owner, admin, accepted, verify):
-    redact_by_hand(accepted, admin, "log", SECRET)
-    redact_by_hand(accepted, admin, "t1", "12 tests")
-
-    answer = verify(data := download(owner, accepted, "archive"))
-    assert answer["exit"] == 0
-    assert [(r["evidence"], r["conclusions"]) for r in answer["redactions"]] == [
-        (["log"], [1]),
-        (["t1"], [1]),
-    ]
-    assert answer["redactions"][0]["events"]
-    assert [item["redacted"] for item in records(unzipped(data), "evidence")] == [True, True]
-    assert "evidence “log”, conclusion 1 and words in" in verify.text(data)[1]
-
-    Conclusion.objects.update(text="Forged behind the redaction.")
-    assert verify.altered(download(owner, accepted, "archive")) == ["conclusion 1: changed"]
-
-
 def test_work_that_was_redacted_before_its_acceptance_verifies(bot, reviewer, owner, admin, verify):
-    redact_by_hand(run := passed(bot, reviewer), admin, "log", SECRET)
-    run = owner.decide(owner.reload(run))
+    run = admin.settled(redact(admin, passed(bot, reviewer), "log", strings=[SECRET]))
+    run = owner.decide(reviewer.verdict(run, "PASS", waive=["docs"]))
 
     assert verify.outcome(download(owner, run, "archive")) == (0, "verified")
 
 
 def test_a_forged_redaction_hides_no_alteration(owner, admin, accepted, verify):
     manifest = unzipped(download(owner, accepted, "archive"))["manifest.json"]
-    redact_by_hand(accepted, admin, "log", SECRET)
+    redact(admin, accepted, "log", strings=[SECRET])
     forged = unzipped(download(owner, accepted, "archive")) | {"manifest.json": manifest}
 
     assert {"evidence “log”: changed", f"event {Event.objects.count()}: added"} <= set(

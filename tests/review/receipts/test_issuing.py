@@ -26,11 +26,11 @@ from tests.support.receipts import (
     download,
     passed,
     public_keys,
-    redact_by_hand,
     statement_in,
     with_payload,
     withdraw,
 )
+from tests.support.redaction import redact
 from tests.support.work import publish
 
 
@@ -154,7 +154,7 @@ def test_the_page_is_linked_and_shows_the_override_beside_the_machines_verdict(b
 def test_after_a_withdrawal_and_a_redaction_the_file_is_the_same_and_the_page_says_so(owner, admin, accepted):
     before = download(owner, accepted, "receipt")
     run = withdraw(owner, accepted)
-    redact_by_hand(run, admin, "log", SECRET)
+    redact(admin, run, "log", strings=[SECRET])
 
     page = owner.browser().get(f"/runs/{run['id']}/receipt/").text
     assert (download(owner, run, "receipt"), run["receipt"]) == (before, accepted["receipt"])
