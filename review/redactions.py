@@ -1,13 +1,15 @@
 """Redacting evidence, and seeing first what would go."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from agents import harness
 from agents.contract import RedactionIn
 from agents.harness import Redaction
 from agents.models import Account, Run
-from review import access
+from review import access, signing
 from review.reading import consistent_read
+from review.verify import seals
 
 
 @dataclass(frozen=True)
@@ -24,4 +26,5 @@ def preview(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
 
 def redact(run: Run, given: RedactionIn, *, actor: Account) -> Done:
     access.require_redactor(actor, run.project)
-    return Done(harness.redact(run, given, actor=actor), harness.wipe_if_due())
+    seal = partial(seals.make, signing.private_key(), str(run.id), actor.username)
+    return Done(harness.redact(run, given, actor=actor, seal=seal), harness.wipe_if_due())

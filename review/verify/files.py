@@ -1,11 +1,12 @@
 """Check a receipt or an archive against keys that the caller trusts. No key in the file is ever read."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 
-from review.verify import agreement, dsse, keys, manifest, receipt
+from review.verify import agreement, dsse, keys, manifest, receipt, seals
 from review.verify.contents import RECEIPT, Contents, Record
 from review.verify.keys import Keys
 from review.verify.report import Alteration, Failed, Intact, Result, altered, unreadable
@@ -55,7 +56,7 @@ def _archive(file: IO[bytes], trusted: Keys, name: str) -> Intact:
     statement = (
         receipt.check(held.read(RECEIPT), trusted, f"{RECEIPT} in {name}")[1] if held.has(RECEIPT) else None
     )
-    if found := _disagreements(held, statement):
+    if found := _disagreements(held, statement) + list(_forged_redactions(held, statement, trusted)):
         raise altered(f"{name} is as the server exported it, but the run was altered there before.", *found)
     return Intact(
         "archive",
@@ -82,6 +83,13 @@ def _disagreements(held: Contents, statement: Record | None) -> list[Alteration]
     ):
         found.append(Alteration("the run's status", "changed"))
     return found
+
+
+def _forged_redactions(held: Contents, statement: Record | None, trusted: Keys) -> Iterator[Alteration]:
+    """The receipt itself signs those that came before it."""
+    for event in held.redactions(statement["predicate"]["events"]["count"]) if statement else ():
+        if not seals.holds(held.manifest["run"]["id"], event, trusted):
+            yield Alteration(f"the redaction in event {event['seq']}", "forged", "events.jsonl")
 
 
 def _withdrawal(held: Contents, statement: Record) -> Record | None:

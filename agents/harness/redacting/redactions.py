@@ -1,5 +1,6 @@
 """An admin redacts evidence. An open run is judged again without it; an ended one stays as it ended."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
@@ -15,8 +16,11 @@ from agents.hashing import hash_json, hash_text
 from agents.models import Account, AuditWords, Event, Run
 from agents.wording import counted
 
+# Signs what the redaction's event says.
+Seal = Callable[[dict[str, Any]], dict[str, Any]]
 
-def redact(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
+
+def redact(run: Run, given: RedactionIn, *, actor: Account, seal: Seal) -> Redaction:
     """Call `wipe_if_due` afterwards, outside any transaction."""
     if not given.reason:
         raise Invalid("reason", "Give a reason. It stays on the record.", code="reason_needed")
@@ -29,7 +33,7 @@ def redact(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
             redaction = Redaction(change.run, given)
             _require_sensible(redaction, given)
             reason = redaction.pieces.blanker.text(given.reason)
-            _apply(change, redaction, reason, actor)
+            _apply(change, redaction, reason, actor, seal)
             if not change.run.has_ended and (was_interrupted or _was_relied_on(redaction)):
                 _go_back(change, redaction)
         _log_reason(change.run, reason)
@@ -46,7 +50,7 @@ def _require_sensible(redaction: Redaction, given: RedactionIn) -> None:
         raise Conflict(detail, code="redaction_unconfirmed", others=count)
 
 
-def _apply(change: Change, redaction: Redaction, reason: str, actor: Account) -> None:
+def _apply(change: Change, redaction: Redaction, reason: str, actor: Account, seal: Seal) -> None:
     told = _told(redaction)
     for edit in redaction.edits:
         type(edit.row)._base_manager.filter(pk=edit.row.pk).update(**edit.values)
@@ -58,7 +62,7 @@ def _apply(change: Change, redaction: Redaction, reason: str, actor: Account) ->
     if change.run.model_calls.exists():
         prompts.drop(change.run)
         change.record(calls.DROPPED)
-    change.record(REDACTED, **told)
+    change.record(REDACTED, **told, seal=seal(told))
 
 
 def _told(redaction: Redaction) -> dict[str, Any]:

@@ -1,0 +1,35 @@
+"""A redaction's signature. It lets a text differ from the receipt, so the database alone must not suffice."""
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from agents.hashing import hash_json
+from review.verify import dsse, strict
+from review.verify.contents import Record
+from review.verify.dsse import Envelope
+from review.verify.keys import Keys
+from review.verify.report import Failed
+
+PAYLOAD_TYPE = "application/vnd.holdgate.redaction.v1+json"
+
+
+def make(key: Ed25519PrivateKey, run_id: str, actor: str, data: Record) -> Record:
+    return dsse.sign(PAYLOAD_TYPE, _sealed(run_id, actor, data), key)
+
+
+def holds(run_id: str, event: Record, keys: Keys) -> bool:
+    """Raises `Failed` if it names a key that is not among them."""
+    name = f"The redaction in event {event['seq']}"
+    try:
+        envelope = Envelope.of(event["data"].get("seal"), name)
+    except Failed:
+        return False
+    if envelope.signer(keys) is None:
+        envelope.require_known_key(keys, name)
+        return False
+    sealed = _sealed(run_id, event["actor"], event["data"])
+    return envelope.payload_type == PAYLOAD_TYPE and bool(strict.loads(envelope.payload) == sealed)
+
+
+def _sealed(run_id: str, actor: str, data: Record) -> Record:
+    told = {name: value for name, value in data.items() if name != "seal"}
+    return {"run": run_id, "actor": actor, "sha256": hash_json(told)}
