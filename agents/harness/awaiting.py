@@ -1,4 +1,4 @@
-"""An outside run while it waits for a submission, when evidence can come with no verdict to follow it."""
+"""An outside run that waits for a submission, and evidence that has come with no verdict to follow it."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ def begin(change: Change, sources: Iterable[Evidence]) -> None:
 
 def has_new_evidence(run: Run) -> bool:
     """Whether the evidence or the artifact has changed since the verdict in force."""
-    if not run.outside or run.verdict is None:
+    if run.verdict is None:
         return False
     judged = run.events.filter(digest=run.verdict.digest).values("seq")[:1]
     return run.events.filter(seq__gt=judged, type__in=["evidence.added", "artifact.changed"]).exists()
