@@ -25,7 +25,7 @@ def add_evidence(run: Run, given: AdditionIn, *, actor: Account) -> Run:
 def _follow_up(change: Change, sender: Account) -> None:
     """The verdict that sent the work back stays, as it is the agent's feedback. No other may."""
     run = change.run
-    if run.conclusion is None or run.status == Status.NEEDS_RESUBMISSION:
+    if run.conclusion is None or run.stage == Status.NEEDS_RESUBMISSION:
         criteria.refresh(change)
     else:
         run.submitted_by = sender

@@ -1,10 +1,15 @@
 """Evidence that is added between submissions."""
 
-import pytest
+from datetime import timedelta
 
-from agents.models import Verdict
+import pytest
+from django.utils import timezone
+
+from agents.harness import deadlines
+from agents.models import Run, Verdict
 from tests.support.forms import text_of
-from tests.support.work import OUTCOME, SOURCES, goal, publish, states, suite, verdict
+from tests.support.model_server import BATTERIES, PRICES, call, conclusion
+from tests.support.work import OUTCOME, SOURCES, goal, laptops, publish, states, suite, verdict
 
 PRICE = {
     "conclusion": "Birch costs $899 [price].",
@@ -107,3 +112,31 @@ def test_a_refused_addition_keeps_none_of_itself(bot, reviewer, outsider):
     add(outsider, run, good, 404)
     assert bot.reload(run) == run
     assert add(bot, reviewer.act(run, "cancel"), good, 409)["code"] == "run_ended"
+
+
+def test_a_pass_in_the_middle_of_holdgates_own_reopen_is_on_the_evidence_as_it_is(reviewer, model):
+    model.script("writer", conclusion(PRICES, BATTERIES, "Delivery takes 3 days."))
+    run = reviewer.start(laptops(), sources=SOURCES)
+    assert (verdict(run), run["conclusion"]["claims"][-1]["label"]) == (("PASS", "model"), "unsupported")
+    model.script("executor", call("ask_person", question="How long does delivery take?"))
+    run = reviewer.verdict(run, "REOPEN", criteria=["price"])
+    reviewer.act(run, "answer", {"text": "Delivery takes 3 days."})
+    run = reviewer.settled(run)
+    assert "Evidence has come since" in text_of(reviewer.browser().get(run["url"]))
+
+    assert reviewer.verdict(run, "PASS", "", expect=422)["code"] == "reason_needed"
+    run = reviewer.verdict(run, "PASS", "That will do.")
+    assert (run["machine_verdict"], run["conclusion"]["claims"][-1]["label"]) == (None, "supported")
+
+
+def test_evidence_for_an_overdue_run_does_not_propose_its_refused_conclusion(bot, reviewer):
+    run = bot.start(goal(suite=OUTCOME), submission=suite(evidence=[]))
+    Run.objects.update(status_since=timezone.now() - timedelta(days=400))
+    deadlines.block_overdue()
+    after = add(bot, run, suite()["evidence"])
+    assert (after["status"], after["findings"], states(after)) == (
+        "blocked",
+        run["findings"],
+        {"suite": "met"},
+    )
+    assert verdict(bot.submit(after)) == ("PASS", "rules")

@@ -1,12 +1,15 @@
 import asyncio
+from datetime import timedelta
 from typing import get_args
 
 import pytest
 from asgiref.sync import sync_to_async
+from django.utils import timezone
 from mcp import MCPError
 
 from agents.contract import Check
-from agents.models import Acceptance, Verdict
+from agents.harness import deadlines
+from agents.models import Acceptance, Run, Verdict
 from review.models import Token
 from tests.support.mcp_client import Mcp
 from tests.support.work import OUTCOME, SOURCES, goal, laptops, publish, states, suite
@@ -38,6 +41,14 @@ def test_an_agent_reads_a_persons_goal_and_mends_what_its_feedback_names(bot, re
     assert (feedback["verdict"]["decision"], feedback["status"]) == ("PASS", "needs_review")
     assert "not accepted yet" in feedback["next_step"]
     assert agent.call("list_waiting_runs")["items"] == []
+
+
+def test_an_agent_that_is_late_is_still_told_to_propose(bot):
+    run = bot.start(goal(suite=OUTCOME), submission=suite(evidence=[]))
+    Run.objects.update(status_since=timezone.now() - timedelta(days=400))
+    deadlines.block_overdue()
+    progress = Mcp(bot).call("add_evidence", run_id=run["id"], evidence=suite()["evidence"])
+    assert (progress["status"], "call propose_finish" in progress["next_step"]) == ("blocked", True)
 
 
 def test_no_token_can_give_a_verdict_or_accept_through_it(bot, reviewer, owner):
