@@ -4,6 +4,7 @@ from agents.harness.change import Change
 from agents.harness.redacting import markers
 from agents.hashing import hash_text
 from agents.models import Evidence, Run
+from agents.redaction import is_acknowledgement
 
 
 def counting(run: Run) -> list[Evidence]:
@@ -16,7 +17,7 @@ def add(change: Change, item: Evidence) -> Evidence:
     held = change.run.evidence.defer("text")
     item.run = change.run
     item.sha256 = hash_text(item.text)
-    item.content_hash = hash_text(words) if (words := " ".join(item.text.split())) else ""
+    item.content_hash = _content_hash(item)
     twins = list(held.filter(content_hash=item.content_hash))
     redacted = markers.redacted_twin(item, twins)
     if same := next((t for t in twins if bool(t.redacted_at) == bool(redacted) and _repeats(item, t)), None):
@@ -32,6 +33,14 @@ def add(change: Change, item: Evidence) -> Evidence:
     if redacted:
         markers.record(change, item)
     return item
+
+
+def _content_hash(item: Evidence) -> str:
+    """Many calls in a transcript answer “OK”. Each is news, and rejecting one must not hide the others."""
+    if not (words := " ".join(item.text.split())):
+        return ""
+    call = item.details.get("call")
+    return hash_text(f"{call} {words}" if call and is_acknowledgement(words) else words)
 
 
 def _repeats(item: Evidence, twin: Evidence) -> bool:
