@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.db import IntegrityError
 
 from agents.contract import RunIn, SubmissionIn
+from agents.contract.work import MAX_CONCLUSION_CHARACTERS
 from agents.documents.transcripts import read_transcript
 from agents.errors import Conflict, Invalid
 from agents.harness import (
@@ -119,6 +120,11 @@ def _receive(
     text = submission.conclusion or transcript.last_words or (run.conclusion.text if run.conclusion else "")
     if not text:
         raise Invalid("submission.conclusion", "The first submission needs a conclusion.")
+    if len(text) > MAX_CONCLUSION_CHARACTERS:
+        detail = (
+            f"The last answer is over {MAX_CONCLUSION_CHARACTERS:,} characters. Give a shorter conclusion."
+        )
+        raise Invalid("submission.conclusion", detail)
     attested.store(change, submission, sender, sources, transcript.observations)
     if run.digest != digest or not repeats.changes_nothing(run, text):
         run.submitted_by = sender
