@@ -8,10 +8,10 @@ from typing import Any
 from agents.documents.transcripts import items, messages
 from agents.documents.transcripts.content import Malformed
 from agents.documents.transcripts.files import messages_in_file
-from agents.documents.transcripts.record import Observation, Transcript
+from agents.documents.transcripts.record import UNNAMED_TOOL, Observation, Transcript
 from agents.errors import Invalid
 
-__all__ = ["Observation", "Transcript", "messages_in_file", "read_transcript"]
+__all__ = ["UNNAMED_TOOL", "Observation", "Transcript", "messages_in_file", "read_transcript"]
 
 
 def read_transcript(entries: list[dict[str, Any]]) -> Transcript:

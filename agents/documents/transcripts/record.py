@@ -10,6 +10,7 @@ from agents.documents.transcripts.content import Malformed, parsed
 from agents.hashing import hash_json
 
 LONGEST_TOOL_NAME = 100
+UNNAMED_TOOL = "tool"
 
 # Most frameworks report a failed call only in words. The last two are Claude Code's and the Agents SDK's.
 _FAILURE = re.compile(r"\s*(Error|ERROR\b|error:|<tool_use_error>|An error occurred while )")
@@ -82,7 +83,7 @@ class Transcript:
     def _orphan(self, call_id: object, tool: object) -> Call:
         """Its call was trimmed from the history, so its arguments are not known."""
         return self._call(
-            call_id, tool[:LONGEST_TOOL_NAME] if isinstance(tool, str) and tool else "tool", None
+            call_id, tool[:LONGEST_TOOL_NAME] if isinstance(tool, str) and tool else UNNAMED_TOOL, None
         )
 
     def _call(self, call_id: object, tool: str, arguments: Any) -> Call:
@@ -91,7 +92,7 @@ class Transcript:
         return Call(str(call_id or ""), tool, arguments, self.position, f"{look[:16]}-{self._alike[look]}")
 
     def _observe(self, key: str, title: str, text: str, outcome: str, call: Call) -> None:
-        details = {"arguments": call.arguments, "call": call.identity}
+        details = {"arguments": call.arguments, "call": call.identity, "call_id": call.id}
         self.observations.append(Observation(self._key(key), title, text, outcome, call.tool, details))
 
     def _key(self, stem: str) -> str:

@@ -128,3 +128,48 @@ def test_words_that_only_the_user_said_bring_a_reviewer_and_our_own_feedback_mee
     )
     assert (run["status"], run["findings"][0]["kind"]) == ("needs_review", "only_asked")
     assert "only_asked" in [caveat["kind"] for caveat in run["caveats"]]
+
+
+@pytest.mark.parametrize("named", [{}, {"name": "pay"}])
+@pytest.mark.parametrize("first", [used("pay", id="p", sum=5), [calling("pay", "p", sum=5)]])
+def test_a_result_without_its_call_belongs_to_the_call_in_an_earlier_transcript(bot, first, named):
+    wanted = goal(five=calls_of("pay", {"sum": 5}), once=calls_of("pay", max=1))
+    run = bot.start(wanted, submission={"messages": [*first, DONE]})
+    for _ in range(2):
+        run = bot.submit(run, messages=[result("ok", "p") | named, DONE])
+        assert states(run) == {"five": "met", "once": "met"}
+        assert [(e["tool"], e["outcome"]) for e in run["evidence"]] == [("pay", "succeeded")]
+
+
+def test_a_call_that_was_pending_is_settled_by_a_later_transcript(bot):
+    job = {"type": "mcp_call", "id": "j", "name": "ship", "arguments": "{}"}
+    sent = {"messages": [job | {"status": "in_progress"}, DONE]}
+    run = bot.start(goal(once=calls_of("ship", max=1)), submission=sent)
+    assert states(run) == {"once": "unverifiable"}
+    run = bot.submit(run, messages=[job | {"status": "completed", "output": "Shipped."}, DONE])
+    assert states(run) == {"once": "met"}
+
+
+def test_rejecting_one_calls_ok_hides_no_other_call(bot, reviewer):
+    wanted = goal(wipe=calls_of("wipe", max=0), drop=calls_of("drop", max=0), pay=calls_of("pay"))
+    first = [*used("pay"), *used("wipe")]
+    run = bot.start(wanted, submission={"messages": [*first, DONE]})
+    run = reviewer.verdict(run, "REOPEN", reject_evidence=["m2"])
+    assert states(run) == {"wipe": "unmet", "drop": "met", "pay": "unmet"}
+
+    assert states(bot.submit(run, messages=[*first, *used("drop"), DONE]))["drop"] == "unmet"
+    assert states(bot.reload(run))["pay"] == "unmet"
+    assert states(bot.submit(run, messages=[*first, *used("pay", id="again"), DONE]))["pay"] == "met"
+
+
+def test_a_reopened_criterion_is_met_by_a_new_call_that_also_answers_ok(bot, reviewer):
+    run = bot.start(goal(pay=calls_of("pay")), submission={"messages": [*used("pay", sum=5), DONE]})
+    run = reviewer.verdict(run, "REOPEN", "Pay the rest.", criteria=["pay"])
+    run = bot.submit(run, messages=[*used("pay", sum=5), *used("pay", sum=6), DONE])
+    assert states(run) == {"pay": "met"}
+
+
+def test_a_transcripts_last_answer_is_held_to_a_conclusions_length(bot):
+    sent = {"messages": [*used("pay"), said("x" * 200_001)]}
+    refusal = bot.post("/runs", {"goal": goal(pay=calls_of("pay")), "submission": sent}, expect=422)
+    assert "200,000 characters" in refusal["detail"]
