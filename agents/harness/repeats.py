@@ -31,7 +31,9 @@ def changes_nothing(run: Run, conclusion: str) -> bool:
     """Whether this conclusion, on the evidence as it was stored, is what was last put up to be judged."""
     if run.conclusion is None or run.conclusion.text != markers.as_blanked(run, conclusion):
         return False
-    last = run.events.filter(type__in=[*_CONTENT, *_JUDGED]).values_list("type", flat=True).last()
+    # A reviewer may have dismissed the very fault that sent the work back.
+    marks = ["claim.marked"] if run.stage == Status.NEEDS_RESUBMISSION else []
+    last = run.events.filter(type__in=[*_CONTENT, *marks, *_JUDGED]).values_list("type", flat=True).last()
     return last in _JUDGED and (run.verdict is not None or run.stage == Status.EVALUATING)
 
 

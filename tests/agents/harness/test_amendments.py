@@ -26,7 +26,8 @@ def test_attached_evidence_is_attested_judged_again_and_comes_back_to_the_review
     assert (run["evidence"][-1]["provenance"], run["evidence"][-1]["attested_by"]) == ("attested", "rita")
     assert states(run) == {"suite": "met", "drop": "unconfirmed", "more": "missing"}
     assert (verdict(run), run["status"], run["usage"]["rounds"]) == (("REOPEN", "rules"), "needs_review", 1)
-    assert bot.submit(run)["status"] == "needs_resubmission"
+    assert bot.submit(run)["status"] == "needs_review"
+    assert bot.submit(run, conclusion="The suite ran.")["status"] == "needs_resubmission"
 
 
 def test_attached_evidence_never_meets_a_command_check(bot, reviewer):
