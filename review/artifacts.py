@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from agents.contract import GoalIn
 from agents.contract.coverage import shortfalls
-from agents.models import Account, DeletedRun, Project, Run, Status
+from agents.models import Acceptance, Account, DeletedRun, Project, Run, Status
 from review import access
 
 _OBJECTIONS = (Status.REJECTED, Status.WITHDRAWN, Status.HELD)
@@ -26,6 +26,11 @@ class Answer:
     basis: Basis
     run: Run | DeletedRun | None = None
     differences: list[str] = field(default_factory=list)
+
+    @property
+    def objection(self) -> str:
+        """With `overruled`: what an owner said. Only a hold can be on a run that has moved on."""
+        return self.run.status if self.run and self.run.status in _OBJECTIONS else Status.HELD
 
 
 def standing_of(artifact: str, goal: GoalIn, project: str | None, *, actor: Account) -> Answer:
@@ -60,4 +65,21 @@ def _objection_since(accepted: Run, runs: list[Run], projects: QuerySet[Project]
     later = [run for run in runs if run.status in _OBJECTIONS and run.status_since >= since]
     # Deleting the run that objected must not bring the acceptance back.
     deleted = DeletedRun.objects.filter(project__in=projects, artifact_version=accepted.artifact_version)
-    return later[0] if later else deleted.filter(status__in=_OBJECTIONS, ended_at__gte=since).first()
+    gone = deleted.filter(status__in=_OBJECTIONS, ended_at__gte=since)
+    return later[0] if later else _held_since(accepted, projects) or gone.first()
+
+
+def _held_since(accepted: Run, projects: QuerySet[Project]) -> Run | None:
+    """A submission takes its run out of `held`, and an agent must not release an artifact that way."""
+    answered = Exists(Acceptance.objects.filter(run=OuterRef("run"), id__gt=OuterRef("id")))
+    holds = Acceptance.objects.filter(
+        ~answered,
+        decision=Acceptance.Choice.HOLD,
+        run__project__in=projects,
+        created_at__gte=accepted.status_since,
+    )
+    for hold in holds.exclude(run__status=Status.CANCELLED).select_related("run"):
+        moved = hold.run.events.filter(type="artifact.changed", at__lte=hold.created_at).last()
+        if moved and moved.data["version"] == accepted.artifact_version:
+            return hold.run
+    return None

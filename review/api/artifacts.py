@@ -61,7 +61,7 @@ def _shown(request: HttpRequest, answer: Answer) -> dict[str, Any]:
     return {
         "accepted": accepted is not None,
         "basis": answer.basis,
-        "reason": _REASONS[answer.basis].format(status=status),
+        "reason": _REASONS[answer.basis].format(status=answer.objection),
         "differences": answer.differences,
         "accepted_by": harness.accepted_by(accepted) if accepted else [],
         "accepted_at": accepted and accepted.status_since,

@@ -131,3 +131,21 @@ def test_runs_are_found_by_reference_artifact_and_creator(bot, reviewer, outside
         [],
     )
     bot.get("/runs?reference=%00", 422)
+
+
+@pytest.mark.parametrize("moved_to", ["9f2c1ab", "another"])
+def test_a_person_can_lift_a_hold_on_an_artifact_and_an_agent_cannot(decided, bot, reviewer, moved_to):
+    decided()
+    held = decided("hold")
+    bot.submit(held, **suite(artifact_version=moved_to, conclusion="It ran [t1]."))
+    answer = ask(bot)
+    assert (answer["basis"], answer["reason"].endswith("since been held.")) == ("overruled", True)
+    reviewer.act(held, "cancel")
+    assert ask(bot)["accepted"]
+
+
+def test_a_hold_that_was_retracted_is_no_objection(decided, bot, owner):
+    decided()
+    held = decided("hold")
+    owner.act(held, "retractions", {"digest": held["digest"]})
+    assert ask(bot)["accepted"]
