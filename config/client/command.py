@@ -84,7 +84,12 @@ def carry_out(options: Namespace, work: Callable[[Server, Namespace], Result]) -
     except KeyboardInterrupt:
         note("Interrupted.")
         return INTERRUPTED
-    _show(result, options)
+    try:
+        _show(result, options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # A reader such as `head` has left. Python flushes again as it exits, which would change the code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return result.outcome.exit_code
 
 

@@ -1,9 +1,13 @@
 """Outages, and answers that are not Holdgate's."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 from agents.models import Run
+from tests.support.processes import ROOT
 from tests.support.web_server import Page, WebServer, as_json, self_signed
 
 ASK = ("accepted", "--artifact", "a1", "--goal", "goal.yaml")
@@ -77,3 +81,12 @@ def test_a_wrong_token_or_address_is_named_but_not_shown_and_runs_nothing(submit
         done = submit("--url", url, command="touch ran")
         assert (done.code, cause in done.err, "secret" in done.out + done.err) == (1, True, False)
     assert not Path("ran").exists()
+
+
+def test_a_reader_that_leaves_early_changes_no_exit_code(holdgate):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, ROOT / "manage.py", *ASK]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (9, b"")
