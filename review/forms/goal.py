@@ -48,6 +48,7 @@ class CriterionForm(Form):
     value = Prose(1, required=False, strip=False, label=_("What to look for"))
     equals = forms.CharField(required=False, label=_("Equals"))
     arguments = Prose(1, required=False, label=_("With arguments that include (JSON)"))
+    arguments.widget.attrs["placeholder"] = '{"order": 42}'
     least = forms.IntegerField(
         required=False, min_value=0, label=_("At least"), widget=forms.NumberInput({"placeholder": "1"})
     )

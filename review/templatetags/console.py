@@ -7,11 +7,12 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.models import Action, Claim, Run, Standing
+from agents.models import Action, Claim, Evidence, Run, Standing
 from agents.wording import counted, shortened
 from review.languages import listed, said
 from review.pages import arguments, looks
 from review.pages.addresses import page_for
+from review.pages.evidence.kinds import origin_of
 from review.pages.policy_words import criterion_in_words, tool_in_words
 
 register = template.Library()
@@ -49,6 +50,11 @@ def age(moment: datetime) -> str:
     if minutes < 48 * 60:
         return _("%(number)s h") % {"number": minutes // 60}
     return _("%(number)s days") % {"number": f"{minutes // (24 * 60):,}"}
+
+
+@register.filter
+def reported_call(item: Evidence) -> str:
+    return origin_of(item).reported_call
 
 
 @register.filter
