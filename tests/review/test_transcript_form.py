@@ -54,3 +54,14 @@ def test_editing_a_goal_on_the_page_keeps_its_calls_and_senders(reviewer, bot):
     pages, path = reviewer.browser(), f"/runs/{run['id']}/goal/"
     pages.post(path, fields_of(pages.get(path)))
     assert reviewer.settled(run)["goal"] == run["goal"] | {"revision": 2}
+
+
+def test_a_stray_byte_or_half_an_emoji_in_a_file_does_not_cost_the_transcript(reviewer):
+    pages = reviewer.browser()
+    start(pages, upload(*used("refund", "Sent\x00 \ud83d", order=7), said("Refunded.")))
+    run = reviewer.settled({"id": Run.objects.get().id})
+    assert (states(run), Run.objects.get().evidence.get().text) == ({"c1": "met"}, "Sent\ufffd \ufffd")
+    card = (
+        pages.get(run["url"]).text.partition("Evidence for this criterion")[2].partition("</blockquote>")[0]
+    )
+    assert "refund {&quot;order&quot;: 7}" in card

@@ -35,6 +35,15 @@ def _is_storable(value: Any, room: int) -> bool:
     return not (isinstance(value, str) and _UNSTORABLE.search(value))
 
 
+def mended(value: Any) -> Any:
+    """Real logs hold NULs from binary output and halves of emoji that were cut, which no database keeps."""
+    if isinstance(value, dict):
+        return {mended(name): mended(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [mended(item) for item in value]
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
 def blocks_of(content: Any) -> list[Block]:
     parts = content if isinstance(content, list) else [] if content is None else [content]
     if not all(isinstance(part, str | dict) for part in parts):

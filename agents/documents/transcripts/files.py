@@ -6,6 +6,7 @@ from typing import Any
 from agents.documents.encodings import decode
 from agents.documents.files import require_file_size
 from agents.documents.limits import Unreadable
+from agents.documents.transcripts.content import mended
 from agents.errors import Invalid
 
 # Where requests, responses and exports keep their list. A Responses exchange has the last two.
@@ -30,7 +31,7 @@ def _values(text: str | None) -> list[Any]:
     try:
         while at < len(text):
             value, at = decoder.raw_decode(text, _after_space(text, at))
-            values.append(value)
+            values.append(mended(value))
     except json.JSONDecodeError as error:
         raise Unreadable(f"is not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except (RecursionError, ValueError):
