@@ -1,6 +1,6 @@
 """What is valid in a policy but probably not meant."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import product
 
@@ -15,19 +15,19 @@ Tools = Mapping[str, Tool]
 
 
 def warnings_about(policy: Policy, tools: Tools) -> list[str]:
-    found = [f"Revoked tools: {text}" for text in _unknown(policy.revoked_tools, tools)]
+    found = [f"Revoked tools: {text}" for text in unknown(policy.revoked_tools, tools, "tool")]
     for number, rule in enumerate(policy.rules, 1):
-        found += [f"Rule {number}: {text}" for text in _unknown(rule.tool, tools)]
+        found += [f"Rule {number}: {text}" for text in unknown(rule.tool, tools, "tool")]
         if cause := _why_unreached(rule, policy.rules[: number - 1], tools):
             found.append(f"Rule {number} is never reached: {cause}.")
     return found
 
 
-def _unknown(names: Sequence[str], tools: Tools) -> Iterator[str]:
+def unknown(names: Sequence[str], known: Collection[str], what: str) -> Iterator[str]:
     for name in names:
-        if not any(fits(known, name) for known in tools):
-            guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name.lower(), tools, 1))
-            yield f"no known tool matches “{name}”.{guess}"
+        if not any(fits(each, name) for each in known):
+            guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name.lower(), known, 1))
+            yield f"no known {what} matches “{name}”.{guess}"
 
 
 def _why_unreached(rule: Rule, earlier: Sequence[Rule], tools: Tools) -> str:

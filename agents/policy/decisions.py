@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agents.policy.globs import fits_any
 from agents.policy.rules import SUBJECTS, Call, Decision, Rule, Unreadable
 from agents.policy.schema import Policy
-from agents.tools.base import Effect, Reach
+from agents.tools.base import Effect, Reach, Tool
 
 FETCH = "fetch"
 _READERS = {"read_file": Effect.READ}
@@ -42,6 +42,17 @@ def may_offer(tool: str, effect: str, reach: str, policy: Policy, risk: str) -> 
         if rule.decision != "deny" or _takes_every_call(rule, tool):
             return rule.decision != "deny"
     return _by_default(tool, effect, tool).decision == "allow"
+
+
+def possible_decisions(tool: Tool, policy: Policy, risk: str) -> set[Decision]:
+    """What calls of the tool can get, depending on their arguments."""
+    if is_revoked(tool.name, policy):
+        return {"deny"}
+    rules = list(_deciding(tool.name, tool.effect, tool.reach, policy, risk))
+    found = {rule.decision for rule in rules}
+    if not (rules and _takes_every_call(rules[-1], tool.name)):
+        found.add(_by_default(tool.name, tool.effect, tool.name).decision)
+    return found
 
 
 def fetchable_hosts(policy: Policy, risk: str) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agents.policy import decisions
 from agents.policy.decisions import Ruling
 from agents.policy.globs import fits_any
-from agents.policy.rules import Call, Rule
+from agents.policy.rules import Call, Decision, Rule
 from agents.policy.schema import Policy
 from agents.policy.team import AgentIn
 from agents.tools import ALWAYS_HELD, Tool
@@ -47,6 +47,12 @@ class Permissions:
         return self._lists(tool.name) and decisions.may_offer(
             tool.name, tool.effect, tool.reach, own, self.risk
         )
+
+    def own_decisions(self, tool: Tool) -> set[Decision]:
+        """What the agent's own definition says of its calls, whatever the policy does."""
+        if not self._lists(tool.name):
+            return {"deny"}
+        return decisions.possible_decisions(tool, self._narrowing(tool.name), self.risk)
 
     def may_offer(self, tool: Tool) -> bool:
         return self.policy_offers(tool) and self.holds(tool)

@@ -21,6 +21,7 @@ from agents.policy.globs import fits_any
 from agents.tools.base import Effect, Reach
 
 Decision = Literal["allow", "ask", "deny"]
+STRICTNESS: tuple[Decision, ...] = get_args(Decision)
 RiskName = Literal["low", "normal", "high"]
 RISKS: tuple[RiskName, ...] = get_args(RiskName)
 SUBJECTS = ("path", "host", "command")

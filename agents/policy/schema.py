@@ -81,5 +81,8 @@ class Policy(Input):
     def _private_hosts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(hosts.checked_private, entries))
 
+    def lets_delegate(self, by: str, to: str) -> bool:
+        return any(rule.allows(by, to) for rule in self.delegation)
+
     def for_risk(self, risk: str) -> RiskPolicy:
         return {"low": self.low, "normal": self.normal, "high": self.high}[risk]
