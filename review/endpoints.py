@@ -20,6 +20,7 @@ from agents.models.endpoints import own_endpoint, own_fingerprint, own_models
 from agents.wording import listed
 from review import access
 from review.audit import settings as logged
+from review.team.managing import require_unused_model
 
 Price = Annotated[Decimal, Field(ge=0, max_digits=10, decimal_places=4)]
 
@@ -63,6 +64,8 @@ def edit(project: Project, endpoint_id: int, details: Details, *, actor: Account
     row = get(project, endpoint_id, actor=actor)
     before = copy(row)
     _save(_filled(row, details))
+    if row.name != before.name:
+        require_unused_model(project, before.name)
     logged.model(before, row, actor)
     _forget_if_unused(project, before.fingerprint)
     return row
@@ -72,6 +75,7 @@ def edit(project: Project, endpoint_id: int, details: Details, *, actor: Account
 def remove(project: Project, endpoint_id: int, *, actor: Account) -> ModelEndpoint:
     _lock(project, actor)
     row = get(project, endpoint_id, actor=actor)
+    require_unused_model(project, row.name)
     logged.model(row, None, actor)
     with logged.assignments(project, actor):
         row.delete()

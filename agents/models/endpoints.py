@@ -11,6 +11,7 @@ from agents.llm.types import DEFAULT_WINDOW
 from agents.models import secrets
 from agents.models.profiles import ModelProfile, fingerprint
 from agents.models.projects import Project
+from agents.policy import AgentIn
 
 
 class ModelEndpoint(models.Model):
@@ -79,8 +80,9 @@ class ModelEndpoint(models.Model):
         raise ModelError("model_refused", f"The agent's model, {name}, is no longer connected.")
 
     @classmethod
-    def has_agent(cls, project: Project) -> bool:
-        return not cls.without_model(project)
+    def has_agent(cls, project: Project, named: AgentIn | None = None) -> bool:
+        """Whether a model would do the work, rather than the quoting agent."""
+        return bool(named and named.model) or not cls.without_model(project)
 
     @classmethod
     def without_model(cls, project: Project) -> list[str]:

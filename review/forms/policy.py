@@ -1,9 +1,8 @@
 """The policy as a form. It is always bound: to what was typed, or to a policy's `as_data`."""
 
-import re
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
@@ -16,12 +15,20 @@ from agents.errors import Invalid
 from agents.policy import RISKS, Policy, RiskPolicy, Sandbox
 from review.forms.base import Form
 from review.forms.goal import as_row
-from review.forms.policy_rows import Items, MandatoryForm, RuleForm, built
+from review.forms.policy_rows import (
+    DelegationForm,
+    Items,
+    MandatoryForm,
+    RuleForm,
+    built,
+    placed,
+    put_rows,
+    put_rules,
+    rows_of,
+)
 from review.languages import said
-from review.pages.policy_words import THOUGHT, criteria_with_risks
+from review.pages.policy_words import TEAM_SETTINGS, THOUGHT, criteria_with_risks
 from review.projects import LONGEST_NOTE
-
-Row = TypeVar("Row", RuleForm, MandatoryForm)
 
 GROUPS = {
     _("People"): ("review", "owners", "separate_people", "waivers", "overdue_hours", "resubmit_hours"),
@@ -33,7 +40,7 @@ _SETTINGS = [name for names in GROUPS.values() for name in names]
 _NAMES = {
     **{f"{risk}.{name}": f"{risk}_{name}" for risk in RISKS for name in _SETTINGS},
     **{f"sandbox.{name}": f"sandbox_{name}" for name in Sandbox.model_fields},
-    **{name: name for name in ("revoked_tools", "private_hosts")},
+    **{name: name for name in ("revoked_tools", "private_hosts", "delegation", *TEAM_SETTINGS)},
     **{f"{risk}.criteria": "mandatory" for risk in RISKS},
     "rules": "rule",
 }
@@ -44,6 +51,7 @@ class PolicyForm(Form):
     # Each row sends its id under one of these names, so the page's order is the order of the rows.
     rule = forms.Field(required=False, label=_("Rules"))
     mandatory = forms.Field(required=False, label=_("Mandatory criteria"))
+    delegation = forms.Field(required=False, label=_("Delegation"))
     revoked_tools = Items(
         _("Revoked tools"),
         _("None"),
@@ -68,8 +76,12 @@ class PolicyForm(Form):
                 self.fields[f"{risk}_{name}"] = _field(setting, _("%(setting)s, at %(risk)s risk") % words)
         for name, setting in Sandbox.model_fields.items():
             self.fields[f"sandbox_{name}"] = _field(setting, said(str(setting.title)))
-        self.rules, self.new_rule = _rows(RuleForm, "rule", data), RuleForm(prefix="rule-__row__")
-        self.criteria = _rows(MandatoryForm, "mandatory", data)
+        for name in TEAM_SETTINGS:
+            self.fields[name] = _field(Policy.model_fields[name], said(str(Policy.model_fields[name].title)))
+        self.delegations = rows_of(DelegationForm, "delegation", data)
+        self.new_delegation = DelegationForm(prefix="delegation-__row__")
+        self.rules, self.new_rule = rows_of(RuleForm, "rule", data), RuleForm(prefix="rule-__row__")
+        self.criteria = rows_of(MandatoryForm, "mandatory", data)
         self.new_criterion = MandatoryForm(prefix="mandatory-__row__")
 
     def groups(self) -> Iterator[tuple[StrOrPromise, list[tuple[str | None, list[forms.BoundField]]]]]:
@@ -87,8 +99,9 @@ class PolicyForm(Form):
         rules = [row.rule for row in self.rules if row.is_valid()]
         criteria = self._criteria()
         policy = built(Policy, self._values(rules, criteria), self, _NAMES) if self.is_valid() else None
-        places = _placed(self.rules, _("Rule %(number)s, "))
-        rows = _placed(self.criteria, _("Mandatory criterion %(number)s, "))
+        places = placed(self.rules, _("Rule %(number)s, "))
+        rows = placed(self.delegations, _("Delegation %(number)s, "))
+        rows += placed(self.criteria, _("Mandatory criterion %(number)s, "))
         faults = [form.refusal(place).detail for place, form in (*places, ("", self), *rows) if form.errors]
         if faults or policy is None:
             raise Invalid("form", "\n".join(faults))
@@ -103,6 +116,8 @@ class PolicyForm(Form):
             },
             "sandbox": {name: data[f"sandbox_{name}"] for name in Sandbox.model_fields},
             "rules": rules,
+            "delegation": [row.delegation for row in self.delegations if row.is_valid() and row.delegation],
+            **{name: data[name] for name in TEAM_SETTINGS},
             "revoked_tools": data["revoked_tools"],
             "private_hosts": data["private_hosts"],
         }
@@ -131,10 +146,12 @@ def as_data(policy: Policy, based_on: int, note: str = "") -> QueryDict:
     data.update({"based_on": str(based_on), "note": note})
     data.update({name: ", ".join(document[name]) for name in ("revoked_tools", "private_hosts")})
     data.update({f"sandbox_{name}": str(value) for name, value in policy.sandbox})
+    data.update({name: str(document[name]) for name in TEAM_SETTINGS})
+    put_rows(data, "delegation", DelegationForm, document["delegation"])
     rows = [
         as_row(criterion.model_dump()) | {"risks": risks} for criterion, risks in criteria_with_risks(policy)
     ]
-    _put_rows(data, "mandatory", MandatoryForm, rows)
+    put_rows(data, "mandatory", MandatoryForm, rows)
     return with_preset(data, policy)
 
 
@@ -144,30 +161,8 @@ def with_preset(typed: QueryDict, preset: Policy) -> QueryDict:
     for risk in RISKS:
         for name in _SETTINGS:
             data[f"{risk}_{name}"] = "" if (value := document[risk][name]) is None else str(value)
-    rows = [rule | {"tool": [] if rule["tool"] == ["*"] else rule["tool"]} for rule in document["rules"]]
-    _put_rows(data, "rule", RuleForm, rows)
+    put_rules(data, preset.rules)
     return data
-
-
-def _put_rows(data: QueryDict, kind: str, form: type[Row], rows: list[dict[str, Any]]) -> None:
-    data.setlist(kind, [f"{kind}-{number}" for number in range(len(rows))])
-    for number, row in enumerate(rows):
-        for name, value in row.items():
-            shown = value if name == "risks" else [form.base_fields[name].prepare_value(value)]
-            data.setlist(f"{kind}-{number}-{name}", shown)
-
-
-def _placed(rows: list[Row], place: StrOrPromise) -> list[tuple[str, Form]]:
-    return [(place % {"number": number}, row) for number, row in enumerate(rows, 1)]
-
-
-def _rows(form: type[Row], kind: str, data: QueryDict) -> list[Row]:
-    prefixes = data.getlist(kind)
-    if len(set(prefixes)) < len(prefixes) or not all(
-        re.fullmatch(f"{kind}-[0-9]{{1,9}}", p) for p in prefixes
-    ):
-        raise Invalid(kind, "The form arrived with its rows damaged. Reload the page.")
-    return [form(data, prefix=prefix) for prefix in prefixes]
 
 
 def _field(setting: FieldInfo, label: str) -> forms.Field:

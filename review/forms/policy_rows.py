@@ -1,21 +1,25 @@
-"""The rows of the policy's form: a rule, and a mandatory criterion."""
+"""The rows of the policy's form: a rule, a mandatory criterion, and who may delegate to whom."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from django import forms
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 from pydantic import BaseModel, ValidationError
 
 from agents.contract import CriterionIn, field_errors
-from agents.policy import RISKS, Rule
+from agents.errors import Invalid
+from agents.policy import RISKS, Delegation, Rule
 from review.forms.base import Form, Prose
 from review.forms.goal import CriterionForm
 from review.pages.policy_words import DECISIONS, EFFECTS, REACHES
 
 T = TypeVar("T", bound=BaseModel)
+Row = TypeVar("Row", bound=Form)
+_AGENTS = r"[a-z0-9*-]+"
 
 
 class Items(Prose):
@@ -43,6 +47,19 @@ class Paths(Items):
             raise forms.ValidationError(
                 _("Braces are not expanded. Write each pattern out, like *.js, *.ts.")
             )
+
+
+class Names(Items):
+    def __init__(self, label: StrOrPromise, placeholder: StrOrPromise, pattern: str, **kwargs: Any) -> None:
+        super().__init__(label, placeholder, **kwargs)
+        self._pattern = pattern
+
+    def clean(self, value: Any) -> list[str]:
+        names = super().clean(value)
+        if wrong := next((name for name in names if not re.fullmatch(self._pattern, name)), None):
+            fault = _("“%(name)s” cannot be a name. Use a to z, digits and hyphens.")
+            raise forms.ValidationError(fault % {"name": wrong})
+        return names
 
 
 class Commands(Items):
@@ -117,3 +134,45 @@ class MandatoryForm(CriterionForm):
             self.add_error("key", _("Use letters, digits and . : _ - with no spaces."))
         if row.get("key") and not row.get("text") and "text" not in self.errors:
             self.add_error("text", _("Say what must be true, or remove the row."))
+
+
+class DelegationForm(Form):
+    by = Names(_("These agents"), _("names, or * for any"), pattern=_AGENTS)
+    to = Names(_("May delegate to"), _("names, or * for any"), pattern=_AGENTS)
+
+    delegation: Delegation | None = None
+
+    def clean(self) -> None:
+        """A row left empty says nothing."""
+        if self.errors or not any(self.cleaned_data.values()):
+            return
+        for name in [name for name, names in self.cleaned_data.items() if not names]:
+            self.add_error(name, _("Name an agent, or write * for any."))
+        if not self.errors:
+            self.delegation = built(Delegation, self.cleaned_data, self, {"by": "by", "to": "to"})
+
+
+def put_rules(data: QueryDict, rules: Iterable[Rule]) -> None:
+    rows = [rule.model_dump(mode="json") | ({"tool": []} if rule.tool == ("*",) else {}) for rule in rules]
+    put_rows(data, "rule", RuleForm, rows)
+
+
+def put_rows(data: QueryDict, kind: str, form: type[Row], rows: list[dict[str, Any]]) -> None:
+    data.setlist(kind, [f"{kind}-{number}" for number in range(len(rows))])
+    for number, row in enumerate(rows):
+        for name, value in row.items():
+            shown = value if name == "risks" else [form.base_fields[name].prepare_value(value)]
+            data.setlist(f"{kind}-{number}-{name}", shown)
+
+
+def placed(rows: Iterable[Form], place: StrOrPromise) -> list[tuple[str, Form]]:
+    return [(place % {"number": number}, row) for number, row in enumerate(rows, 1)]
+
+
+def rows_of(form: type[Row], kind: str, data: QueryDict) -> list[Row]:
+    prefixes = data.getlist(kind)
+    if len(set(prefixes)) < len(prefixes) or not all(
+        re.fullmatch(f"{kind}-[0-9]{{1,9}}", p) for p in prefixes
+    ):
+        raise Invalid(kind, "The form arrived with its rows damaged. Reload the page.")
+    return [form(data, prefix=prefix) for prefix in prefixes]

@@ -1,6 +1,7 @@
 """A new run, and a new revision of work done elsewhere."""
 
 import base64
+from collections.abc import Iterator
 from typing import Any, cast
 
 from django import forms
@@ -11,7 +12,8 @@ from django.utils.translation import gettext_lazy as _
 from agents.contract import RunIn, SubmissionIn
 from agents.documents.transcripts import messages_in_file
 from agents.errors import Invalid, Refusal
-from agents.models import Outcome, Project, Repository, Run
+from agents.models import AgentVersion, Outcome, Project, Repository, Run
+from agents.policy import AgentIn
 from review.forms.base import Files, Form, Prose, said_choices, validated
 
 _FILES = _(
@@ -68,6 +70,15 @@ class NewRunForm(Form):
             *((n, n) for n in names),
         ]
         self.has_repositories = bool(names)
+        # Not a choice: for one that was retired meanwhile, starting the run says which there are.
+        self.fields |= {
+            _agent_field(p.slug): forms.CharField(required=False, label=_("Agent")) for p in projects
+        }
+
+    def teams(self) -> Iterator[tuple[Project, forms.BoundField, list[AgentIn]]]:
+        for project in self.projects:
+            if agents := [agent.definition for agent in AgentVersion.current(project).values()]:
+                yield project, self[_agent_field(project.slug)], agents
 
     def request(self, goal: dict[str, Any]) -> RunIn:
         data = self.cleaned()
@@ -81,8 +92,13 @@ class NewRunForm(Form):
             "submission": submission,
             "outside": data["way"] != "agent",
             "workspace": _workspace(data) if data["way"] == "agent" else None,
+            "agent": (data[_agent_field(data["project"])] or None) if data["way"] == "agent" else None,
         }
         return validated(RunIn, goal=goal, project=data["project"], **work)
+
+
+def _agent_field(slug: str) -> str:
+    return f"agent-{slug}"
 
 
 def _workspace(data: dict[str, Any]) -> dict[str, Any] | None:

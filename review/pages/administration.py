@@ -26,6 +26,7 @@ KINDS = {
     Kind.PERSON.value: _("Person"),
     Kind.TOKEN.value: _("Token"),
     Kind.POLICY.value: _("Policy"),
+    Kind.AGENT_DEFINITION.value: _("Agent"),
     Kind.MODEL.value: _("Model"),
     Kind.TOOL_SERVER.value: _("Tool server"),
     Kind.REPOSITORY.value: _("Repository"),

@@ -6,16 +6,20 @@ from itertools import zip_longest
 from django.utils.translation import gettext as _
 
 from agents.harness.toolbox import tools_of
-from agents.models import PolicyVersion, Project
+from agents.models import AgentVersion, PolicyVersion, Project
 from agents.policy import RISKS, Policy, warnings_about
-from agents.tools import Tool
+from agents.policy.team_advice import warnings_about_delegation
+from agents.tools import TEAM_TOOLS, Tool, approve_step
 from review import access
 from review.languages import said
 from review.pages.policy_words import Difference, differences
 
 
 def known_tools(project: Project) -> Mapping[str, Tool]:
-    return tools_of(project)
+    """Those that a rule can name. No rule decides a fixed plan's approvals."""
+    return tools_of(project) | {
+        name: tool for name, tool in TEAM_TOOLS.items() if tool is not approve_step.TOOL
+    }
 
 
 def versions(project: Project) -> list[tuple[PolicyVersion, list[Difference]]]:
@@ -37,4 +41,5 @@ def staffing_warnings(project: Project, policy: Policy) -> list[str]:
 
 
 def rule_warnings(project: Project, policy: Policy) -> list[str]:
-    return warnings_about(policy, known_tools(project))
+    team = AgentVersion.current(project)
+    return warnings_about(policy, known_tools(project)) + warnings_about_delegation(policy, team)

@@ -26,10 +26,12 @@ from agents.models import (
     Run,
     Verdict,
 )
-from agents.policy import RISKS, Call, Policy, RiskPolicy, is_revoked, may_offer, rule_on
+from agents.policy import RISKS, Call, Policy, RiskPolicy, is_revoked, may_offer
+from agents.tools import TEAM_TOOLS, approve_step
 from agents.wording import counted, shortened
 from review.languages import listed, said
 from review.pages.policy import known_tools
+from review.pages.policy_replay import Replay
 
 MOST_ACTIONS = 5000
 MOST_RUNS = 2000
@@ -95,16 +97,19 @@ class Impact:
         return _grouped("unfinished run", self._losing_tools())
 
     def _ruled_otherwise(self) -> Iterator[tuple[str, Example]]:
-        names = ("run", "run__risk", "run__goal__title", "ruling", "tool", "effect", "reach", "arguments")
-        recent = self._actions.order_by("-id").values_list(*names)[:MOST_ACTIONS]
-        for run_id, risk, title, was, *parts in recent.iterator(chunk_size=200):
-            call = Call(*parts)
-            ruling = rule_on(call, self._policy, risk)
+        replay, parts = Replay(self._project, self._policy), ("tool", "effect", "reach", "arguments")
+        # A fixed plan asks for its approvals under any policy.
+        ruled = self._actions.exclude(tool=approve_step.TOOL.name).order_by("-id")
+        recent = ruled.values(*Replay.FIELDS, *parts, "run__goal__title")[:MOST_ACTIONS]
+        for action in recent.iterator(chunk_size=200):
+            call, was = Call(*(action[part] for part in parts)), action["ruling"]
+            ruling = replay.rule_on(call, action)
             if was in _RULED and ruling.decision != was:
-                by = _(" (rule %(number)s)") % {"number": ruling.rule} if ruling.rule else ""
+                number = ruling.rule if ruling.by == "policy" else None
+                by = _(" (rule %(number)s)") % {"number": number} if number else ""
                 words = {"new": _RULED[ruling.decision], "old": _RULED[was]}
                 outcome = _("would have been %(new)s, not %(old)s") % words
-                yield outcome, Example(run_id, title, _in_short(call) + by)
+                yield outcome, Example(action["run"], action["run__goal__title"], _in_short(call) + by)
 
     def _gone_otherwise(self) -> Iterator[tuple[str, Example]]:
         runs = list(_with_history(self._project.runs.order_by("-created_at"))[:MOST_RUNS])
@@ -135,10 +140,11 @@ class Impact:
             if is_revoked(name, self._policy) and not is_revoked(name, current)
         ]
         live = self._project.runs.filter(outside=False).exclude(status__in=(*ENDED, *OWNERS_TURN))
-        rows = live.order_by("-created_at").values_list("id", "goal__title", "policy", "risk")
-        for run_id, title, version, risk in rows if revoked else ():
+        rows = live.order_by("-created_at").values_list("id", "goal__title", "policy", "risk", "agent")
+        for run_id, title, version, risk, agent in rows if revoked else ():
+            usable = [tool for tool in revoked if agent or tool.name not in TEAM_TOOLS]
             if lost := [
-                t.name for t in revoked if may_offer(t.name, t.effect, t.reach, self._version(version), risk)
+                t.name for t in usable if may_offer(t.name, t.effect, t.reach, self._version(version), risk)
             ]:
                 yield _("will lose a tool at once"), Example(run_id, title, listed(lost))
 

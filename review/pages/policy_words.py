@@ -27,6 +27,7 @@ THOUGHT = {
     "self_check": _("Self-check"),
     "evaluator": pgettext_lazy("a route", "Evaluator"),
 }
+TEAM_SETTINGS = ("delegation_depth", "grant_minutes")
 _TONES = {"Added": "good", "Removed": "bad", "Revoked": "bad", "Restored": "good"}
 _KINDS = {
     "Added": _("Added"),
@@ -58,11 +59,16 @@ class Difference(NamedTuple):
 
 def differences(old: Policy, new: Policy) -> list[Difference]:
     return [
-        *_of_rules(old.rules, new.rules),
-        *_of_lists(old.revoked_tools, new.revoked_tools, _("The tool {}"), ("Revoked", "Restored")),
+        *of_rules(old.rules, new.rules),
+        *of_lists(old.revoked_tools, new.revoked_tools, _("The tool {}"), ("Revoked", "Restored")),
         *_of_settings(old, new),
-        *_of_lists(_criteria(old), _criteria(new), _("Mandatory {}")),
-        *_of_lists(old.private_hosts, new.private_hosts, _("The private host {}")),
+        *of_lists(_criteria(old), _criteria(new), _("Mandatory {}")),
+        *of_lists(old.private_hosts, new.private_hosts, _("The private host {}")),
+        *of_lists(_delegations(old), _delegations(new), _("Delegation: {}")),
+        *(
+            Difference("Changed", _("%(setting)s: %(change)s") % {"setting": title, "change": how})
+            for title, how in _changed(old, new, TEAM_SETTINGS)
+        ),
         *(
             Difference("Changed", _("Sandbox. %(setting)s: %(change)s") % {"setting": title, "change": how})
             for title, how in _changed(old.sandbox, new.sandbox)
@@ -83,7 +89,7 @@ def rule_in_words(rule: Rule) -> str:
             _(" if %(conditions)s") % {"conditions": pgettext("between conditions", " and ").join(conditions)}
         )
     if rule.risks != RISKS:
-        parts.append(_(", %(at_risks)s") % {"at_risks": _at(rule.risks)})
+        parts.append(_(", %(at_risks)s") % {"at_risks": at_risks(rule.risks)})
     sentence = _("%(rule)s. Note: %(note)s") if rule.note else _("%(rule)s.")
     return sentence % {"rule": "".join(parts), "note": rule.note}
 
@@ -146,12 +152,21 @@ def _criteria(policy: Policy) -> list[str]:
     words = _("%(at_risks)s: “%(text)s” (%(key)s), %(check)s")
     return [
         words
-        % {"at_risks": _at(risks), "text": each.text, "key": each.key, "check": criterion_in_words(each)}
+        % {"at_risks": at_risks(risks), "text": each.text, "key": each.key, "check": criterion_in_words(each)}
         for each, risks in criteria_with_risks(policy)
     ]
 
 
-def _of_rules(old: Sequence[Rule], new: Sequence[Rule]) -> Iterator[Difference]:
+def _delegations(policy: Policy) -> list[str]:
+    words = _("%(by)s may delegate to %(to)s")
+    return [words % {"by": _agents(rule.by), "to": _agents(rule.to)} for rule in policy.delegation]
+
+
+def _agents(names: Sequence[str]) -> StrOrPromise:
+    return _("any agent") if "*" in names else _one_of(names)
+
+
+def of_rules(old: Sequence[Rule], new: Sequence[Rule]) -> Iterator[Difference]:
     """Rules that only shift, because another came or went above them, are not mentioned."""
     gone, come = dict(enumerate(old, 1)), dict(enumerate(new, 1))
     for was, now, length in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
@@ -173,7 +188,7 @@ def _numbered(number: int, rule: Rule) -> str:
     return _("Rule %(number)s: %(rule)s") % {"number": number, "rule": rule_in_words(rule)}
 
 
-def _of_lists(
+def of_lists(
     old: Sequence[str],
     new: Sequence[str],
     sentence: StrOrPromise,
@@ -189,13 +204,13 @@ def _of_settings(old: Policy, new: Policy) -> Iterator[Difference]:
         for change in _changed(old.for_risk(risk), new.for_risk(risk)):
             risks[change].append(risk)
     for (title, how), where in risks.items():
-        words = {"setting": title, "at_risks": _at(where), "change": how}
+        words = {"setting": title, "at_risks": at_risks(where), "change": how}
         yield Difference("Changed", _("%(setting)s, %(at_risks)s: %(change)s") % words)
 
 
-def _changed(old: BaseModel, new: BaseModel) -> Iterator[tuple[str, str]]:
+def _changed(old: BaseModel, new: BaseModel, only: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
     for (name, was), (_name, now) in zip(old, new, strict=True):
-        if was != now and name != "criteria":
+        if was != now and name != "criteria" and (name in only or not only):
             yield said(str(type(old).model_fields[name].title)), f"{_shown(was)} → {_shown(now)}"
 
 
@@ -207,7 +222,7 @@ def _shown(value: object) -> StrOrPromise:
     return _("no limit") if value is None else f"{value:,}"
 
 
-def _at(risks: Sequence[str]) -> StrOrPromise:
+def at_risks(risks: Sequence[str]) -> StrOrPromise:
     return (
         _("at every risk")
         if len(risks) == len(RISKS)

@@ -178,7 +178,8 @@ class RunPage:
         run = self.run
         if run.conclusion and not run.is_working:
             return run.conclusion.writer == quoting.NAME
-        return not run.outside and not ModelEndpoint.has_agent(run.project)
+        named = run.agent.definition if run.agent else None
+        return not run.outside and not ModelEndpoint.has_agent(run.project, named)
 
     def has_new_evidence(self) -> bool:
         return not self.run.has_ended and awaiting.has_new_evidence(self.run)

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agents.errors import Conflict, Invalid, Refusal
-from agents.models import PolicyVersion, Project
+from agents.models import AgentVersion, PolicyVersion, Project
 from agents.policy import PRESETS, Policy
 from review import projects
 from review.forms.policy import PolicyForm, as_data, with_preset
@@ -95,6 +95,7 @@ def _editor(
         "form": form,
         "presets": PRESETS,
         "tools": pages.known_tools(project).values(),
+        "team": list(AgentVersion.current(project)),
         "versions": pages.versions(project),
     }
     return render(request, "project/policy.html", context | notices, status=status)

@@ -5,10 +5,10 @@ from uuid import UUID
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 
-from agents.contract import GoalEditIn
+from agents.contract import GoalEditIn, RunIn
 from agents.errors import Forbidden, Invalid
 from agents.harness import Act
-from agents.models import ModelEndpoint, Role, Run
+from agents.models import AgentVersion, ModelEndpoint, Project, Role, Run
 from review import access, decisions
 from review.forms.base import validated
 from review.forms.goal import GoalForm
@@ -28,7 +28,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
     def save() -> str:
         wanted = form.request(goal.goal())
-        is_quoting = not wanted.is_outside and any(p.slug == wanted.project for p in modelless)
+        is_quoting = any(_is_quoting(wanted, p) for p in modelless if p.slug == wanted.project)
         if is_quoting and wanted.workspace:
             raise Invalid("archive", "The quoting agent cannot work on code. An admin can connect a model.")
         if is_quoting and not wanted.sources:
@@ -38,6 +38,13 @@ def new_run(request: HttpRequest) -> HttpResponse:
     managed = access.projects_as_person(me, Role.ADMIN)
     context = {"goal": goal, "form": form, "modelless": modelless, "managed": managed}
     return form_page(request, "run/new.html", context, save)
+
+
+def _is_quoting(wanted: RunIn, project: Project) -> bool:
+    agent = AgentVersion.current(project).get(wanted.agent or "")
+    if wanted.is_outside or (wanted.agent and agent is None):  # An unknown agent has its own refusal.
+        return False
+    return not ModelEndpoint.has_agent(project, agent.definition if agent else None)
 
 
 @login_required

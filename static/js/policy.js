@@ -1,4 +1,6 @@
-// Add, move and remove the rows of the policy's form. The server reads them in the page's order.
+// Add, move and remove the rows of the policy's form and an agent's. The server reads them in the page's order.
+
+const FIELDS = "select, input[type=text], textarea";
 
 function say(what, value) {
   const status = document.getElementById("row-status");
@@ -9,7 +11,7 @@ function add(section, list) {
   const taken = [...list.querySelectorAll(`[name=${section.dataset.rows}]`)].map(({ value }) => value.split("-")[1]);
   const id = Math.max(-1, ...taken) + 1;
   list.insertAdjacentHTML("beforeend", section.querySelector("template").innerHTML.replaceAll("__row__", id));
-  list.lastElementChild.querySelector("select, input[type=text]").focus();
+  list.lastElementChild.querySelector(FIELDS).focus();
   say("added", list.children.length);
 }
 
@@ -24,7 +26,7 @@ function move(row, button) {
 }
 
 function remove(section, row) {
-  const next = row.nextElementSibling?.querySelector("select, input[type=text]");
+  const next = row.nextElementSibling?.querySelector(FIELDS);
   (next ?? section.querySelector("[data-row=add]")).focus();
   row.remove();
   say("removed", row.ariaLabel);

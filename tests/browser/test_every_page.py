@@ -20,6 +20,7 @@ LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook"]
+PROJECT_PAGES += ["agents", "add-agent"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -173,6 +174,10 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     )["id"]
     for route in ("webhooks", "webhook", "edit-webhook"):
         tour.visit(route, "long")
+    agent = {"name": UNBROKEN.lower()[:64], "responsibility": LONG_TITLE, "instructions": LONG_TEXT}
+    installation.api("ada", "admin").post("/projects/default/agents", {"definition": agent}, 201)
+    for route in ("agents", "agent", "edit-agent", "new-run"):
+        tour.visit(route, "long", name=agent["name"])
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

@@ -33,6 +33,8 @@ def history(project, model):
     bot = Api.member("bot1", project, "agent")
     publish(project, rounds=0, rules=[{"decision": "ask", "tool": ["write_file"]}, {"decision": "allow"}])
     connect(project, model, "m1")
+    agent = {"name": "a1", "responsibility": "比较价格"}
+    person.post("/projects/default/agents", {"definition": agent}, expect=201)
     person.post("/projects/default/webhooks", {"name": "部署", "url": "https://hooks.test/1"}, expect=201)
     model.script("evaluator", evaluation("REVISE", reason="续航没有比较。", k2=None))
     _reviews(person, bot)

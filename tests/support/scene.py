@@ -46,6 +46,7 @@ def _settings(project, maker, model, mcp):
     model.script("drafter", {"criteria": ["It is in tune"]})
     server = maker.post(f"{PROJECT}/tool-servers", {"name": "crm", "url": mcp.url}, 201)
     maker.post(f"{PROJECT}/repositories", {"name": "shop", "url": mcp.url}, 201)
+    maker.post(f"{PROJECT}/agents", {"definition": {"name": "tuner", "responsibility": "Tuning"}}, 201)
     link = maker.post(f"{PROJECT}/members", {"name": "newcomer", "roles": ["auditor"]}, 201)["link"]
     tokens.issue("program", project, ["agent"])
     return {

@@ -36,6 +36,7 @@ FLAG = {"digest": "{digest}", "kind": "flag", "start": 0, "end": 6}
 GOAL_FORM = {"title": "Tune it", "risk": "normal", "criteria-TOTAL_FORMS": 1, "criteria-INITIAL_FORMS": 0, "criteria-0-text": "In tune"}
 MODEL = {"base_url": "{model_url}", "model": "other", "window": 8192}
 POLICY = {"rules": [{"decision": "deny", "tool": ["shell"]}], "normal": {"money": "2.50"}}
+DEFINITION = {"name": "tuner", "responsibility": "Pitch", "memory": "none"}
 PASSWORD = "correct horse battery"
 NO_PASSWORDS = "A password opens every project of the account, and a token only one."
 
@@ -136,6 +137,14 @@ TABLE = [
     may(ADMIN, api("GET /projects/default/policy/presets"), page("POST /projects/default/policy/", preset="supervised")),
     may(ADMIN, api("POST /projects/default/policy/preview", policy=POLICY), page("POST /projects/default/policy/", do="edit", draft="{draft}")),
     may(ADMIN, api("POST /projects/default/policy", policy=POLICY, based_on="{policy}"), page("POST /projects/default/policy/", do="publish", draft="{draft}")),
+
+    # Defining agents
+    may(MEMBERS, api("GET /projects/default/agents"), page("GET /projects/default/agents/")),
+    may(ADMIN, api("POST /projects/default/agents", definition=DEFINITION | {"name": "tester"}), page("GET /projects/default/new-agent/"), page("POST /projects/default/new-agent/", **DEFINITION | {"name": "tester"}, based_on=0)),
+    may(ADMIN, api("POST /projects/default/agent-previews", definition=DEFINITION), page("POST /projects/default/new-agent/", do="preview", **DEFINITION, based_on=0)),
+    may(ADMIN, api("GET /projects/default/agents/tuner"), api("GET /projects/default/agents/tuner/versions"), api("GET /projects/default/agents/tuner/versions/1"), page("GET /projects/default/agents/tuner/")),
+    may(ADMIN, api("POST /projects/default/agents/tuner", definition=DEFINITION, based_on=1), page("GET /projects/default/agents/tuner/edit/"), page("POST /projects/default/agents/tuner/edit/", **DEFINITION, based_on=1)),
+    *(may(ADMIN, api(f"POST /projects/default/agents/tuner/{act}"), page("POST /projects/default/agents/tuner/", do=act)) for act in ("retire", "restore")),
 
     # Models
     may(ADMIN, api("GET /projects/default/models"), api("GET /projects/default/model-roles"), page("GET /projects/default/models/")),

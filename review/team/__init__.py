@@ -1,0 +1,1 @@
+"""The agents that a project's admins define."""
