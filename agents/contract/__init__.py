@@ -18,6 +18,8 @@ from agents.contract.decisions import (
 from agents.contract.marks import AttachmentIn, CommentIn, MarkIn, WordingIn
 from agents.contract.owners import MissingCriterionIn, WithdrawalIn
 from agents.contract.plans import FixedPlanIn
+from agents.contract.playbook_inputs import PlaybookInputIn
+from agents.contract.playbooks import PlaybookIn, PlaybookRunIn
 from agents.contract.redactions import RedactionIn
 from agents.contract.work import CriterionIn, EvidenceIn, GoalIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn
 
@@ -38,6 +40,9 @@ __all__ = [
     "MarkIn",
     "MessageIn",
     "MissingCriterionIn",
+    "PlaybookIn",
+    "PlaybookInputIn",
+    "PlaybookRunIn",
     "RedactionIn",
     "ResolutionIn",
     "RetractionIn",

@@ -32,6 +32,7 @@ _SENTENCES = {
     "submission.repeated": "{actor} sent the same work again, so its verdict stands.",
     "verdict.recalled": "The evaluator had judged the same work in run {run:.8}, and was not asked again.",
     "agent.assigned": "The agent {name} is responsible, as defined in its version {version}.",
+    "playbook.used": "The goal comes from the playbook {name}, version {version}.",
     "action.delegated": "Action {number} delegated “{title}” to {agent}. {reason}",
     "grant.given": "{by} granted {tool} to {agent} for {minutes} min. Not delegated: {why_not_delegate}",
     "comment.added": "{actor} commented.",

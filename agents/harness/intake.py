@@ -1,6 +1,7 @@
 """New runs, and submissions of work done elsewhere."""
 
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from django.db import IntegrityError
 
@@ -26,6 +27,7 @@ from agents.models import (
     AgentVersion,
     Conclusion,
     DeletedRun,
+    PlaybookVersion,
     PolicyVersion,
     Project,
     Run,
@@ -35,13 +37,30 @@ from agents.models import (
 from agents.wording import quoted
 
 
+class Origin(NamedTuple):
+    """The playbook that a request was made from. `asked` has the inputs as they were sent."""
+
+    playbook: PlaybookVersion
+    inputs: dict[str, Any]
+    author: Account
+    asked: dict[str, Any]
+
+
 def create_run(
-    project: Project, request: RunIn, *, actor: Account, idempotency_key: str = "", pasted: bool = False
+    project: Project,
+    request: RunIn,
+    *,
+    actor: Account,
+    idempotency_key: str = "",
+    pasted: bool = False,
+    origin: Origin | None = None,
 ) -> Run:
     run = Run(project=project, created_by=actor, outside=request.is_outside)
+    if origin:
+        run.playbook, run.inputs = origin.playbook, origin.inputs
     if idempotency_key:
         run.idempotency_key = idempotency_key
-        run.request_hash = hash_json([project.slug, request.model_dump(mode="json", exclude={"project"})])
+        run.request_hash = hash_json([project.slug, _content(request, origin)])
     if earlier := _already_created(run):
         return earlier
     run.policy, run.agent = PolicyVersion.current(project), _agent_named(project, request.agent)
@@ -49,7 +68,7 @@ def create_run(
     sources = uploads.texts_of(request.sources)
     try:
         with uploads.workspace_for(run, request.workspace) as workspace, writing():
-            _start(Change(run, actor.username), request, sources, workspace, pasted)
+            _start(Change(run, actor.username), request, sources, workspace, pasted, origin)
     except IntegrityError:
         # The same key arrived twice at once, and the other request won.
         if earlier := _already_created(run):
@@ -68,6 +87,14 @@ def submit(
             guards.require(change.run, guards.Act.SUBMIT)
             _receive(change, submission, {}, actor, pasted)
     return change.run
+
+
+def _content(request: RunIn, origin: Origin | None) -> object:
+    """A retry is the same request although its playbook has been edited since."""
+    if origin is None:
+        return request.model_dump(mode="json", exclude={"project"})
+    rest = request.model_dump(mode="json", include={"submission", "outside", "reference"})
+    return [origin.playbook.name, origin.asked, rest]
 
 
 def _agent_named(project: Project, name: str | None) -> AgentVersion | None:
@@ -98,13 +125,21 @@ def _require_not_deleted(run: Run) -> None:
 
 
 def _start(
-    change: Change, request: RunIn, sources: Mapping[str, str], workspace: Workspace | None, pasted: bool
+    change: Change,
+    request: RunIn,
+    sources: Mapping[str, str],
+    workspace: Workspace | None,
+    pasted: bool,
+    origin: Origin | None,
 ) -> None:
     run = change.run
     run.status = Status.QUEUED
-    goal = store_goal(run, request.goal, run.created_by, revision=1)
+    goal = store_goal(run, request.goal, origin.author if origin else run.created_by, revision=1)
     run.save(force_insert=True)
     change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(goal))
+    if used := run.playbook:
+        inputs = hash_json(run.inputs)
+        change.record("playbook.used", actor=HARNESS, name=used.name, version=used.version, sha256=inputs)
     if request.submission:
         _receive(change, request.submission, sources, run.created_by, pasted)
     elif run.outside:

@@ -8,8 +8,10 @@ from agents.models import Acceptance, Account, ClaimMark, Conclusion, Evidence, 
 def played_by(account: Account | OuterRef) -> dict[str, Q]:
     """For each part, a filter on runs. Adding a criterion makes nobody an author; changing one does."""
     run = OuterRef("pk")
+    from_playbook = Run.objects.filter(pk=run, playbook__isnull=False)
     return {
         "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
+        | Q(Exists(from_playbook.filter(Q(created_by=account) | Q(playbook__author=account))))
         | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account)))
         | Q(Exists(sent_as_work().filter(run=run, attested_by=account))),
         "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account)))

@@ -13,6 +13,7 @@ from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.guidance import Message, Reflection, Signal
 from agents.models.marks import ClaimMark, Comment
 from agents.models.plans import Plan, Step
+from agents.models.playbooks import PlaybookVersion
 from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
@@ -59,6 +60,7 @@ __all__ = [
     "Note",
     "Outcome",
     "Plan",
+    "PlaybookVersion",
     "PolicyVersion",
     "Project",
     "PromptPiece",

@@ -32,6 +32,7 @@ class AuditEntry(models.Model):
         PERSON = "person"
         TOKEN = "token"
         POLICY = "policy"
+        PLAYBOOK = "playbook"
         MODEL = "model"
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"

@@ -75,6 +75,8 @@ class Run(models.Model):
 
     agent = models.ForeignKey("AgentVersion", models.RESTRICT, null=True, related_name="runs")
     has_fixed_plan = models.BooleanField(default=False)
+    playbook = models.ForeignKey("PlaybookVersion", models.RESTRICT, null=True, related_name="runs")
+    inputs = models.JSONField(default=dict, help_text="What its playbook was given. Uploads are only named.")
 
     # A child does a fixed plan's step, or what an action of its parent delegated.
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")

@@ -1,0 +1,74 @@
+"""What a playbook asks of whoever starts it."""
+
+import math
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
+
+from agents.contract.base import UNSTORABLE, Input, Line, require_unique
+from agents.contract.placeholders import Value, as_text
+from agents.wording import listed, shortened
+
+LONGEST = {"line": 1000, "text": 40_000}
+UPLOADS = ("files", "workspace")
+
+InputName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
+
+_NUMBER = re.compile(r"[-+]?([0-9]{1,18}(\.[0-9]{1,18})?|\.[0-9]{1,18})")
+
+
+class PlaybookInputIn(Input):
+    name: InputName
+    label: Line | None = Field(None, description="Its name if left out.")
+    help: str = Field("", max_length=500)
+    kind: Literal["line", "text", "number", "choice", "files", "workspace"] = "line"
+    choices: list[Line] = Field([], max_length=100)
+    default: Value | None = None
+    required: bool = Field(True, description="If not, and with no default, it is left empty.")
+
+    @field_validator("default")
+    @classmethod
+    def _suits_the_kind(cls, default: Value | None, info: ValidationInfo) -> Value | None:
+        if default is None or not {"kind", "choices"} <= set(info.data):
+            return None
+        if info.data["kind"] in UPLOADS:
+            raise ValueError("Files and workspaces have no default.")
+        return value_of(info.data["kind"], info.data["choices"], default)
+
+    @model_validator(mode="after")
+    def _has_choices_if_it_is_one(self) -> Self:
+        if (self.kind == "choice") != bool(self.choices):
+            raise ValueError("An input of the kind “choice” needs choices, and no other kind takes them.")
+        require_unique(self.choices, "choice")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name.replace("_", " ").capitalize()
+
+
+def value_of(kind: str, choices: list[str], given: Any) -> Value:
+    """Forms and YAML send a number as text, and webhooks send a ticket's number for a line."""
+    if isinstance(given, bool) or not isinstance(given, Value):
+        raise ValueError("Expected a number." if kind == "number" else "Expected text.")
+    if isinstance(given, float) and not math.isfinite(given):
+        raise ValueError("Numbers must be finite.")
+    text = as_text(given).replace("\r\n", "\n").strip()
+    if UNSTORABLE.search(text):
+        raise ValueError("It holds a character that is not text.")
+    if kind == "number":
+        return _number(text)
+    if kind == "choice" and text not in choices:
+        raise ValueError(f"Choose {listed((f'“{choice}”' for choice in choices), 'or')}.")
+    if kind == "line" and len(text.splitlines()) > 1:
+        raise ValueError("It must be one line.")
+    if kind in LONGEST and len(text) > LONGEST[kind]:
+        raise ValueError(f"It has {len(text):,} characters, and the limit is {LONGEST[kind]:,}.")
+    return text
+
+
+def _number(text: str) -> int | float:
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(f"“{shortened(text, 40)}” is not a number written like 1200 or 0.5.")
+    return float(text) if "." in text else int(text)

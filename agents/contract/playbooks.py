@@ -1,0 +1,110 @@
+"""A playbook: a goal that is written once, with inputs, and perhaps an agent and a fixed plan."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NoReturn, Self
+
+from pydantic import Field, JsonValue, StringConstraints, ValidationError, field_validator, model_validator
+
+from agents.contract import placeholders
+from agents.contract.base import Input, Line, Slug, require_unique
+from agents.contract.placeholders import Place, Value
+from agents.contract.plans import FixedPlanIn
+from agents.contract.playbook_inputs import UPLOADS, PlaybookInputIn
+from agents.contract.work import GoalIn, SubmissionIn
+from agents.wording import quoted, shortened
+
+FORMAT = 1
+LONGEST_TITLE = 200
+
+
+class PlaybookIn(Input):
+    format: int = Field(FORMAT, description="The version of this format.")
+    name: Slug
+    summary: Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)] = ""
+    inputs: list[PlaybookInputIn] = Field([], max_length=30)
+    goal: GoalIn = Field(description="`{{name}}` in its texts and checks stands for an input.")
+    agent: Slug | None = None
+    plan: FixedPlanIn | None = None
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, format: int) -> int:
+        if format != FORMAT:
+            raise ValueError(f"This Holdgate reads format {FORMAT}, not {format}.")
+        return format
+
+    @field_validator("inputs")
+    @classmethod
+    def _are_distinct(cls, inputs: list[PlaybookInputIn]) -> list[PlaybookInputIn]:
+        require_unique((item.name for item in inputs), "input name")
+        if sum(item.kind == "workspace" for item in inputs) > 1:
+            raise ValueError("A run has one workspace, so only one input can be of that kind.")
+        return inputs
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        placeholders.map_texts(self.document, self._require_fillable)
+        try:
+            if self.plan:
+                self.plan.require_criteria(self.goal.check_types)
+        except ValueError as error:
+            _refuse(("plan",), str(error))
+        return self
+
+    def _require_fillable(self, place: Place, text: str) -> None:
+        known = [item.name for item in self.inputs if item.kind not in UPLOADS]
+        if unknown := [name for name in placeholders.names_in(text) if name not in known]:
+            has = quoted(known) or "none"
+            cause = (
+                f"“{shortened(unknown[0], 40)}” is not an input that can stand in a text. There are: {has}."
+            )
+            _refuse(place, cause + " To keep the braces as text, put “!” after the opening two.")
+        if placeholders.is_command(place) and (name := placeholders.unquotable(text)):
+            _refuse(
+                place,
+                f"Holdgate quotes “{name}” for the shell itself, so it cannot stand inside quotes, or after a "
+                "backslash, a substitution, a comment or a here-document.",
+            )
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """Without what goes without saying."""
+        return {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def inputs_in_criteria(self) -> set[str]:
+        names: set[str] = set()
+        placeholders.map_texts(
+            {"goal": {"criteria": self.document["goal"]["criteria"]}},
+            lambda _, text: names.update(placeholders.names_in(text)),
+        )
+        return names
+
+    def filled(self, values: Mapping[str, Value]) -> dict[str, Any]:
+        """Its goal, agent and plan, as `RunIn` takes them."""
+        work = {name: part for name, part in self.document.items() if name in ("goal", "agent", "plan")}
+        return placeholders.map_texts(work, lambda place, text: _fill(place, text, values))
+
+
+class PlaybookRunIn(Input):
+    inputs: dict[str, JsonValue] = Field({}, description="Files as `sources`, a workspace as `workspace`.")
+    submission: SubmissionIn | None = Field(None, description="Work done elsewhere, for the goal to judge.")
+    outside: bool | None = Field(None, description="True: the run waits for an outside agent's submission.")
+    reference: Line | None = None
+
+
+def _fill(place: Place, text: str, values: Mapping[str, Value]) -> Value:
+    if placeholders.is_command(place):
+        return placeholders.filled(text, values, placeholders.as_word)
+    if place[3:5] in (("check", "equals"), ("check", "arguments")) and (name := placeholders.whole(text)):
+        return values[name]  # A number stays one.
+    written = placeholders.filled(text, values)
+    is_title = place[-1] == "title" and "check" not in place
+    return shortened(written, LONGEST_TITLE) if is_title and written != text else written
+
+
+def _refuse(place: Place, cause: str) -> NoReturn:
+    """A validator of the whole playbook, naming one of its fields."""
+    raise ValidationError.from_exception_data(
+        "PlaybookIn", [{"type": "value_error", "loc": place, "input": None, "ctx": {"error": cause}}]
+    )

@@ -1,0 +1,1 @@
+"""Playbooks: saving them, starting them, and what runs teach them."""

@@ -1,0 +1,117 @@
+"""Start a run from a playbook. The form, the API, schedules and webhooks all come here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from agents import harness
+from agents.contract import PlaybookInputIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn, field_errors
+from agents.contract.playbook_inputs import UPLOADS, value_of
+from agents.errors import Conflict, Invalid
+from agents.harness.intake import Origin
+from agents.models import Account, PlaybookVersion, Run
+from agents.wording import quoted
+from review import access
+
+_UPLOADS: dict[str, TypeAdapter[Any]] = {
+    "files": TypeAdapter(list[SourceIn]),
+    "workspace": TypeAdapter(WorkspaceIn),
+}
+
+
+def start(
+    playbook: PlaybookVersion,
+    inputs: Mapping[str, Any],
+    *,
+    actor: Account,
+    idempotency_key: str = "",
+    submission: SubmissionIn | None = None,
+    outside: bool | None = None,
+    reference: str | None = None,
+) -> Run:
+    """For work done elsewhere only its goal is used, not its agent or its plan."""
+    access.require_submitter(actor, playbook.project)
+    if not playbook.project.playbook_versions.filter(name=playbook.name, is_current=True).exists():
+        raise Conflict(f"The playbook “{playbook.name}” is retired.", code="retired")
+    values = checked_inputs(playbook, inputs, outside=bool(outside or submission))
+    request = _request(playbook, values, submission=submission, outside=outside, reference=reference)
+    author = actor if fills_criteria(playbook, values) else playbook.author
+    origin = Origin(playbook, _recorded(playbook, values), author, asked=dict(inputs))
+    return harness.create_run(
+        playbook.project, request, actor=actor, idempotency_key=idempotency_key, origin=origin
+    )
+
+
+def checked_inputs(
+    playbook: PlaybookVersion, inputs: Mapping[str, Any], *, outside: bool = False
+) -> dict[str, Any]:
+    """Every input's value, with defaults. An outside agent brings its own material, so needs no upload."""
+    wanted = {item.name: item for item in playbook.definition.inputs}
+    has = quoted(wanted) or "none"
+    faults = {name: f"There is no input {name!a}. The playbook has {has}." for name in inputs.keys() - wanted}
+    values = {}
+    for name, item in wanted.items():
+        try:
+            values[name] = _value(item, inputs.get(name), outside)
+        except ValueError as error:
+            faults[name] = f"{item.title}: {_cause(error)}"
+    if faults:
+        refusal = Invalid("inputs", "\n".join(faults.values()))
+        refusal.extra["fields"] = {f"inputs.{name}": fault for name, fault in faults.items()}
+        raise refusal
+    return values
+
+
+def fills_criteria(playbook: PlaybookVersion, values: Mapping[str, Any]) -> bool:
+    """Whether the starter had a hand in the criteria or their checks, and so wrote the exam."""
+    inside = playbook.definition.inputs_in_criteria
+    return any(
+        values[item.name] != _unset(item) for item in playbook.definition.inputs if item.name in inside
+    )
+
+
+def _unset(item: PlaybookInputIn) -> Any:
+    return {"files": [], "workspace": None}.get(item.kind, "") if item.default is None else item.default
+
+
+def _value(item: PlaybookInputIn, given: Any, outside: bool) -> Any:
+    if given is None or given == [] or (isinstance(given, str) and not given.strip()):
+        if item.required and item.default is None and not (outside and item.kind in UPLOADS):
+            raise ValueError("This is needed.")
+        return _unset(item)
+    if upload := _UPLOADS.get(item.kind):
+        return upload.dump_python(upload.validate_python(given), mode="json", exclude_none=True)
+    return value_of(item.kind, item.choices, given)
+
+
+def _cause(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    path, message = next(iter(field_errors(error.errors()).items()))
+    return message if path == "body" else f"{path}: {message}"
+
+
+def _request(playbook: PlaybookVersion, values: Mapping[str, Any], **rest: Any) -> RunIn:
+    work, inputs = playbook.definition.filled(values), playbook.definition.inputs
+    if rest["submission"] or rest["outside"]:
+        work = {"goal": work["goal"]}
+    work["sources"] = [file for item in inputs if item.kind == "files" for file in values[item.name]]
+    work["workspace"] = next((values[item.name] for item in inputs if item.kind == "workspace"), None)
+    try:
+        return RunIn.model_validate(work | rest)
+    except ValidationError as error:
+        raise Invalid("inputs", f"These inputs make no valid run. {_cause(error)}") from None
+
+
+def _recorded(playbook: PlaybookVersion, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Uploads by name: their contents are the run's sources and workspace."""
+    recorded = dict(values)
+    for item in playbook.definition.inputs:
+        if item.kind == "files":
+            recorded[item.name] = [file["name"] for file in values[item.name]]
+        elif item.kind == "workspace":
+            given = values[item.name] or {}
+            named = [given.get("archive", {}).get("name"), given.get("repository"), given.get("ref")]
+            recorded[item.name] = " @ ".join(filter(None, named))
+    return recorded

@@ -1,0 +1,24 @@
+"""Playbooks to start from."""
+
+import json
+
+from agents.contract import PlaybookIn
+from agents.models import Account, PlaybookVersion
+
+GOAL = {"title": "Sum up the week", "criteria": [{"key": "summary", "text": "The week is summed up"}]}
+
+
+def save_playbook(project, name="weekly", by=None, **fields):
+    """Its next version, whatever the roles of whoever saves it."""
+    document = PlaybookIn.model_validate({"name": name, "goal": GOAL} | fields).document
+    earlier = PlaybookVersion.objects.filter(project=project, name=name)
+    earlier.update(is_current=False)
+    by = by or Account.objects.get_or_create(username="playwright")[0]
+    return project.playbook_versions.create(
+        name=name,
+        version=earlier.count() + 1,
+        document=document,
+        text=json.dumps(document),
+        author=by,
+        saved_by=by,
+    )
