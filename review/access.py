@@ -19,6 +19,7 @@ RUN_PARTS = (
     "goal",
     "plan",
     "agent",
+    "playbook",
     "conclusion__submitted_by",
     "verdict__reviewer",
     "verdict__machine",
@@ -156,6 +157,15 @@ def manages_all_of(actor: Account, account: Account) -> bool:
 def require_submitter(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "start a run", SUBMITTERS):
         raise refusal
+
+
+def require_playbook_writer(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "change a playbook", _PEOPLE):
+        raise refusal
+
+
+def may_write_playbooks(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "change a playbook", _PEOPLE) is None
 
 
 def require_assigner(account: Account, project: Project) -> None:

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from agents.errors import NotFound
-from agents.models import Run
+from agents.models import PlaybookVersion, Run
 from review.pages.deliverable import as_markdown
 
 # File systems allow a name 255 bytes, and one character can take four.
@@ -35,3 +35,8 @@ def patch(run: Run) -> HttpResponse:
     body = run.workspace.store.patch(run.workspace.base, run.artifact_version)
     disposition = f'attachment; filename="holdgate-{run.artifact_version[:7]}.patch"'
     return HttpResponse(body, content_type="text/x-diff", headers={"Content-Disposition": disposition})
+
+
+def playbook(saved: PlaybookVersion) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{saved.name}.yaml")}
+    return HttpResponse(saved.text, "application/yaml", headers=headers)

@@ -27,6 +27,7 @@ urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("", include("review.admin_urls")),
+    path("", include("review.playbook_urls")),
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
     path("language/", language.switch, name="language"),
     path("runs/", lists.runs, name="runs"),

@@ -9,7 +9,7 @@ from agents.contract import placeholders
 from agents.contract.base import Input, Line, Slug, require_unique
 from agents.contract.placeholders import Place, Value
 from agents.contract.plans import FixedPlanIn
-from agents.contract.playbook_inputs import UPLOADS, PlaybookInputIn
+from agents.contract.playbook_inputs import PlaybookInputIn
 from agents.contract.work import GoalIn, SubmissionIn
 from agents.wording import quoted, shortened
 
@@ -52,19 +52,23 @@ class PlaybookIn(Input):
         return self
 
     def _require_fillable(self, place: Place, text: str) -> None:
-        known = [item.name for item in self.inputs if item.kind not in UPLOADS]
+        known = [item.name for item in self.inputs]
+        at = self._as_pydantic_has_it(place)
         if unknown := [name for name in placeholders.names_in(text) if name not in known]:
             has = quoted(known) or "none"
-            cause = (
-                f"“{shortened(unknown[0], 40)}” is not an input that can stand in a text. There are: {has}."
-            )
-            _refuse(place, cause + " To keep the braces as text, put “!” after the opening two.")
+            cause = f"“{shortened(unknown[0], 40)}” is not an input. The playbook has {has}."
+            _refuse(at, cause + " To keep the braces as text, put “!” after the opening two.")
         if placeholders.is_command(place) and (name := placeholders.unquotable(text)):
             _refuse(
-                place,
-                f"Holdgate quotes “{name}” for the shell itself, so it cannot stand inside quotes, or after a "
-                "backslash, a substitution, a comment or a here-document.",
+                at,
+                f"Holdgate quotes “{name}” for the shell itself, so it cannot stand inside quotes, or "
+                "after a backslash, a substitution, a comment or a here-document.",
             )
+
+    def _as_pydantic_has_it(self, place: Place) -> Place:
+        """With a check's type in the path."""
+        check = self.goal.criteria[int(place[2])].check if place[3:4] == ("check",) else None
+        return (*place[:4], check.type, *place[4:]) if check else place
 
     @property
     def document(self) -> dict[str, Any]:

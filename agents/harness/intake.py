@@ -63,7 +63,7 @@ def create_run(
         run.request_hash = hash_json([project.slug, _content(request, origin)])
     if earlier := _already_created(run):
         return earlier
-    run.policy, run.agent = PolicyVersion.current(project), _agent_named(project, request.agent)
+    run.policy, run.agent = PolicyVersion.current(project), agent_named(project, request.agent)
     run.reference = request.reference or ""
     sources = uploads.texts_of(request.sources)
     try:
@@ -97,7 +97,7 @@ def _content(request: RunIn, origin: Origin | None) -> object:
     return [origin.playbook.name, origin.asked, rest]
 
 
-def _agent_named(project: Project, name: str | None) -> AgentVersion | None:
+def agent_named(project: Project, name: str | None) -> AgentVersion | None:
     known = AgentVersion.current(project) if name else {}
     if name and name not in known:
         detail = f"There is no agent “{name}”. {project} has {quoted(known) or 'none yet'}."

@@ -35,6 +35,10 @@ class PlaybookVersion(models.Model):
     def get_absolute_url(self) -> str:
         return f"/projects/{self.project.slug}/playbooks/{self.name}/"
 
+    @property
+    def summary(self) -> str:
+        return str(self.document.get("summary", ""))
+
     @cached_property
     def definition(self) -> PlaybookIn:
         return PlaybookIn.model_validate(self.document)

@@ -21,7 +21,7 @@ _NAME = re.compile(
     re.VERBOSE,
 )
 # What a tool or a model chose. Nothing in these is a name of Holdgate's, whatever it is called.
-_FOREIGN = ("arguments", "proposed_arguments", "details", "job", "replay")
+_FOREIGN = ("arguments", "proposed_arguments", "details", "job", "replay", "inputs")
 _ESCAPE = re.compile(r"\\(?:u[\da-fA-F]{4}|[nrt])")
 
 

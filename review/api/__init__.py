@@ -19,6 +19,7 @@ from review.api import (
     material,
     owners,
     people,
+    playbooks,
     policy,
     receipts,
     redactions,
@@ -61,6 +62,7 @@ api.add_router("", people.router)
 api.add_router("", account.router)
 api.add_router("", material.router)
 api.add_router("", policy.router)
+api.add_router("", playbooks.router)
 api.add_router("", endpoints.router)
 api.add_router("", tools.router)
 api.add_router("", token_routes.router)

@@ -6,11 +6,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from agents.harness import budgets, cautions, deadlines, suggested_criteria, waits
-from agents.models import Action, Conclusion, Evidence, Run, Status, Step, Verdict
+from agents.models import Action, Conclusion, Evidence, PlaybookVersion, Run, Status, Step, Verdict
 from review import access
 from review.api import present_team, schemas
 from review.caveats import caveats
 from review.pages.addresses import absolute
+from review.playbooks import offers
 
 
 def run(request: HttpRequest, run: Run) -> schemas.RunOut:
@@ -25,6 +26,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "resubmit_by": deadlines.resubmit_by(run),
         "receipt": _receipt(request, run) if run.accepted or run.status == Status.WITHDRAWN else None,
         "policy_version": run.policy.version,
+        "playbook": run.playbook and _playbook(request, run, run.playbook),
         "artifact_version": run.artifact_version or None,
         "goal": _fields(goal, "revision title description risk")
         | {"criteria": [standing.criterion.content for standing in standings]},
@@ -89,6 +91,14 @@ def verdicts(run: Run) -> dict[str, Any]:
 def _receipt(request: HttpRequest, run: Run) -> dict[str, str]:
     routes = {"url": "receipt", "file": "api:get_receipt"}
     return {name: absolute(request, reverse(route, args=[run.id])) for name, route in routes.items()}
+
+
+def _playbook(request: HttpRequest, run: Run, playbook: PlaybookVersion) -> dict[str, Any]:
+    return _fields(playbook, "name version") | {
+        "url": absolute(request, playbook.get_absolute_url()),
+        "inputs": run.inputs,
+        "lacks": [criterion.key for criterion in offers.offered(run)],
+    }
 
 
 def _workspace(run: Run) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def list_runs(
     project: str | None = None,
     reference: Annotated[str | None, Query(pattern=_STORABLE)] = None,
     artifact_version: Annotated[str | None, Query(pattern=_STORABLE)] = None,
+    playbook: Annotated[str | None, Query(pattern=_STORABLE, description="A playbook's name.")] = None,
     mine: Annotated[bool, Query(description="Only those that this account started.")] = False,
     q: Annotated[str, Query(max_length=200, description="Words of the goal, or a run's id.")] = "",
     cursor: UUID | None = None,
@@ -54,6 +55,8 @@ def list_runs(
         runs = runs.filter(reference=reference.strip())
     if artifact_version is not None:
         runs = runs.filter(artifact_version=artifact_version.strip())
+    if playbook is not None:
+        runs = runs.filter(playbook__name=playbook)
     if mine:
         runs = runs.filter(created_by=account_of(request))
     if cursor:

@@ -11,6 +11,7 @@ from agents.contract.base import Inline
 from agents.gap import Basis, Label
 from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, Risk, State, Status, Verdict
 from agents.tools import Effect, Reach
+from review.api.playbook_schemas import RunPlaybookOut
 from review.api.team_schemas import AgentNameOut, ChildOut, GrantOut, ResponsibleOut
 
 
@@ -251,6 +252,7 @@ class RunOut(Out):
     accepted: bool
     receipt: ReceiptOut | None = Field(description="From its acceptance on, even if that was withdrawn.")
     policy_version: int
+    playbook: RunPlaybookOut | None
     artifact_version: str | None
     goal: GoalOut
     criteria: list[CriterionOut]

@@ -80,12 +80,12 @@ class NewRunForm(Form):
             "sources": sources,
             "submission": submission,
             "outside": data["way"] != "agent",
-            "workspace": _workspace(data) if data["way"] == "agent" else None,
+            "workspace": workspace_of(data) if data["way"] == "agent" else None,
         }
         return validated(RunIn, goal=goal, project=data["project"], **work)
 
 
-def _workspace(data: dict[str, Any]) -> dict[str, Any] | None:
+def workspace_of(data: dict[str, Any]) -> dict[str, Any] | None:
     wanted = {name: data[name] for name in ("repository", "ref") if data[name]}
     if file := data["archive"]:
         wanted["archive"] = {"name": file.name, "base64": base64.b64encode(file.read()).decode()}

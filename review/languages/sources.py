@@ -38,6 +38,7 @@ _SCOPES = {
     "agents/gap/*": Scope.SENTENCES,
     **{f"review/webhooks/{name}.py": Scope.NOTHING for name in ("slack", "payloads")},
     "review/webhooks/*": Scope.SENTENCES,
+    "review/playbooks/*": Scope.SENTENCES,
     "review/*/*": Scope.REFUSALS,
     "review/downloads.py": Scope.REFUSALS,
     "review/middleware.py": Scope.REFUSALS,

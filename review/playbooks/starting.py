@@ -29,6 +29,7 @@ def start(
     submission: SubmissionIn | None = None,
     outside: bool | None = None,
     reference: str | None = None,
+    pasted: bool = False,
 ) -> Run:
     """For work done elsewhere only its goal is used, not its agent or its plan."""
     access.require_submitter(actor, playbook.project)
@@ -39,7 +40,7 @@ def start(
     author = actor if fills_criteria(playbook, values) else playbook.author
     origin = Origin(playbook, _recorded(playbook, values), author, asked=dict(inputs))
     return harness.create_run(
-        playbook.project, request, actor=actor, idempotency_key=idempotency_key, origin=origin
+        playbook.project, request, actor=actor, idempotency_key=idempotency_key, pasted=pasted, origin=origin
     )
 
 
@@ -49,7 +50,8 @@ def checked_inputs(
     """Every input's value, with defaults. An outside agent brings its own material, so needs no upload."""
     wanted = {item.name: item for item in playbook.definition.inputs}
     has = quoted(wanted) or "none"
-    faults = {name: f"There is no input {name!a}. The playbook has {has}." for name in inputs.keys() - wanted}
+    unknown = [name.encode(errors="replace").decode() for name in inputs if name not in wanted]
+    faults = {name: f"“{name}” is not an input. The playbook has {has}." for name in unknown}
     values = {}
     for name, item in wanted.items():
         try:
@@ -93,7 +95,7 @@ def _cause(error: ValueError) -> str:
 
 
 def _request(playbook: PlaybookVersion, values: Mapping[str, Any], **rest: Any) -> RunIn:
-    work, inputs = playbook.definition.filled(values), playbook.definition.inputs
+    work, inputs = playbook.definition.filled(_as_texts(playbook, values)), playbook.definition.inputs
     if rest["submission"] or rest["outside"]:
         work = {"goal": work["goal"]}
     work["sources"] = [file for item in inputs if item.kind == "files" for file in values[item.name]]
@@ -102,6 +104,11 @@ def _request(playbook: PlaybookVersion, values: Mapping[str, Any], **rest: Any) 
         return RunIn.model_validate(work | rest)
     except ValidationError as error:
         raise Invalid("inputs", f"These inputs make no valid run. {_cause(error)}") from None
+
+
+def _as_texts(playbook: PlaybookVersion, values: Mapping[str, Any]) -> dict[str, Any]:
+    recorded = _recorded(playbook, values).items()
+    return {name: ", ".join(value) if isinstance(value, list) else value for name, value in recorded}
 
 
 def _recorded(playbook: PlaybookVersion, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -29,6 +29,7 @@ Row = tuple[items.Item, list[str]]
 class RunFilters(Input):
     project: str | None = None
     status: Status | None = None
+    playbook: str | None = None
     q: search.Words = ""
 
 
@@ -59,6 +60,8 @@ def runs(request: HttpRequest) -> HttpResponse:
     found = search.matching(access.runs_visible_to(me), chosen.q).order_by("-created_at", "-id")
     if chosen.project:
         found = found.filter(project=access.get_project(me, chosen.project))
+    if chosen.playbook:
+        found = found.filter(playbook__name=chosen.playbook)
     if chosen.status:
         found = found.filter(status=chosen.status)
     return render(request, "runs.html", _listing(request, found, chosen) | {"statuses": Status.choices})

@@ -5,6 +5,8 @@ import json
 from agents.contract import PlaybookIn
 from agents.models import Account, PlaybookVersion
 
+ALL = "/projects/default/playbooks"
+RUNS = f"{ALL}/weekly/runs"
 GOAL = {"title": "Sum up the week", "criteria": [{"key": "summary", "text": "The week is summed up"}]}
 
 

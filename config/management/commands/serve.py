@@ -13,6 +13,7 @@ from django.core.management import BaseCommand, CommandError
 from agents import harness
 from config import background, database
 from review import examples, invitations
+from review.playbooks import shipped
 
 
 class Command(BaseCommand):
@@ -38,6 +39,7 @@ class Command(BaseCommand):
         database.migrate()
         if demo:
             examples.create_once()
+            shipped.install_once()
         if not settings.REDIS_URL:
             harness.release_all_leases()
         if workers > 0:

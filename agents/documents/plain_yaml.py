@@ -108,6 +108,11 @@ class Document:
         return word
 
 
+def is_doubtful(word: str) -> bool:
+    """Whether, unquoted, it might be taken for something other than text."""
+    return bool(_DOUBTFUL.fullmatch(word))
+
+
 def _line(node: Node) -> int:
     return int(node.start_mark.line) + 1
 

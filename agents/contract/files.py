@@ -1,0 +1,120 @@
+"""A goal or a playbook from a file of YAML or JSON. Each fault is named by its line and field."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from agents.documents.encodings import decode
+from agents.documents.plain_yaml import Document, Fault, Place
+
+MAX_BYTES = 1_000_000
+
+# The fields of a check that can hold something other than text.
+_TYPED = frozenset({"equals", "arguments", "min", "max"})
+_CAUSES = {
+    "extra_forbidden": "There is no such field.",
+    "missing": "This field is needed.",
+    "model_type": "Expected fields, each as “name: value”.",
+    "model_attributes_type": "Expected fields, such as “type: outcome”.",
+    "union_tag_not_found": "A check needs a “type”.",
+    "string_pattern_mismatch": "A key may hold letters, digits and _ . : -, and a text cannot be blank.",
+}
+
+_SLUG = "A name may hold small letters and digits, joined by “-”, or by “_” for an input."
+_STEP = re.compile("Step “([^”]+)”")
+
+Lines = dict[Place, int]
+T = TypeVar("T", bound=BaseModel)
+
+
+class Faults(Exception):
+    def __init__(self, faults: list[Fault]) -> None:
+        self.faults = faults[:20]
+
+
+def read(contract: type[T], text: str, name: str = "") -> tuple[T, Lines]:
+    try:
+        value, lines = _parse(name, text)
+        return contract.model_validate(value), lines
+    except ValidationError as error:
+        raise Faults([_located(found, value, lines) for found in error.errors()]) from None
+    except Fault as fault:
+        raise Faults([fault]) from None
+    except RecursionError:
+        raise Faults([Fault(None, (), "It is nested too deeply, or refers to itself.")]) from None
+
+
+def text_of(data: bytes, what: str) -> str:
+    if len(data) > MAX_BYTES:
+        cause = f"A {what} file can have at most {MAX_BYTES:,} bytes."
+    elif (text := decode(data)) is None:
+        cause = "It is not text."
+    elif not text.strip():
+        cause = "It is empty."
+    else:
+        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    raise Faults([Fault(None, (), cause)])
+
+
+def _parse(name: str, text: str) -> tuple[Any, Lines]:
+    try:
+        return _parse_json(text)
+    except json.JSONDecodeError as error:
+        if name.lower().endswith(".json"):
+            raise Fault(error.lineno, (), f"This is not JSON: {error.msg}.") from None
+    except ValueError:
+        raise Fault(None, (), "It holds a number that is too long.") from None
+    document = Document(text, _TYPED)
+    return document.value, document.lines
+
+
+def _parse_json(text: str) -> tuple[Any, Lines]:
+    repeated: list[str] = []
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(fields := dict(pairs)) < len(pairs):
+            names = [name for name, _ in pairs]
+            repeated.append(next(name for name in fields if names.count(name) > 1))
+        return fields
+
+    value = json.loads(text, object_pairs_hook=unique)
+    # JSON's parser keeps no lines. YAML's reads nearly all JSON, and does.
+    as_yaml = text.replace("\t", " ")
+    if repeated:
+        Document(as_yaml)
+        raise Fault(None, (repeated[0],), "This field is given twice.")
+    with suppress(Fault):
+        return value, Document(as_yaml).lines
+    return value, {}
+
+
+def _located(error: Mapping[str, Any], value: Any, lines: Lines) -> Fault:
+    place: Place = tuple(error["loc"])
+    if "check" in place[2:4]:
+        at = place.index("check") + 1
+        place = (*place[:at], *place[at + 1 :])  # pydantic puts the check's type in the path.
+    cause = _CAUSES.get(error["type"]) or error["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if error["type"] == "string_pattern_mismatch" and place[-1] in ("name", "agent"):
+        cause = _SLUG
+    return fault_at(step_named(cause, value) if place == ("plan",) else place, cause, lines)
+
+
+def step_named(cause: str, playbook: Any) -> Place:
+    """A plan is judged as a whole, and its refusal names the step that is at fault."""
+    found = _STEP.match(cause)
+    steps = enumerate(playbook["plan"]["steps"]) if found else ()
+    return next((("plan", "steps", at) for at, step in steps if found and step["key"] == found[1]), ("plan",))
+
+
+def fault_at(place: Place, cause: str, lines: Lines) -> Fault:
+    line = next((lines[place[:end]] for end in range(len(place), -1, -1) if place[:end] in lines), None)
+    return Fault(line, place, cause)
+
+
+def field_of(fault: Fault) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault.place)
+    return "".join(parts).removeprefix(".")

@@ -1,0 +1,69 @@
+"""Why a playbook may not work in its project as that stands, to be said before anyone starts it."""
+
+from collections.abc import Iterator
+
+from agents import sandbox
+from agents.contract import PlaybookIn
+from agents.contract.checks import CommandCheck
+from agents.models import AgentVersion, ModelEndpoint, PlaybookVersion, PolicyVersion
+from agents.policy import Call, Permissions, Policy, is_revoked
+from agents.tools import command, edit_file, write_file
+from agents.wording import quoted
+from review import access
+
+
+def warnings(saved: PlaybookVersion) -> list[str]:
+    playbook, project = saved.definition, saved.project
+    policy, agents = PolicyVersion.current(project).policy, AgentVersion.current(project)
+    found = []
+    if gone := [name for name in _agents_of(playbook) if name and name not in agents]:
+        found.append(f"It cannot start, because it names {quoted(gone)}, and there is no such agent now.")
+    if not ModelEndpoint.has_agent(project):
+        found.append(_without_a_model(playbook))
+    if any(item.kind == "workspace" for item in playbook.inputs):
+        found += _about_changes(playbook, policy, agents)
+    found += _about_commands(playbook, policy)
+    if wanted := access.staffing_gap(project, policy.for_risk(playbook.goal.risk)):
+        found.append(
+            f"At {playbook.goal.risk} risk {wanted}, and {project} has too few. An admin can add more."
+        )
+    return found
+
+
+def _agents_of(playbook: PlaybookIn) -> list[str | None]:
+    steps = [step for step in playbook.plan.steps if step.kind == "agent"] if playbook.plan else []
+    return list(dict.fromkeys([playbook.agent, *(step.agent or playbook.agent for step in steps)]))
+
+
+def _without_a_model(playbook: PlaybookIn) -> str:
+    if {item.kind for item in playbook.inputs} & {"files", "workspace"} == {"files"}:
+        return "No model is connected, so the quoting agent will only quote the files, and not reason."
+    return "No model is connected, and the quoting agent can only quote files. An admin can connect one."
+
+
+def _about_changes(playbook: PlaybookIn, policy: Policy, agents: dict[str, AgentVersion]) -> Iterator[str]:
+    risk = playbook.goal.risk
+    writers = [tool for tool in (edit_file.TOOL, write_file.TOOL) if not is_revoked(tool.name, policy)]
+    working = [agents[name].definition if name in agents else None for name in _agents_of(playbook)]
+    if not any(map(Permissions(policy, risk).policy_offers, writers)):
+        yield (
+            "The project's policy lets agents read a workspace but not change it, so this run could change "
+            "no file. An admin can allow writes in the workspace, as the Supervised preset does."
+        )
+    elif not any(Permissions(policy, risk, agent).may_offer(tool) for agent in working for tool in writers):
+        yield "None of its agents holds a tool that changes files."
+
+
+def _about_commands(playbook: PlaybookIn, policy: Policy) -> Iterator[str]:
+    """As they would be with the inputs' defaults."""
+    checks = [(at, c.key) for at, c in enumerate(playbook.goal.criteria) if isinstance(c.check, CommandCheck)]
+    if checks and not any(item.kind == "workspace" for item in playbook.inputs):
+        yield "Its command checks cannot run, because it has no workspace input."
+    elif checks and (why := sandbox.obstacle()):
+        yield f"Commands cannot run. {why}"
+    defaults = {item.name: "" if item.default is None else item.default for item in playbook.inputs}
+    criteria, tool = playbook.filled(defaults)["goal"]["criteria"], command.TOOL
+    for at, key in checks:
+        call = Call(tool.name, tool.effect, tool.reach, {"command": criteria[at]["check"]["command"]})
+        if (ruling := Permissions(policy, playbook.goal.risk).rule_on(call)).decision == "deny":
+            yield f"The check for “{key}” cannot run. {ruling.reason}"

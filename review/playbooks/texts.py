@@ -1,0 +1,50 @@
+"""A playbook together with the YAML that it was written as."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agents.contract import PlaybookIn, files
+from agents.documents.plain_yaml import Fault, Place
+from agents.documents.yaml_writing import written
+from agents.errors import Invalid
+
+
+class Unreadable(Invalid):
+    def __init__(self, faults: Iterable[Fault], code: str | None = None) -> None:
+        self.faults = list(faults)
+        super().__init__("playbook", "\n".join(map(_sentence, self.faults)), code=code)
+
+
+@dataclass(frozen=True)
+class Written:
+    playbook: PlaybookIn
+    text: str
+    lines: files.Lines = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, playbook: PlaybookIn) -> "Written":
+        return cls(playbook, written(playbook.document))
+
+    @classmethod
+    def read(cls, text: str) -> "Written":
+        text = text_of(text.encode(errors="surrogatepass"))
+        try:
+            playbook, lines = files.read(PlaybookIn, text)
+        except files.Faults as error:
+            raise Unreadable(error.faults) from None
+        return cls(playbook, text, lines)
+
+    def refusal(self, place: Place, cause: str, code: str) -> Unreadable:
+        return Unreadable([files.fault_at(place, cause, self.lines)], code)
+
+
+def text_of(data: bytes) -> str:
+    try:
+        return files.text_of(data, "playbook")
+    except files.Faults as error:
+        raise Unreadable(error.faults) from None
+
+
+def _sentence(fault: Fault) -> str:
+    said = ": ".join(filter(None, [files.field_of(fault), fault.cause]))
+    return f"Line {fault.line}: {said}" if fault.line else said

@@ -1,0 +1,32 @@
+"""What a run's pages say of playbooks."""
+
+from typing import Any
+
+from django import template
+
+from agents.contract.placeholders import as_text
+from agents.models import Run
+from review import access
+from review.playbooks import offers
+
+register = template.Library()
+
+
+@register.inclusion_tag("playbook/origin.html")
+def playbook_origin(run: Run) -> dict[str, Any]:
+    inputs = run.playbook.definition.inputs if run.playbook else []
+    given = [(item.title, run.inputs.get(item.name, "")) for item in inputs]
+    shown = [(title, ", ".join(it) if isinstance(it, list) else as_text(it)) for title, it in given]
+    return {"playbook": run.playbook, "inputs": [(title, text) for title, text in shown if text]}
+
+
+@register.inclusion_tag("playbook/offer.html", takes_context=True)
+def playbook_offer(context: template.Context, run: Run, on: str = "run") -> dict[str, Any]:
+    criteria = offers.offered(run)
+    may = criteria and access.may_write_playbooks(context["user"], run.project)
+    return {"run": run, "criteria": criteria if may else [], "on": on}
+
+
+@register.inclusion_tag("playbook/link.html", takes_context=True)
+def playbook_link(context: template.Context, run: Run) -> dict[str, Any]:
+    return {"run": run, "may": not run.parent_id and access.may_write_playbooks(context["user"], run.project)}
