@@ -33,6 +33,7 @@ class AuditEntry(models.Model):
         TOKEN = "token"
         POLICY = "policy"
         AGENT_DEFINITION = "agent_definition"
+        PLAYBOOK = "playbook"
         MODEL = "model"
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"
