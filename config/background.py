@@ -12,6 +12,7 @@ from agents import harness
 from agents.harness import outbox
 from config.celery import app
 from review.mail import delivery
+from review.triggers import scheduler
 from review.turns import reservations
 from review.webhooks import sending
 
@@ -41,6 +42,7 @@ def start_sweeping() -> None:
         ("wiping", harness.wipe_if_due, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
         ("deliveries", sending.prune, 60),
+        ("schedules", scheduler.sweep, settings.SWEEP_SECONDS),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()
     start_sending_webhooks()

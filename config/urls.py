@@ -3,6 +3,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 
 from review.api import api
+from review.views import hooks
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -16,5 +17,6 @@ def healthz(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", api.urls),
+    path("api/hooks/<slug:key>", hooks.receive, name="hook"),
     path("", include("review.urls")),
 ]

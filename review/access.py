@@ -158,6 +158,10 @@ def require_submitter(account: Account, project: Project) -> None:
         raise refusal
 
 
+def triggers_forbidden(account: Account, project: Project) -> Forbidden | None:
+    return _lacks_role(account, project, "use schedules and incoming webhooks", _PEOPLE)
+
+
 def require_assigner(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "assign a run", _PEOPLE):
         raise refusal

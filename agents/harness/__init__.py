@@ -27,6 +27,7 @@ from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
 from agents.harness.switch import start_agents, stop_agents
+from agents.harness.triggers import note_trigger, starting_runs, trigger_of
 
 __all__ = [
     "Act",
@@ -52,6 +53,7 @@ __all__ = [
     "last_decision",
     "mandatory_criteria",
     "mark_claim",
+    "note_trigger",
     "obstacle",
     "other_parts",
     "pause",
@@ -65,12 +67,14 @@ __all__ = [
     "revise_goal",
     "roll_back",
     "start_agents",
+    "starting_runs",
     "steer",
     "stop_agents",
     "submit",
     "suggested_criteria",
     "sweep",
     "top_up",
+    "trigger_of",
     "wipe_if_due",
     "withdraw_acceptance",
 ]

@@ -1,7 +1,6 @@
 """The checks: code that decides a criterion from the evidence that counts for it."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from agents.contract.checks import (
 from agents.documents.junit import BrokenReport, read_report
 from agents.harness import tool_calls
 from agents.harness.results import Result, equal, shown
+from agents.json_paths import ABSENT, value_at
 from agents.models import Evidence, Outcome, Provenance, State
 from agents.tools import command
 from agents.wording import listed, shortened
@@ -24,9 +24,7 @@ CodeCheck = OutcomeCheck | CommandCheck | TestCheck | ContainsCheck | JsonCheck
 
 OUTPUT_IN_A_REASON = 600
 
-_ABSENT = object()
 _DID_NOT_FINISH = (Outcome.PENDING, Outcome.UNVERIFIABLE, Outcome.UNKNOWN)
-_PATH_PART = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|(\d+))\]|([^.\[\]]+)""")
 
 
 def decide(check: CodeCheck | ToolCallCheck, evidence: Sequence[Evidence]) -> Result:
@@ -116,9 +114,9 @@ def _contains(check: ContainsCheck, evidence: Sequence[Evidence]) -> Result:
 
 
 def _json(check: JsonCheck, evidence: Sequence[Evidence]) -> Result:
-    documents = {item.key: value for item in evidence if (value := _parsed(item.text)) is not _ABSENT}
+    documents = {item.key: value for item in evidence if (value := _parsed(item.text)) is not ABSENT}
     values = {
-        key: found for key, value in documents.items() if (found := _at(value, check.path)) is not _ABSENT
+        key: found for key, value in documents.items() if (found := value_at(value, check.path)) is not ABSENT
     }
     for key, value in values.items():
         if not equal(value, check.equals):
@@ -138,20 +136,4 @@ def _parsed(text: str) -> Any:
     try:
         return json.loads(text.lstrip("\ufeff"))
     except (ValueError, RecursionError):
-        return _ABSENT
-
-
-def _at(value: Any, path: str) -> Any:
-    """Follow `a.b.0`, `$.a.b[0]` or the JSON Pointer `/a/b/0`."""
-    if path.startswith("/"):
-        parts = [part.replace("~1", "/").replace("~0", "~") for part in path[1:].split("/")]
-    else:
-        parts = ["".join(groups) for groups in _PATH_PART.findall(re.sub(r"^\$(?=$|[.\[])", "", path))]
-    for part in parts:
-        if isinstance(value, list) and part.isdecimal() and int(part) < len(value):
-            value = value[int(part)]
-        elif isinstance(value, dict) and part in value:
-            value = value[part]
-        else:
-            return _ABSENT
-    return value
+        return ABSENT

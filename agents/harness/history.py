@@ -71,6 +71,8 @@ def describe(event: Event) -> str:
     match event.type:
         case "status.changed":
             return f"{Status(data['status']).label}. {data['reason']}".strip()
+        case "run.triggered":
+            return _triggered(data)
         case "verdict.given":
             return f"{actor}{also} gave {data['decision'] or 'no verdict'}. {data['reason']}".strip()
         case "acceptance.decided":
@@ -130,3 +132,12 @@ def first_break(run: Run, after: int = 0, previous: str = "") -> int | None:
         return broken
     seq, head = events.values_list("seq", "hash").last() or (after, previous)
     return None if head == run.event_hash else min(seq + 1, run.event_count)
+
+
+def _triggered(data: dict[str, Any]) -> str:
+    if data["kind"] == "webhook":
+        return f"Started by the incoming webhook “{data['name']}”, as {data['by']}."
+    if not data["due_at"]:
+        return f"Started by {data['by']}, who ran the schedule “{data['name']}” by hand."
+    started = f"Started by the schedule “{data['name']}”, as {data['by']}."
+    return f"{started} It skipped {counted(data['missed'], 'missed time')}." if data["missed"] else started

@@ -36,6 +36,7 @@ class AuditEntry(models.Model):
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"
         WEBHOOK = "webhook"
+        TRIGGER = "trigger"
         AGENTS = "agents"
         RETENTION = "retention"
         DELETION = "deletion"

@@ -33,7 +33,18 @@ class Topic(models.TextChoices):
     REDACTED = "evidence.redacted", "Evidence was redacted"
 
 
-class Webhook(models.Model):
+class SecretHolder(models.Model):
+    """One end of a signed webhook, outgoing or incoming."""
+
+    encrypted_secret = models.TextField()
+    secret_made_at = models.DateTimeField(default=timezone.now)
+    old_secrets = models.JSONField(default=list, help_text="Each is {encrypted, until}, in Unix seconds.")
+
+    class Meta:
+        abstract = True
+
+
+class Webhook(SecretHolder):
     class Format(models.TextChoices):
         STANDARD = "standard"
         SLACK = "slack"
@@ -48,10 +59,6 @@ class Webhook(models.Model):
     origin = models.CharField(max_length=300, help_text="The part of the address that may be shown.")
     site = models.TextField(help_text="Where its admin reached Holdgate, for links without HOLDGATE_URL.")
     created_at = models.DateTimeField(default=timezone.now)
-
-    encrypted_secret = models.TextField()
-    secret_made_at = models.DateTimeField(default=timezone.now)
-    old_secrets = models.JSONField(default=list, help_text="Each is {encrypted, until}, in Unix seconds.")
 
     not_before = models.DateTimeField(default=timezone.now, help_text="Later if the receiver asked to wait.")
     lease_expires_at = models.DateTimeField(null=True, help_text="Set while a process is sending.")

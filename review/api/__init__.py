@@ -29,6 +29,7 @@ from review.api import (
     token_routes,
     tools,
     trace,
+    triggers,
     turns,
     webhooks,
     work,
@@ -69,6 +70,7 @@ api.add_router("", retention.router)
 api.add_router("", redactions.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
+api.add_router("", triggers.router)
 api.add_router("", webhooks.router)
 api.add_decorator(bodies.with_exact_types)
 errors.handle_for(api)

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from agents.harness import budgets, cautions, deadlines, suggested_criteria, waits
+from agents.harness import budgets, cautions, deadlines, suggested_criteria, trigger_of, waits
 from agents.models import Action, Conclusion, Evidence, Run, Status, Step, Verdict
 from review import access
 from review.api import present_team, schemas
@@ -44,6 +44,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "findings": [_finding(found, run.conclusion) for found in verdict.findings]
         if verdict and run.conclusion
         else [],
+        "trigger": (triggered := trigger_of(run)) and triggered.data,
         "caveats": caveats(run),
         "usage": {
             "rounds": run.rounds,

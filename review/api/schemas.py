@@ -12,6 +12,7 @@ from agents.gap import Basis, Label
 from agents.models import Action, ClaimMark, Decision, Note, Outcome, Provenance, Risk, State, Status, Verdict
 from agents.tools import Effect, Reach
 from review.api.team_schemas import AgentNameOut, ChildOut, GrantOut, ResponsibleOut
+from review.api.trigger_schemas import RunTriggerOut
 
 
 class Out(BaseModel):
@@ -240,6 +241,7 @@ class RunOut(Out):
     project: str
     reference: str | None
     created_at: datetime
+    trigger: RunTriggerOut | None = Field(description="The schedule or incoming webhook that started it.")
     outside: bool
     status: Status
     status_reason: str = Field(description="Why it is this party's turn; for `needs_input`, the question.")

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from agents.harness import audit
 from agents.models import Account, ModelEndpoint, Project, Repository, ServerTool, ToolServer, Webhook
+from review.triggers.models import Trigger
 
 _PRICES = ("input_price", "output_price", "cached_price")
 
@@ -63,6 +64,19 @@ def webhook(old: Webhook | None, new: Webhook | None, actor: Account) -> None:
 def _webhook_fields(row: Webhook) -> Fields:
     plain = {name: getattr(row, name) for name in ("name", "format", "events", "enabled")}
     return plain | {"address": _Masked(row.encrypted_url, f"{row.origin}/…")}
+
+
+def trigger(old: Trigger | None, new: Trigger | None, actor: Account) -> None:
+    if row := new or old:
+        before, after = (_trigger_fields(each) if each else {} for each in (old, new))
+        _log(row.project, "trigger", row.name, before, after, actor)
+
+
+def _trigger_fields(row: Trigger) -> Fields:
+    plain = {name: getattr(row, name) for name in ("name", "kind", "playbook", "enabled", *row.own_fields)}
+    # The log outlives redaction and deletion, and an input may be a whole document.
+    inputs = {"inputs": _Masked(repr(sorted(row.inputs.items())))} if row.inputs else {}
+    return plain | {"inputs": None, "acts_as": row.acts_as.username} | inputs
 
 
 def _log(project: Project, kind: str, name: str, old: Fields, new: Fields, actor: Account) -> None:

@@ -38,6 +38,7 @@ _SCOPES = {
     "agents/gap/*": Scope.SENTENCES,
     **{f"review/webhooks/{name}.py": Scope.NOTHING for name in ("slack", "payloads")},
     "review/webhooks/*": Scope.SENTENCES,
+    "review/triggers/*": Scope.SENTENCES,
     "review/*/*": Scope.REFUSALS,
     "review/downloads.py": Scope.REFUSALS,
     "review/middleware.py": Scope.REFUSALS,
@@ -52,7 +53,7 @@ _ACTS = (
     *("Conclusion written", "Conclusion reworded", "Comment added", "Budget topped up"),
     *("Workspace rolled back", "Prompts dropped", "Evidence redacted"),
 )
-_SETTINGS = ("model", "tool server", "repository", "webhook")
+_SETTINGS = ("model", "tool server", "repository", "webhook", "trigger")
 _RULINGS = ("allows", "asks a reviewer about", "denies")
 # What no single literal spells out: single words, and what code or a library puts together.
 ASSEMBLED = (

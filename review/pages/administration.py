@@ -30,6 +30,7 @@ KINDS = {
     Kind.TOOL_SERVER.value: _("Tool server"),
     Kind.REPOSITORY.value: _("Repository"),
     Kind.WEBHOOK.value: _("Webhook"),
+    Kind.TRIGGER.value: _("Trigger"),
     Kind.AGENTS.value: _("Stop switch"),
     Kind.RETENTION.value: _("Retention"),
     Kind.DELETION.value: _("Deletion"),

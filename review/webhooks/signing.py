@@ -11,13 +11,13 @@ import standardwebhooks
 from django.utils import timezone
 
 from agents.errors import Conflict
-from agents.models import Webhook
 from agents.models.secrets import Undecryptable, decrypt, encrypt
+from agents.models.webhooks import SecretHolder
 
 MOST_OLD_SECRETS = 5
 
 
-def renew(webhook: Webhook, overlap: timedelta = timedelta()) -> str:
+def renew(webhook: SecretHolder, overlap: timedelta = timedelta()) -> str:
     """Earlier secrets sign too until the overlap ends, so rotating twice does not cut a receiver off."""
     until = time.time() + overlap.total_seconds()
     old = [*_overlapping(webhook), {"encrypted": webhook.encrypted_secret, "until": until}] if overlap else []
@@ -30,14 +30,14 @@ def renew(webhook: Webhook, overlap: timedelta = timedelta()) -> str:
     return secret
 
 
-def overlap_ends_at(webhook: Webhook) -> datetime | None:
+def overlap_ends_at(webhook: SecretHolder) -> datetime | None:
     ends = [each["until"] for each in _overlapping(webhook)]
     return datetime.fromtimestamp(max(ends), UTC) if ends else None
 
 
-def headers(webhook: Webhook, message_id: str, body: bytes) -> dict[str, str]:
+def headers(webhook: SecretHolder, message_id: str, body: bytes) -> dict[str, str]:
     now = timezone.now()
-    signatures = (standardwebhooks.Webhook(key).sign(message_id, now, body) for key in _in_use(webhook))
+    signatures = (standardwebhooks.Webhook(key).sign(message_id, now, body) for key in in_use(webhook))
     return {
         "webhook-id": message_id,
         "webhook-timestamp": str(int(now.timestamp())),
@@ -45,7 +45,7 @@ def headers(webhook: Webhook, message_id: str, body: bytes) -> dict[str, str]:
     }
 
 
-def _in_use(webhook: Webhook) -> list[str]:
+def in_use(webhook: SecretHolder) -> list[str]:
     keys = [decrypt(webhook.encrypted_secret)]
     for each in _overlapping(webhook):
         with suppress(Undecryptable):  # That may be why it was rotated.
@@ -53,5 +53,5 @@ def _in_use(webhook: Webhook) -> list[str]:
     return keys
 
 
-def _overlapping(webhook: Webhook) -> list[dict[str, Any]]:
+def _overlapping(webhook: SecretHolder) -> list[dict[str, Any]]:
     return [each for each in webhook.old_secrets if each["until"] > time.time()]

@@ -1,0 +1,1 @@
+"""Schedules and incoming webhooks, which start a playbook."""

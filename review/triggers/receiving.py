@@ -1,0 +1,97 @@
+"""Turn a signed request into a run."""
+
+import json
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import parse_qs
+
+from agents import harness
+from agents.contract.base import UNSTORABLE
+from agents.errors import Conflict, Invalid, Refusal, TooLarge
+from agents.harness.results import equal, shown
+from agents.json_paths import ABSENT, value_at
+from agents.models import PlaybookVersion
+from agents.wording import quoted
+from review.triggers import firing, signatures
+from review.triggers.models import Firing, Trigger
+
+MAX_BODY_BYTES = 1_000_000
+
+
+class Unsigned(Refusal):
+    """One answer for every cause, so that a stranger cannot even tell whether the address exists."""
+
+    status = 401
+    code = "bad_signature"
+
+    def __init__(self) -> None:
+        super().__init__("The signature does not hold. Check the address, the secret and the sender's clock.")
+
+
+def receive(key: str, headers: Mapping[str, str], body: bytes) -> Firing:
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge(f"The body is larger than the limit of {MAX_BODY_BYTES:,} bytes.")
+    addressed = Trigger.objects.filter(kind=Trigger.Kind.WEBHOOK, key=key).exclude(key="")
+    _verified(addressed.first(), headers, body)  # A stranger must not take the write lock.
+    with harness.starting_runs():
+        # Again under the lock, since its secret may just have been replaced.
+        delivery = _verified(addressed.select_for_update().first(), headers, body)
+        webhook = delivery.trigger
+        refusal = firing.fire(delivery, partial(_inputs, webhook, body), actor=webhook.acts_as)
+    if refusal and not isinstance(refusal, firing.Ignored):
+        raise refusal
+    return delivery
+
+
+def require_known(paths: Mapping[str, str], playbook: PlaybookVersion) -> None:
+    if unknown := [name for name in paths if name not in _input_names(playbook)]:
+        detail = f"The playbook “{playbook.name}” has no input {quoted(unknown)}."
+        raise Invalid("paths", detail, code="unknown_input")
+
+
+def _verified(webhook: Trigger | None, headers: Mapping[str, str], body: bytes) -> Firing:
+    if webhook is None or not (signed := signatures.verified(webhook, headers, body)):
+        raise Unsigned
+    delivery_id = UNSTORABLE.sub("\ufffd", signed.delivery_id)
+    # Cut short, two ids could become one.
+    return Firing(trigger=webhook, key=signed.key, delivery_id=delivery_id if len(delivery_id) < 256 else "")
+
+
+def _inputs(webhook: Trigger, body: bytes, playbook: PlaybookVersion) -> dict[str, Any]:
+    payload = _payload(webhook, body)
+    _require_wanted(webhook, payload)
+    if not webhook.enabled:
+        raise firing.Skipped("The webhook is paused.", code="paused")
+    try:
+        require_known(webhook.paths, playbook)
+    except Invalid as misfit:
+        raise Conflict(misfit.detail, code=misfit.code) from None  # It is not the sender's fault.
+    found = {
+        name: value_at(payload, webhook.paths[name]) if name in webhook.paths else payload.get(name)
+        for name in _input_names(playbook)
+    }
+    return {name: value for name, value in found.items() if value is not None and value is not ABSENT}
+
+
+def _input_names(playbook: PlaybookVersion) -> list[str]:
+    return [each.name for each in playbook.definition.inputs]
+
+
+def _payload(webhook: Trigger, body: bytes) -> dict[str, Any]:
+    is_form = webhook.signature == Trigger.Signature.GITHUB and body.startswith(b"payload=")
+    try:
+        payload = json.loads(parse_qs(body.decode()).get("payload", [""])[0] if is_form else body)
+    except (ValueError, RecursionError) as error:
+        raise Invalid("body", f"The body is not JSON: {error}", code="not_json") from None
+    if not isinstance(payload, dict):
+        raise Invalid("body", "The body must be a JSON object.")
+    return payload
+
+
+def _require_wanted(webhook: Trigger, payload: dict[str, Any]) -> None:
+    # Known by its body, since the header that names the event is not signed.
+    if webhook.signature == Trigger.Signature.GITHUB and {"zen", "hook_id"} <= payload.keys():
+        raise firing.Ignored("GitHub's ping arrived, and its signature holds.", code="ping")
+    if (wanted := webhook.condition) and not equal(value_at(payload, wanted["path"]), wanted["equals"]):
+        raise firing.Ignored(f"{wanted['path']} is not {shown(wanted['equals'])}.", code="condition_unmet")
