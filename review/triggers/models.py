@@ -65,7 +65,7 @@ class Trigger(SecretHolder):
 
 
 class Firing(models.Model):
-    """It holds no payload and outlives its run, so that deleting a run does not let a replay start another."""
+    """It holds no payload and outlives its run, whose deletion must not let a replay start another."""
 
     class Outcome(models.TextChoices):
         STARTED = "started"

@@ -33,7 +33,7 @@ def sweep(now: datetime | None = None) -> None:
 def _claim_and_fire(seen: Trigger, now: datetime) -> None:
     due = _due(seen, now)
     unclaimed = Trigger.objects.filter(id=seen.id, next_at=seen.next_at)
-    # One transaction: of two schedulers one moves the time on, and a crash before the run exists moves it back.
+    # Of two schedulers one moves the time on, and a crash before the run exists moves it back.
     with harness.starting_runs():
         if unclaimed.update(next_at=due.following):
             _fire(Trigger.objects.get(id=seen.id), due)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from django.urls import get_resolver, resolve, reverse
 from playwright.sync_api import expect
 
+from tests.support import triggers
 from tests.support.code import DONE, FIX, IN_WORKSPACE, READ, command, plan, workspace
 from tests.support.model_server import call, conclusion, evaluation
 from tests.support.processes import program
@@ -173,6 +174,11 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     )["id"]
     for route in ("webhooks", "webhook", "edit-webhook"):
         tour.visit(route, "long")
+    installation.shell("from tests.support import triggers; triggers.weekly(project)")
+    tour.known["trigger_id"] = triggers.schedule(person, name=UNBROKEN)["id"]
+    for route in ("add-schedule", "add-incoming-webhook", "trigger", "edit-trigger"):
+        tour.visit(route, "long", name="weekly")
+    tour.visited.add("preview-schedule")  # A part of the schedule's form.
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

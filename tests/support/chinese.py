@@ -8,6 +8,7 @@ from tests.support.api import Api
 from tests.support.code import plan, workspace
 from tests.support.marks import mark
 from tests.support.model_server import call, conclusion, connect, evaluation
+from tests.support.playbooks import save_playbook
 from tests.support.work import OUTCOME, publish
 
 SOURCES = [
@@ -86,6 +87,9 @@ def _agents(person, model):
 
 
 def _administration(project, person):
+    save_playbook(project, "1", by=person.account, goal=goal("每周总结", PRICED))
+    person.post("/projects/default/schedules", {"playbook": "1", "name": "每天", "cron": "@daily"}, 201)
+    person.post("/projects/default/incoming-webhooks", {"playbook": "1", "name": "工单"}, 201)
     person.post("/agents/stop", {})
     newcomer = Account.objects.create(username="li2", password=make_password(None))
     newcomer.memberships.create(project=project, role="reviewer")

@@ -10,6 +10,7 @@ from agents.models import Evidence, Run
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
+from tests.support import triggers
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
@@ -28,6 +29,8 @@ def build(project, model, mcp):
     maker = Api.member("maker", project, "reviewer", "owner", "admin")
     publish(project, rules=[IN_WORKSPACE, {"decision": "ask", "tool": "crm__export"}], model_evaluates=False)
     names = _settings(project, maker, model, mcp)
+    triggers.weekly(project)
+    names |= {"schedule": triggers.schedule(maker)["id"], "incoming": triggers.webhook(maker)["id"]}
     runs = _outside_runs(maker) | _own_runs(maker, model)
     wait_for_workers()
     # No worker hears of it, so it stays the agents' turn.

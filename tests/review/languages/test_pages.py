@@ -23,6 +23,7 @@ ALLOWED = {
         "CSV",
         "PDF",
         "Markdown",
+        "GitHub",
         "SHA",
         "UTC",
         "HTTP",
@@ -87,6 +88,7 @@ NOT_PAGES = {
     ),
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
+    "preview-schedule",
 }
 
 
