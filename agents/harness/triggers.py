@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from datetime import datetime
+from typing import Any
 
 from agents.harness.change import HARNESS, overtaking, writing
 from agents.models import Event, Run
@@ -20,7 +21,7 @@ def note_trigger(
     """In the run's own history, so that it outlives the trigger."""
     with overtaking(run, HARNESS) as change:
         change.overtakes = False
-        when = {"due_at": due_at and due_at.isoformat(), "missed": missed}
+        when: dict[str, Any] = {"due_at": due_at and due_at.isoformat(), "missed": missed}
         change.record(TRIGGERED, trigger_id=trigger_id, kind=kind, name=name, by=str(run.created_by), **when)
 
 

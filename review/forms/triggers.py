@@ -121,7 +121,8 @@ class IncomingWebhookForm(TriggerForm):
     def __init__(self, data: Any, files: Any, playbook: PlaybookVersion, trigger: Trigger | None) -> None:
         super().__init__(data, files, playbook, trigger)
         if trigger and trigger.condition:
-            self.initial |= {"path": trigger.condition["path"], "equals": _typed(trigger.condition["equals"])}
+            self.initial["path"] = trigger.condition["path"]
+            self.initial["equals"] = _typed(trigger.condition["equals"])
         for item in self.wanted:
             self.fields[f"input-{item.name}"] = forms.CharField(
                 required=False,

@@ -174,10 +174,10 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     )["id"]
     for route in ("webhooks", "webhook", "edit-webhook"):
         tour.visit(route, "long")
-    installation.shell("from tests.support import triggers; triggers.weekly(project)")
-    tour.known["trigger_id"] = triggers.schedule(person, name=UNBROKEN)["id"]
+    installation.shell("from tests.support import triggers; triggers.weekly(project, name='timed')")
+    tour.known["trigger_id"] = triggers.schedule(person, playbook="timed", name=UNBROKEN)["id"]
     for route in ("add-schedule", "add-incoming-webhook", "trigger", "edit-trigger"):
-        tour.visit(route, "long", name="weekly")
+        tour.visit(route, "long", name="timed")
     tour.visited.add("preview-schedule")  # A part of the schedule's form.
     visit_the_runs(tour, runs)
     for state in ("long", "code"):

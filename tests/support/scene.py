@@ -29,8 +29,9 @@ def build(project, model, mcp):
     maker = Api.member("maker", project, "reviewer", "owner", "admin")
     publish(project, rules=[IN_WORKSPACE, {"decision": "ask", "tool": "crm__export"}], model_evaluates=False)
     names = _settings(project, maker, model, mcp)
-    triggers.weekly(project)
-    names |= {"schedule": triggers.schedule(maker)["id"], "incoming": triggers.webhook(maker)["id"]}
+    triggers.weekly(project, name="timed")
+    names["schedule"] = triggers.schedule(maker, playbook="timed")["id"]
+    names["incoming"] = triggers.webhook(maker, playbook="timed")["id"]
     runs = _outside_runs(maker) | _own_runs(maker, model)
     wait_for_workers()
     # No worker hears of it, so it stays the agents' turn.

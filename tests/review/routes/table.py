@@ -150,14 +150,14 @@ TABLE = [
     may(ADMIN, api("POST /projects/default/model-tests", own="scripted"), page("POST /projects/default/models/own/test/", name="scripted")),
 
     # Triggers
-    may(PEOPLE, api("GET /projects/default/triggers?playbook=weekly"), api("GET /projects/default/triggers/{schedule}"), api("GET /projects/default/triggers/{schedule}/firings"), page("GET /projects/default/triggers/{schedule}/"), page("GET /projects/default/triggers/{incoming}/")),
+    may(PEOPLE, api("GET /projects/default/triggers?playbook=timed"), api("GET /projects/default/triggers/{schedule}"), api("GET /projects/default/triggers/{schedule}/firings"), page("GET /projects/default/triggers/{schedule}/"), page("GET /projects/default/triggers/{incoming}/")),
     may(PEOPLE, api("POST /projects/default/schedule-previews", cron="0 9 * * *", time_zone="UTC"), page("GET /projects/default/schedule-preview/?cron=@daily&time_zone=UTC")),
-    may(PEOPLE, api("POST /projects/default/schedules", **SCHEDULE | {"name": "Nights"}), page("GET /projects/default/playbooks/weekly/schedules/new/"), page("POST /projects/default/playbooks/weekly/schedules/new/", name="Nights", cron="@daily", time_zone="UTC", **{"input-topic": "Sales"})),
-    may(PEOPLE, api("POST /projects/default/schedules/{schedule}", **SCHEDULE), page("GET /projects/default/triggers/{schedule}/edit/"), page("POST /projects/default/triggers/{schedule}/edit/", name="Nights", cron="@daily", time_zone="UTC", **{"input-topic": "Sales"})),
+    may(PEOPLE, api("POST /projects/default/schedules", **SCHEDULE | {"playbook": "timed", "name": "Nights"}), page("GET /projects/default/playbooks/timed/schedules/new/"), page("POST /projects/default/playbooks/timed/schedules/new/", name="Nights", cron="@daily", time_zone="UTC", **{"input-topic": "Sales"})),
+    may(PEOPLE, api("POST /projects/default/schedules/{schedule}", **SCHEDULE | {"playbook": "timed"}), page("GET /projects/default/triggers/{schedule}/edit/"), page("POST /projects/default/triggers/{schedule}/edit/", name="Nights", cron="@daily", time_zone="UTC", **{"input-topic": "Sales"})),
     may(PEOPLE, api("POST /projects/default/schedules/{schedule}/run"), page("POST /projects/default/triggers/{schedule}/", do="run")),
     *(may(PEOPLE, api(f"POST /projects/default/triggers/{{schedule}}/{act}"), page("POST /projects/default/triggers/{schedule}/", do=act)) for act in ("pause", "resume", "remove")),
-    may(PEOPLE, api("POST /projects/default/incoming-webhooks", **WEBHOOK | {"name": "Issues", "paths": {"topic": "a"}, "condition": {"path": "b", "equals": None}}), page("GET /projects/default/playbooks/weekly/incoming-webhooks/new/"), page("POST /projects/default/playbooks/weekly/incoming-webhooks/new/", name="Issues", signature="github")),
-    may(PEOPLE, api("POST /projects/default/incoming-webhooks/{incoming}", **WEBHOOK), page("POST /projects/default/triggers/{incoming}/edit/", name="Issues", signature="github")),
+    may(PEOPLE, api("POST /projects/default/incoming-webhooks", **WEBHOOK | {"playbook": "timed", "name": "Issues", "paths": {"topic": "a"}, "condition": {"path": "b", "equals": None}}), page("GET /projects/default/playbooks/timed/incoming-webhooks/new/"), page("POST /projects/default/playbooks/timed/incoming-webhooks/new/", name="Issues", signature="github")),
+    may(PEOPLE, api("POST /projects/default/incoming-webhooks/{incoming}", **WEBHOOK | {"playbook": "timed"}), page("POST /projects/default/triggers/{incoming}/edit/", name="Issues", signature="github")),
     may(PEOPLE, api("POST /projects/default/incoming-webhooks/{incoming}/rotate", overlap_hours=1), page("POST /projects/default/triggers/{incoming}/", do="rotate")),
     may(ANYONE, page("POST /api/hooks/unsigned"), allowed=401, why_no_api="It takes a signature, and no session or token."),
 
