@@ -168,6 +168,10 @@ def may_write_playbooks(account: Account, project: Project) -> bool:
     return _lacks_role(account, project, "change a playbook", _PEOPLE) is None
 
 
+def triggers_forbidden(account: Account, project: Project) -> Forbidden | None:
+    return _lacks_role(account, project, "use schedules and incoming webhooks", _PEOPLE)
+
+
 def require_assigner(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "assign a run", _PEOPLE):
         raise refusal

@@ -31,6 +31,7 @@ from review.api import (
     token_routes,
     tools,
     trace,
+    triggers,
     turns,
     webhooks,
     work,
@@ -73,6 +74,7 @@ api.add_router("", retention.router)
 api.add_router("", redactions.router)
 api.add_router("", trace.router)
 api.add_router("", turns.router)
+api.add_router("", triggers.router)
 api.add_router("", webhooks.router)
 api.add_decorator(bodies.with_exact_types)
 errors.handle_for(api)
