@@ -79,6 +79,11 @@ def runs_visible_to(account: Account) -> QuerySet[Run]:
     return Run.objects.filter(project__in=projects_of(account))
 
 
+def runs_listed_for(account: Account, parent: UUID | None = None) -> QuerySet[Run]:
+    """The runs that people started or, if one is named, its children."""
+    return runs_visible_to(account).filter(parent=parent and get_run(account, parent))
+
+
 def get_run(account: Account, run_id: UUID) -> Run:
     run = runs_visible_to(account).select_related(*RUN_PARTS).filter(id=run_id).first()
     if run is None:

@@ -102,6 +102,8 @@ def _findings(child: Run) -> Iterator[Evidence]:
 def _adopt(change: Change, item: Evidence, child: Run, step: Step) -> Evidence:
     known = set(change.run.goal.criteria.values_list("key", flat=True))
     origin: dict[str, Any] = {"run": str(child.id), "key": item.key, "agent": child.agent_name}
+    # It keeps the name of the agent that first had it, however many it has passed through.
+    origin["found_by"] = item.details.get("handed_back", {}).get("found_by", child.agent_name)
     item.criteria = sorted(known & {*item.criteria, *step.criteria})
     item.pk, item._state.adding, item.action = None, True, child.parent_action
     item.details = item.details | {"handed_back": origin}

@@ -4,9 +4,33 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+
 from agents.harness import spent
 from agents.harness.spent import Spent
-from agents.models import Conclusion, Criterion, Event, Evidence, Goal, Plan, Run, State, Status, Verdict
+from agents.models import (
+    Conclusion,
+    Criterion,
+    Event,
+    Evidence,
+    Goal,
+    Plan,
+    Run,
+    State,
+    Status,
+    Step,
+    Verdict,
+)
+
+_NEVER_CHANGE = (
+    "agent_id",
+    "has_fixed_plan",
+    "parent_id",
+    "parent_step_id",
+    "parent_action_id",
+    "root_id",
+    "depth",
+)
 
 
 @dataclass
@@ -38,6 +62,8 @@ class Fold:
     # With the revision of the goal under which each was last changed.
     states: dict[str, tuple[str, int]] = field(default_factory=dict)
     step_states: dict[str, str] = field(default_factory=dict)
+    # For each step of a fixed plan: its tries, and the ways back that it has used.
+    step_counts: dict[str, tuple[int, int]] = field(default_factory=dict)
     evidence: list[Held] = field(default_factory=list)
     live_evidence: dict[str, Held] = field(default_factory=dict)
     redacted: set[str] = field(default_factory=set)
@@ -93,6 +119,7 @@ class Fold:
                 self.plan_version, self.cursor, self.plan_is_left = data["version"], 0, False
             case "step.changed":
                 self.step_states[data["key"]] = data["state"]
+                self.step_counts[data["key"]] = data["tries"], data["returns"]
                 self.cursor = sum(state == "passed" for state in self.step_states.values())
             case "step.finished":
                 self.cursor = data["position"] + 1
@@ -133,6 +160,8 @@ class Past:
         live, fold = self._live, self.fold
         same = "status status_reason stop_code digest task_complete artifact_version rounds replans"
         run = Run(id=live.id, project=live.project, policy=live.policy, outside=live.outside)
+        for name in _NEVER_CHANGE:
+            setattr(run, name, getattr(live, name))
         for name in same.split():
             setattr(run, name, getattr(fold, name))
         run.goal, run.plan, run.conclusion = self._goals[-1], self._plan(), self._conclusion()
@@ -147,7 +176,16 @@ class Past:
     def _plan(self) -> Plan | None:
         if plan := self._live.plans.filter(version=self.fold.plan_version).first():
             plan.cursor = self.fold.cursor
+        if plan and self._live.has_fixed_plan:
+            self._set_back_steps(plan)
         return plan
+
+    def _set_back_steps(self, plan: Plan) -> None:
+        prefetch_related_objects([plan], "steps__agent")
+        for step in plan.steps.all():
+            step.state = self.fold.step_states.get(step.key, Step.State.PENDING)
+            step.tries, step.returns = self.fold.step_counts.get(step.key, (0, 0))
+            step.summary = step.told = ""  # No event keeps these.
 
     def _conclusion(self) -> Conclusion | None:
         return self._live.conclusions.filter(revision=self.fold.conclusion_revision).first()

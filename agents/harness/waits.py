@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.harness import failures
 from agents.harness.change import Change
 from agents.models import Action, Outcome, Run, Status
-from agents.tools import approve_step
+from agents.tools import approve_step, request_grant
 
 RETRY_SECONDS = (1, 3, 9)
 LONGEST_RETRY_SECONDS = 300
@@ -31,6 +31,8 @@ def wait_for(change: Change, action: Action) -> None:
     run = change.run
     if action.awaits_approval and action.tool == approve_step.TOOL.name:
         change.move(Status.NEEDS_APPROVAL, f"The step “{action.arguments['step']}” needs an approval.")
+    elif action.awaits_approval and action.tool == request_grant.TOOL.name:
+        change.move(Status.NEEDS_APPROVAL, f"The agent asks for a grant. {action.ruling_reason}")
     elif action.awaits_approval:
         change.move(
             Status.NEEDS_APPROVAL, f"Action {action.number} calls {action.tool}. {action.ruling_reason}"

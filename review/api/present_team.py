@@ -2,24 +2,19 @@
 
 from typing import Any
 
-from agents.harness import family
 from agents.models import Grant, Run
+from review.pages.team import at_work
 
 
 def team(run: Run) -> dict[str, Any]:
     children = run.children.select_related("goal", "agent", "parent_step", "parent_action").order_by(
         "created_at"
     )
-    at_work = (
-        []
-        if run.outside or run.has_ended or (run.can_answer and not run.is_working)
-        else family.responsible(run)
-    )
     return {
         "agent": run.agent and {"name": run.agent.name, "version": run.agent.version},
         "parent": run.parent_id,
         "children": list(map(_child, children)) if run.child_count else [],
-        "responsible": [{"run": each.id, "agent": each.agent_name or None} for each in at_work],
+        "responsible": [{"run": each.id, "agent": each.agent_name or None} for each in at_work(run)],
         "grants": list(map(_grant, run.grants.select_related("action__decided_by"))) if run.agent else [],
     }
 

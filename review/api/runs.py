@@ -42,12 +42,16 @@ def list_runs(
     artifact_version: Annotated[str | None, Query(pattern=_STORABLE)] = None,
     mine: Annotated[bool, Query(description="Only those that this account started.")] = False,
     q: Annotated[str, Query(max_length=200, description="Words of the goal, or a run's id.")] = "",
+    parent: Annotated[
+        UUID | None, Query(description="List its children, which are otherwise left out.")
+    ] = None,
     cursor: UUID | None = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> RunsOut:
     """Newest first."""
     visible = access.runs_visible_to(account_of(request))
-    runs = search.matching(visible.filter(status=status) if status else visible, q)
+    listed = access.runs_listed_for(account_of(request), parent)
+    runs = search.matching(listed.filter(status=status) if status else listed, q)
     if project:
         runs = runs.filter(project=access.get_project(account_of(request), project))
     if reference is not None:

@@ -41,11 +41,17 @@ class GapOut(Out):
     text: str = Field(description="The criterion, the claim, or the reason of the overridden verdict.")
 
 
+class ItemParentOut(Out):
+    id: UUID
+    title: str
+
+
 class ItemOut(Out):
     id: UUID
     url: str
     project: str
     title: str
+    parent: ItemParentOut | None = Field(description="The run that it does a part of, if it is a child.")
     kind: Annotated[filters.Kind, Inline] | None = Field(
         description="Null once the run waits for no decision."
     )
@@ -140,6 +146,7 @@ def _present(request: HttpRequest, item: items.Item) -> ItemOut:
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
         "title": run.goal.title,
+        "parent": run.parent and {"id": run.parent.id, "title": run.parent.goal.title},
         "waiting_since": run.status_since,
         "overdue": item.is_overdue,
         "assignee": item.assignment and item.assignment.assignee.username,

@@ -6,10 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+
 from agents.errors import Invalid
+from agents.tools import approve_step, delegate, request_grant
 from agents.wording import shortened
 
 _TELLING = ("command", "url", "path", "query", "question", "name", "handle")
+# These are tool calls only to the loop. Each has a name for people, and the arguments that tell it apart.
+_IN_WORDS = {
+    delegate.TOOL.name: (_("Delegation"), ("agent", "title")),
+    request_grant.TOOL.name: (_("Request for a grant"), ("tool",)),
+    approve_step.TOOL.name: (_("Approval of a step"), ("step",)),
+}
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,14 @@ def _is_hidden(character: str) -> bool:
     return character not in "\n\t" and unicodedata.category(character) in ("Cc", "Cf", "Zl", "Zp")
 
 
-def gist(arguments: Mapping[str, Any]) -> str:
-    named = [str(arguments[name]) for name in _TELLING if arguments.get(name) not in (None, ".")]
-    return visible(shortened(" ".join(named) or ", ".join(map(_as_text, arguments.values())), 100))
+def action_name(tool: str) -> str:
+    return str(_IN_WORDS[tool][0]) if tool in _IN_WORDS else tool
+
+
+def gist(arguments: Mapping[str, Any], tool: str = "") -> str:
+    telling, between = (_IN_WORDS[tool][1], ": ") if tool in _IN_WORDS else (_TELLING, " ")
+    named = [str(arguments[name]) for name in telling if arguments.get(name) not in (None, ".")]
+    return visible(shortened(between.join(named) or ", ".join(map(_as_text, arguments.values())), 100))
 
 
 def edited(arguments: Mapping[str, Any], edits: Mapping[str, str]) -> dict[str, Any]:

@@ -97,4 +97,12 @@ def status_reason(run: Run) -> str:
 def status_look(run: Run) -> Look:
     if run.status == Status.NEEDS_RESUBMISSION and not run.can_answer:
         return Look("plain", "○", _("Needs a submission"))
+    if run.status == Status.COMPLETED and run.stop_code:
+        return Look("bad", "✕", _("Gave up"))
+    if run.status == Status.COMPLETED and run.parent_id:
+        return Look("bad", "✕", _("Fell short")) if _fell_short(run) else Look("good", "✓", _("Handed back"))
     return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))
+
+
+def _fell_short(child: Run) -> bool:
+    return any(each.lacks_evidence or each.state == State.UNVERIFIABLE for each in child.standings.all())

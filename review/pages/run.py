@@ -35,7 +35,9 @@ from review.pages.deciding import Deciding
 from review.pages.diff import Diff
 from review.pages.evidence.listing import Listing
 from review.pages.gaps import Gaps
+from review.pages.graph import Drawing
 from review.pages.revisions import RevisionPanel
+from review.pages.team import Team
 from review.pages.turn import TurnPanel
 from review.pages.work import Work
 
@@ -164,6 +166,17 @@ class RunPage:
     @cached_property
     def work(self) -> Work:
         return Work(self.run)
+
+    @cached_property
+    def team(self) -> Team:
+        return Team(self.run)
+
+    def drawing(self) -> Drawing:
+        return Drawing.of_run(self.run)
+
+    def leads_with_plan(self) -> bool:
+        """Until there is a conclusion to read, a fixed plan is what there is to see."""
+        return self.run.has_fixed_plan and not self.run.can_answer
 
     def diff(self) -> Diff | None:
         return Diff(self.run) if self.run.has_workspace else None

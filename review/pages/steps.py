@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from agents.contract import FixedPlanIn
-from agents.harness import family
 from agents.models import REVIEWERS_TURN, Run, Status, Step
+from review.pages import team
 from review.pages.looks import Look
 
-KINDS: dict[str, object] = {
+KINDS: dict[str, StrOrPromise] = {
     Step.Kind.AGENT: _("Agent"),
     Step.Kind.CHECK: _("Check by code"),
     Step.Kind.APPROVAL: _("A person approves"),
@@ -98,12 +99,12 @@ def step_look(step: Step, run: Run) -> Look:
 
 def _waiting_below(run: Run) -> dict[int | None, Run]:
     """By step: its child, or one that it delegated to, if that waits for a person."""
-    return {
-        child.parent_step_id: each
-        for child in family.open_children(run)
-        for each in family.responsible(child)
-        if each.status in REVIEWERS_TURN
-    }
+    return {_step_above(each, run): each for each in reversed(team.waiting_below(run))}
+
+
+def _step_above(below: Run, run: Run) -> int | None:
+    assert below.parent is not None
+    return below.parent_step_id if below.parent_id == run.id else _step_above(below.parent, run)
 
 
 def _tries(run: Run) -> dict[int | None, list[str]]:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from agents.harness import budgets, transitions, waits
 from agents.models import Action, Message, Plan, Reflection, Run, Step
+from agents.tools import approve_step, request_grant
 
 ACTIONS_SHOWN = 300
 
@@ -55,15 +56,18 @@ class Work:
     def waiting(self) -> Action | None:
         return waits.for_a_person(self._run)
 
+    def shows_arguments(self) -> bool:
+        """A request for a grant and an approval step are put in words instead."""
+        in_words = (request_grant.TOOL.name, approve_step.TOOL.name)
+        return self.waiting is not None and self.waiting.tool not in in_words
+
     @cached_property
     def plans(self) -> list[PlanRows]:
         plans = list(self._run.plans.prefetch_related("steps").order_by("version"))
-        found = {
-            plan.id: PlanRows(plan, [self._row(plan, s) for s in plan.steps.all()], []) for plan in plans
-        }
+        found = {plan.id: PlanRows(plan, self._rows(plan), []) for plan in plans}
         rows = {row.step.id: row for each in found.values() for row in each.rows}
         last: StepRow | None = None
-        for entry in self._entries():
+        for entry in self._entries() if plans else ():
             last = rows.get(entry.step_id or 0) or last
             plan = next((p for p in reversed(plans) if p.created_at <= entry.created_at), plans[0])
             is_in_plan = last is not None and last.step.plan_id == plan.id
@@ -71,6 +75,10 @@ class Work:
                 (type(entry).__name__.lower(), entry)
             )
         return list(found.values())
+
+    def _rows(self, plan: Plan) -> list[StepRow]:
+        """A fixed plan's steps are drawn, not listed."""
+        return [] if self._run.has_fixed_plan else [self._row(plan, step) for step in plan.steps.all()]
 
     def _row(self, plan: Plan, step: Step) -> StepRow:
         if step.position < plan.cursor:

@@ -22,6 +22,7 @@ register.filter("action_look", looks.action_look)
 register.filter("status_reason", looks.status_reason)
 register.filter("argument_rows", arguments.rows)
 register.filter("page_for", page_for)
+register.filter("action_name", arguments.action_name)
 register.filter("gist", arguments.gist)
 register.filter("visible", arguments.visible)
 

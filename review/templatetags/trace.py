@@ -22,5 +22,5 @@ def spent(call: ModelCall) -> Spent:
 
 
 @register.filter
-def status_look(status: str) -> looks.Look:
-    return looks.status_look(Run(status=status))
+def status_look(status: str, stop_code: str = "") -> looks.Look:
+    return looks.status_look(Run(status=status, stop_code=stop_code))

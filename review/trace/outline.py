@@ -24,6 +24,10 @@ _PRODUCES = {
 _KINDS = {
     "plan.written": "plans",
     "step.finished": "plans",
+    "step.changed": "plans",
+    "action.delegated": "team",
+    "child.returned": "team",
+    "grant.given": "team",
     "assumption.broken": "plans",
     "action.intended": "actions",
     "reflection.made": "reflections",
@@ -35,6 +39,8 @@ _KINDS = {
     "action.retried": "stops",
     CALLED: "calls",
 }
+# What comes of the action that is open, if one is, though it does not bear that action's number.
+_OF_AN_ACTION = ("child.returned", "grant.given")
 _ON_AN_ACTION = (Status.NEEDS_APPROVAL, Status.NEEDS_INPUT, Status.WAITING)
 
 
@@ -114,6 +120,25 @@ def _overtaken(run: Run, entries: Sequence[Entry]) -> list[Entry]:
     ]
 
 
+class _FixedSteps:
+    """A fixed plan has no current step, so a change belongs to the first step that it moves."""
+
+    def __init__(self, run: Run, steps: list[Step]) -> None:
+        by_key = {step.key: step for step in steps}
+        moves = run.events.filter(type="step.changed").values_list("seq", "data")
+        self._moves = {seq: (by_key[data["key"]], data["state"]) for seq, data in moves}
+        self._last: Step | None = None
+
+    def of(self, change: Sequence[Mark], is_check: bool) -> Step | None:
+        moved = (self._moves[mark.seq][0] for mark in change if mark.seq in self._moves)
+        self._last = next(moved, None if is_check else self._last)
+        return self._last
+
+    def begun_at(self, mark: Mark) -> Step | None:
+        step, state = self._moves.get(mark.seq, (None, ""))
+        return step if state == Step.State.WORKING else None
+
+
 class _Place:
     """Where the run has got to. A round is the work on one revision of the conclusion, and its judging."""
 
@@ -121,6 +146,7 @@ class _Place:
         steps = Step.objects.filter(plan__run=run).select_related("plan")
         self._steps = {(step.plan.version, step.position): step for step in steps}
         self._stage: str = Status.QUEUED
+        self._fixed = _FixedSteps(run, list(steps)) if run.has_fixed_plan else None
         self._round, self._plan, self._cursor, self._has_concluded = 1, 0, 0, False
 
     def enter(self, change: Sequence[Mark]) -> Section:
@@ -129,9 +155,17 @@ class _Place:
             self._round, self._has_concluded = self._round + 1, False
         is_check = any(mark.type == "action.intended" and mark.actor == HARNESS for mark in change)
         section = self._section(concludes and change[0].seq > 1, is_check)
+        if self._fixed and section.stage in ("step", "checks"):
+            step = self._fixed.of(change, is_check)
+            section = Section(self._round, "step" if step else "checks", step)
         for mark in change:
             self._pass(mark)
         return section
+
+    def of(self, mark: Mark, section: Section) -> Section:
+        """One change may begin several of a fixed plan's steps."""
+        begun = self._fixed.begun_at(mark) if self._fixed else None
+        return Section(section.round, "step", begun) if begun else section
 
     def _section(self, concludes: bool, is_check: bool) -> Section:
         if concludes or self._stage == Status.DRAFTING:
@@ -163,7 +197,7 @@ class _Outline:
     def add(self, change: Sequence[Mark]) -> None:
         section = self._place.enter(change)
         own = [mark for mark in change if mark.type not in (CALLED, *_LEADING, *_TRAILING)]
-        decisions = [(mark, self._entry_for(mark, section)) for mark in own]
+        decisions = [(mark, self._entry_for(mark, self._place.of(mark, section))) for mark in own]
         decisions = decisions or [self._for_want_of_a_decision(change, section)]
         for mark in change:
             _home(mark, decisions).take(mark)
@@ -174,6 +208,8 @@ class _Outline:
         if mark.type == "action.intended":
             self._open_actions[mark.number] = entry = self._new(mark, section)
             entry.action = mark.number
+        if mark.type in _OF_AN_ACTION and self._open_actions:
+            return next(iter(self._open_actions.values()))
         if not (mark.type.startswith("action.") and mark.number in self._open_actions):
             return self._new(mark, section)
         finishes = mark.type == "action.finished"

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from agents.harness.history import describe
 from agents.harness.past import Past
 from agents.models import Criterion, State, Step
-from review.pages import conclusion, looks
+from review.pages import conclusion, looks, steps
+from review.pages.graph import Drawing
 from review.pages.looks import Look
 from review.pages.run import Fact
 
@@ -48,6 +49,10 @@ class PastPage(Past):
         for step in self.run.plan.steps.all() if self.run.plan else ():
             is_now = step.position == self.fold.cursor
             yield step, "done" if step.done else "dropped" if is_left else "now" if is_now else "next"
+
+    def drawing(self) -> Drawing:
+        assert self.run.plan is not None
+        return Drawing(steps.of_run(self.run, list(self.run.plan.steps.all()), is_live=False))
 
     def conclusion_html(self) -> SafeString:
         """Without its claims' labels, which later verdicts rewrite."""

@@ -14,6 +14,7 @@ from agents.harness import spent
 from agents.harness.history import describe
 from agents.harness.spent import Spent
 from agents.models import Event, ModelCall, Run
+from review.pages import team
 from review.trace import outline, words
 from review.trace.outline import Entry, Section
 from review.trace.words import Who
@@ -28,6 +29,7 @@ KINDS = {
     "plans": _("Plans"),
     "actions": _("Actions"),
     "policy": _("Asked about or denied"),
+    "team": _("Children and grants"),
     "reflections": _("Reflections"),
     "conclusions": _("Routes and conclusions"),
     "verdicts": _("Verdicts"),
@@ -151,6 +153,10 @@ class Timeline:
     def total(self) -> Spent:
         return sum((used for _role, _model, used in self.roles), Spent())
 
+    def with_children(self) -> Spent:
+        return team.spent_with_children(self._run)
+
     def times(self) -> list[tuple[str, timedelta]]:
         times = spent.time_by_party(self._run, timezone.now())
-        return [(str(label), times[party]) for party, label in _WAITS.items() if party in times]
+        waits = _WAITS | ({"job": _("Waiting for a child run or a job")} if self._run.child_count else {})
+        return [(str(label), times[party]) for party, label in waits.items() if party in times]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from agents.models import Run
@@ -43,6 +44,9 @@ def load(run_ids: Iterable[UUID]) -> list[Item]:
     ids = list(run_ids)
     parts = Run.objects.select_related("project", "goal", "verdict__machine").prefetch_related("policy")
     runs = parts.in_bulk(ids)
+    prefetch_related_objects(
+        [run for run in runs.values() if run.parent_id], "parent__goal", "agent", "standings"
+    )
     worst = gaps.worst_of(list(runs.values()))
     assignments = queue.assignments_in_force().filter(run__in=ids).select_related("assignee", "assigned_by")
     assigned = {assignment.run_id: assignment for assignment in assignments}

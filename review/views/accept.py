@@ -44,10 +44,11 @@ class Tap:
 @login_required
 @never_cache
 def owners_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    if request.method != "POST":
-        return _show(request, run_id)
     me, tap = account(request), Tap.of(request.POST)
     run = access.get_run(me, run_id)
+    if request.method != "POST":
+        # Nobody accepts a child, and its page leads to the run that they do.
+        return redirect(run) if run.parent_id else _show(request, run_id)
     try:
         decided = _press(run, tap, me)
         if tap.decision in (Acceptance.Choice.HOLD, Acceptance.Choice.SEND_BACK):

@@ -29,6 +29,7 @@ Row = tuple[items.Item, list[str]]
 class RunFilters(Input):
     project: str | None = None
     status: Status | None = None
+    parent: UUID | None = None
     q: search.Words = ""
 
 
@@ -56,12 +57,20 @@ def your_turn(request: HttpRequest) -> HttpResponse:
 @login_required
 def runs(request: HttpRequest) -> HttpResponse:
     me, chosen = account(request), _chosen(request, RunFilters)
-    found = search.matching(access.runs_visible_to(me), chosen.q).order_by("-created_at", "-id")
+    found = search.matching(access.runs_listed_for(me, chosen.parent), chosen.q).order_by(
+        "-created_at", "-id"
+    )
     if chosen.project:
         found = found.filter(project=access.get_project(me, chosen.project))
     if chosen.status:
         found = found.filter(status=chosen.status)
-    return render(request, "runs.html", _listing(request, found, chosen) | {"statuses": Status.choices})
+    parent = access.get_run(me, chosen.parent) if chosen.parent else None
+    statuses = [
+        each for each in Status.choices if parent or each[0] != Status.COMPLETED
+    ]  # Only children are.
+    return render(
+        request, "runs.html", _listing(request, found, chosen) | {"statuses": statuses, "parent": parent}
+    )
 
 
 def _chosen(request: HttpRequest, kind: type[T]) -> T:
@@ -83,7 +92,7 @@ def _listing(
 
 
 def _with_others(me: Account, besides: list[UUID]) -> list[Row]:
-    unfinished = access.runs_visible_to(me).filter(status__in=[s for s in Status.values if s not in ENDED])
+    unfinished = access.runs_listed_for(me).filter(status__in=[s for s in Status.values if s not in ENDED])
     others = unfinished.exclude(id__in=besides).order_by("-status_since")
     return _rows(list(others.values_list("id", flat=True)[:OTHERS_SHOWN]))
 

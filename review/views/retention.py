@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
@@ -27,7 +27,7 @@ def retention_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "form": form,
-        "ended": project.runs.filter(status__in=ENDED).count(),
+        "ended": project.runs.filter(parent=None, status__in=ENDED).count(),
         "due": retention.would_delete(project, project.retention_days, actor=me),
         "deleted": project.deleted_runs.count(),
     }
@@ -45,6 +45,8 @@ def retention_page(request: HttpRequest, slug: str) -> HttpResponse:
 def delete_run(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run, form = access.get_run(account(request), run_id), DeletionForm(posted(request))
     access.require_admin(account(request), run.project)
+    if run.parent_id and request.method != "POST":
+        return redirect(run)  # It goes only with its parent, so there is nothing to offer.
 
     def save() -> str:
         retention.delete_run(run, form.cleaned()["reason"], actor=account(request))

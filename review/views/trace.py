@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from review import access
+from review.pages.graph import Drawing
 from review.reading import consistent_read
 from review.trace import chain, conversation
 from review.trace.past import PastPage
@@ -66,4 +67,6 @@ def plans(request: HttpRequest, run_id: UUID) -> HttpResponse:
         after = number_in(request.GET.dict(), "to", len(versions))
         before = number_in(request.GET.dict(), "from", max(after - 1, 1))
         comparison = Comparison(versions, before, after) if versions else None
-        return render(request, "trace/plans.html", {"run": run, "plans": versions, "comparison": comparison})
+        drawing = Drawing.of_run(run) if run.has_fixed_plan else None
+        context = {"run": run, "plans": versions, "comparison": comparison, "drawing": drawing}
+        return render(request, "trace/plans.html", context)

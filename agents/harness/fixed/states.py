@@ -13,7 +13,7 @@ def enter(change: Change, step: Step, state: Step.State, reason: str = "") -> No
     assert plan is not None
     plan.cursor = plan.steps.filter(state=State.PASSED).count()
     plan.save()
-    named = {name: getattr(step, name) for name in ("key", "title", "state", "tries")}
+    named = {name: getattr(step, name) for name in ("key", "title", "state", "tries", "returns")}
     change.record("step.changed", actor=HARNESS, reason=reason, **named)
 
 
