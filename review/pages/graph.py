@@ -12,13 +12,13 @@ from review.pages.layers import Edge, Link, Node, lay_out
 from review.pages.steps import Card
 
 # In pixels, which static/css/graph.css must agree with.
-NARROWEST_BOX, WIDEST_BOX = 146, 250
+NARROWEST_BOX, WIDEST_BOX = 138, 250
 LINE, STATE_LINE, PADDING = 18, 22, 16
-BETWEEN_LAYERS, MARGIN, ARROW, LOOP = 36, 4, 7, 22
+BETWEEN_LAYERS, MARGIN, ARROW, LOOP = 44, 4, 7, 18
 LETTERS_A_LINE, MOST_TITLE_LINES = 14, 3
 # How far to the right of a box's middle a way back leaves it and reaches it, in widths of a box.
 ASIDE = 0.3
-LOOP_WIDTH = 0.18
+LOOP_WIDTH = 0.12
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class Drawing:
         layers: list[list[Card]] = [[] for _ in range(max(box.layer for box in self._layout.boxes) + 1)]
         for node in self._layout.boxes:
             layers[node.layer].append(cards[node.box])
-        self._title_lines = [max(_lines(card.title, len(layer)) for card in layer) for layer in layers]
+        abreast = max(map(len, layers))
+        self._title_lines = [max(_lines(card.title, abreast) for card in layer) for layer in layers]
         self._heights = [_height(*each) for each in zip(layers, self._title_lines, strict=True)]
         first = MARGIN + LOOP * any(card.back_to is not None for card in layers[0])
         self._tops = list(accumulate((height + BETWEEN_LAYERS for height in self._heights), initial=first))
@@ -108,7 +109,7 @@ class Drawing:
         return WayBack(card, " ".join(map(self._stroke, links)), head, label, is_loop=False)
 
     def _loop(self, card: Card, node: Node) -> WayBack:
-        top, start, end = self._tops[node.layer], self._x(node, ASIDE - LOOP_WIDTH), self._x(node, ASIDE)
+        top, start, end = self._tops[node.layer], self._x(node, -ASIDE - LOOP_WIDTH), self._x(node, -ASIDE)
         crest = top - LOOP - ARROW
         path = f"M{end} {top} C{end} {crest} {start} {crest} {start} {top - ARROW}"
         return WayBack(card, path, Spot(start, top), Spot(end, top), is_loop=True)
@@ -138,7 +139,7 @@ def _edges(cards: list[Card]) -> Iterator[Edge]:
 
 
 def _lines(title: str, abreast: int) -> int:
-    """A guess, with boxes that stand abreast taken to be narrow. The list has any title that is cut short."""
+    """A guess, with every box taken to be narrow if any stand abreast. The list has whole titles."""
     letters = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in title)
     return min(1 + (letters - 1) // (LETTERS_A_LINE * (2 if abreast == 1 else 1)), MOST_TITLE_LINES)
 

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 GAP = 0.08
 LANE = 0.04
+# A lane gives way to a box, or a long chain would drift aside.
+LANE_WEIGHT = 1e-6
 SWEEPS = 4
 
 
@@ -132,11 +134,15 @@ def _centres(rows: Rows, links: list[Link], width: float) -> dict[Node, float]:
 def _spread(row: list[Node], wanted: list[float], width: float) -> Iterator[tuple[Node, float]]:
     """Each as near as can be to where it is wanted: nodes that would overlap move as one, and stay inside."""
     packed = list(accumulate((GAP + (a.width + b.width) / 2 for a, b in pairwise(row)), initial=0.0))
-    groups: list[list[float]] = []
-    for x, offset in zip(wanted, packed, strict=True):
-        groups.append([x - offset])
-        while len(groups) > 1 and fmean(groups[-2]) > fmean(groups[-1]):
+    groups: list[list[tuple[float, float]]] = []
+    for node, x, offset in zip(row, wanted, packed, strict=True):
+        groups.append([(x - offset, LANE_WEIGHT if node.is_lane else 1)])
+        while len(groups) > 1 and _mean(groups[-2]) > _mean(groups[-1]):
             groups[-2:] = [groups[-2] + groups[-1]]
     least, most = row[0].width / 2, width - packed[-1] - row[-1].width / 2
-    shifts = [min(max(fmean(group), least), most) for group in groups for _ in group]
+    shifts = [shift for group in groups for shift in [min(max(_mean(group), least), most)] * len(group)]
     return ((node, shift + offset) for node, shift, offset in zip(row, shifts, packed, strict=True))
+
+
+def _mean(weighted: list[tuple[float, float]]) -> float:
+    return sum(value * weight for value, weight in weighted) / sum(weight for _, weight in weighted)

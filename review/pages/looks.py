@@ -100,9 +100,12 @@ def status_look(run: Run) -> Look:
     if run.status == Status.COMPLETED and run.stop_code:
         return Look("bad", "✕", _("Gave up"))
     if run.status == Status.COMPLETED and run.parent_id:
-        return Look("bad", "✕", _("Fell short")) if _fell_short(run) else Look("good", "✓", _("Handed back"))
+        return _handed_back(list(run.standings.all()))
     return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))
 
 
-def _fell_short(child: Run) -> bool:
-    return any(each.lacks_evidence or each.state == State.UNVERIFIABLE for each in child.standings.all())
+def _handed_back(standings: list[Standing]) -> Look:
+    if any(each.lacks_evidence or each.state == State.UNVERIFIABLE for each in standings):
+        return Look("bad", "✕", _("Fell short"))
+    is_met = all(each.state == State.MET for each in standings)
+    return Look("good", "✓", _("Handed back")) if is_met else Look("plain", "↩", _("Handed back"))

@@ -8,7 +8,7 @@ from functools import cached_property
 from agents.harness import family
 from agents.harness.fixed.graph import Graph
 from agents.harness.spent import Spent
-from agents.models import REVIEWERS_TURN, Evidence, Grant, Run, Step
+from agents.models import REVIEWERS_TURN, Evidence, Grant, Run, Status, Step
 from review.pages import looks
 
 EVIDENCE_SHOWN = 8
@@ -56,7 +56,10 @@ class Part:
         return max(len(self.evidence) - EVIDENCE_SHOWN, 0)
 
     def has_failed(self) -> bool:
-        return self.run.has_ended and looks.status_look(self.run).tone != "good"
+        return self.run.status == Status.CANCELLED or looks.status_look(self.run).tone == "bad"
+
+    def changed_files(self) -> bool:
+        return self.run.has_workspace and self.run.artifact_version != self.run.workspace.base
 
     def words(self) -> str:
         return own_words(self.run)
@@ -94,7 +97,9 @@ class Team:
 
     @cached_property
     def _parts(self) -> list[Part]:
-        parts = self._run.children.select_related("goal", "agent", "conclusion", "parent_action", "plan")
+        parts = self._run.children.select_related(
+            "goal", "agent", "conclusion", "parent_action", "plan", "workspace"
+        )
         children = list(parts.prefetch_related("standings__criterion", "plan__steps").order_by("created_at"))
         last = {child.parent_step_id: child for child in children}
         brought = self._brought()

@@ -106,3 +106,6 @@ def test_a_plan_is_followed_through_a_question_a_grant_and_an_approval(
     page.goto(large["url"])
     expect(page.locator("[data-plan-step]")).to_have_count(50)
     look("team-large")
+    page.set_viewport_size({"width": 360, "height": 1400})
+    page.reload()
+    expect(box("first")).to_be_in_viewport()

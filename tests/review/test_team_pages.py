@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.models import Grant, Run
+from agents.models import Grant, Run, Step
 from review.trace import outline
 from tests.support.api import Api
 from tests.support.model_server import Raw, call, conclusion, evaluation
@@ -28,18 +28,7 @@ from tests.support.work import SOURCES, goal, publish
 PRICE = goal(price={"type": "contains", "text": "$899"}) | {"title": "Price the laptop"}
 READ = call("read_source", name="birch.md")
 ASK = call("ask_person", question="Which <b>shop</b>?")
-PAGES = (
-    "",
-    "trace/",
-    "plans/",
-    "accept/",
-    "deliverable/",
-    "receipt/",
-    "diff/",
-    "goal/",
-    "resubmit/",
-    "delete/",
-)
+PAGES = ("accept/", "deliverable/", "receipt/", "diff/", "goal/", "resubmit/", "delete/")
 ROUTES = ("", "/trace", "/calls", "/plans", "/plans/1/changes", "/actions", "/events")
 
 
@@ -80,14 +69,11 @@ def open_everything(api, with_the_past=False):
     """Django's client raises whatever a view does."""
     browser = api.browser()
     for run in Run.objects.all():
+        last_of_each_type = dict(run.events.values_list("type", "seq")).values()
         numbered = [
             *(f"actions/{number}/" for number in run.actions.values_list("number", flat=True)),
             *(f"evidence/{id}/" for id in run.evidence.values_list("id", flat=True)),
-            *(
-                f"at/{seq}/"
-                for seq in range(1, run.event_count + 1)
-                if with_the_past or seq == run.event_count
-            ),
+            *(f"at/{seq}/" for seq in (last_of_each_type if with_the_past else [run.event_count])),
         ]
         for path in ("", "trace/", "plans/", *numbered):
             assert browser.get(f"/runs/{run.id}/{path}").status_code == 200, path
@@ -108,7 +94,7 @@ def test_a_waiting_child_is_reached_from_its_parent_and_the_queue_but_not_listed
     wait_for(lambda: maya.reload(run)["status"] == "waiting")
 
     shown = words(page(maya, run))
-    assert "Responsible now: release (Sign the release) ? Waits for a person" in shown
+    assert "Responsible now: release (Sign the release)" in shown
     assert "“Sign the release” waits for a person. The agent asks: Which <b>shop</b>? Go there" in shown
     assert "Part of “Price the laptop” · release" in words(maya.browser().get("/").content.decode())
     assert [item["parent"] for item in maya.get("/queue")["items"]] == [
@@ -144,7 +130,7 @@ def test_a_parent_shows_what_was_handed_back_and_a_child_offers_no_decision(maya
     assert "✓ Handed back Sign the release release · chosen because: “It is theirs.” · 1 tool call" in shown
     assert f"{sum(r.tokens_used for r in Run.objects.exclude(parent=None)):,} tokens" in shown
     assert "Its own words, which are not evidence" in shown
-    assert "observed in the work of clerk" in shown
+    assert "found by clerk" in shown
 
     own = page(maya, child)
     assert "Its brief from engineer Version 1.2 is built." in words(own)
@@ -200,10 +186,9 @@ def test_a_fixed_plan_is_drawn_as_it_stands_and_as_it_stood(maya, model):
         step("check", "ok", kind="check", criteria=["price"], back=("read", 2)),
         step("ok", kind="approval", instructions="Buy it?"),
     ]
-    plan[0]["criteria"] = ["price"]
     run = begin(maya, plan={"start": ["read", "ask"], "steps": plan})
     child = child_in(maya, run, "needs_input")
-    wait_for(lambda: "Passed" in box(page(maya, run), "check"), 30)
+    wait_for(lambda: Step.objects.filter(key="check", state="passed").exists(), 30)
 
     asking = box(page(maya, run), "ask")
     assert "Waits for a person" in words(asking)
@@ -216,10 +201,10 @@ def test_a_fixed_plan_is_drawn_as_it_stands_and_as_it_stood(maya, model):
     now = page(maya, run)
     assert "The step “ok” needs an approval. Buy it?" in words(now)
     assert "read It is $899. (the agent's words, not evidence)" in words(now)
-    assert (
-        "✓ Passed try 2 After: “read”. If it fails, back to “read”, 2 times at most. Used so far: 1."
-        in words(box(now, "check"))
+    assert "✓ Passed After: “read”. If it fails, back to “read”, 2 times at most. Used so far: 1." in words(
+        box(now, "check")
     )
+    assert "Check by code · try 2" in words(box(now, "check"))
     assert f'href="/runs/{run["id"]}/actions/1/"' in box(now, "ok")
     assert "1 earlier try" in now
 

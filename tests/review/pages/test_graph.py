@@ -63,3 +63,10 @@ def test_the_drawing_says_in_words_what_its_lines_show_and_titles_stay_text():
     assert "If it fails, back to “&lt;b&gt;Fix&lt;/b&gt;”, 2 times at most." in drawn
     assert "Agent · engineer" in drawn
     assert not any(unwanted in drawn for unwanted in ("<b>Fix", "style=", "Used so far"))
+
+
+def test_a_chain_stays_straight_whatever_ways_back_pass_beside_it():
+    onward = [Edge(at, at + 1) for at in range(20)]
+    layout = lay_out(21, (*onward, *(Edge(at, at + 3, is_back=True) for at in range(18))))
+    centres = [layout.centres[box] for box in layout.boxes]
+    assert max(centres) - min(centres) < 0.01
