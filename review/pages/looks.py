@@ -97,4 +97,15 @@ def status_reason(run: Run) -> str:
 def status_look(run: Run) -> Look:
     if run.status == Status.NEEDS_RESUBMISSION and not run.can_answer:
         return Look("plain", "○", _("Needs a submission"))
+    if run.status == Status.COMPLETED and run.stop_code:
+        return Look("bad", "✕", _("Gave up"))
+    if run.status == Status.COMPLETED and run.parent_id:
+        return _handed_back(list(run.standings.all()))
     return Look(*_STATUSES.get(run.status, ("plain", "○")), said(run.get_status_display()))
+
+
+def _handed_back(standings: list[Standing]) -> Look:
+    if any(each.lacks_evidence or each.state == State.UNVERIFIABLE for each in standings):
+        return Look("bad", "✕", _("Fell short"))
+    is_met = all(each.state == State.MET for each in standings)
+    return Look("good", "✓", _("Handed back")) if is_met else Look("plain", "↩", _("Handed back"))
