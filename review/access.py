@@ -143,6 +143,24 @@ def require_redactor(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_teacher(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "write or approve a lesson", (Role.REVIEWER,)):
+        raise refusal
+
+
+def may_teach(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "write or approve a lesson", (Role.REVIEWER,)) is None
+
+
+def require_lesson_keeper(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "retire a lesson", (Role.REVIEWER, Role.ADMIN)):
+        raise refusal
+
+
+def may_keep_lessons(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "retire a lesson", (Role.REVIEWER, Role.ADMIN)) is None
+
+
 def require_log_reader(account: Account, project: Project) -> None:
     if refusal := _lacks_role(account, project, "read the audit log", (Role.ADMIN, Role.AUDITOR)):
         raise refusal

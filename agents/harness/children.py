@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.contract import GoalIn
-from agents.harness import checks, criteria, evidence, family, workspaces
+from agents.harness import checks, criteria, evidence, family, lessons, workspaces
 from agents.harness.change import HARNESS, Change
 from agents.harness.goals import goal_hash, store_goal
 from agents.models import ENDED, Action, AgentVersion, Evidence, Outcome, Run, State, Status, Step, Workspace
@@ -29,6 +29,7 @@ def begin(
     )
     if agent:
         change.record("agent.assigned", name=agent.name, version=agent.version)
+    lessons.recall(change)
     if above.has_workspace:
         workspaces.open_at_base(change, Workspace(base=above.artifact_version, kept_with=above.top_id))
     criteria.refresh(change)

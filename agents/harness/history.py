@@ -34,6 +34,8 @@ _SENTENCES = {
     "agent.assigned": "The agent {name} is responsible, as defined in its version {version}.",
     "action.delegated": "Action {number} delegated “{title}” to {agent}. {reason}",
     "grant.given": "{by} granted {tool} to {agent} for {minutes} min. Not delegated: {why_not_delegate}",
+    "skill.loaded": "Action {number} loaded {file} of the skill {name}, version {sha256:.7}.",
+    "lesson.proposed": "The agent {agent} proposed a lesson. {reason}",
     "comment.added": "{actor} commented.",
     "criterion.changed": "Criterion {key} is now {state}.",
     "turn.retried": "Trying again. {message}",
@@ -100,6 +102,11 @@ def _about_work(type: str, actor: str, data: dict[str, Any]) -> str:
         case "child.returned":
             brought = counted(len(data["evidence"]), "piece of evidence", "pieces of evidence")
             return f"“{data['title']}” handed back {brought}."
+        case "lessons.given":
+            given = counted(len(data["lesson_ids"]), "lesson")
+            if data["left_out"]:
+                return f"The agent was given {given}, and {data['left_out']} more did not fit."
+            return f"The agent was given {given}."
         case "reflection.made":
             course = f"{actor} chose to {Reflection.Course(data['course']).label.lower()}."
             return f"{Signal(data['signal']).label}: {data['detail']} {course} {data['advice']}".strip()

@@ -12,6 +12,7 @@ from agents.harness import (
     awaiting,
     criteria,
     guards,
+    lessons,
     repeats,
     uploads,
     workspaces,
@@ -112,6 +113,7 @@ def _start(
     else:
         if run.agent:
             change.record("agent.assigned", actor=HARNESS, name=run.agent.name, version=run.agent.version)
+        lessons.recall(change)
         if request.plan:
             drawing.store(change, request.plan)
         for name, text in sources.items():

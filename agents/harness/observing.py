@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agents.harness import actions, commands, delegation, outputs, waits, workspaces
+from agents.harness import actions, commands, delegation, outputs, proposed_lessons, skills, waits, workspaces
 from agents.harness.change import Change
 from agents.models import Action, Evidence, Outcome, Provenance, Status
 from agents.tools import (
@@ -15,11 +15,14 @@ from agents.tools import (
     Result,
     Returned,
     delegate,
+    load_skill,
+    propose_lesson,
     read_output,
     request_grant,
 )
 
 _CARRIED_OUT = {delegate.TOOL.name: delegation.delegate_to, request_grant.TOOL.name: delegation.grant}
+_CARRIED_OUT |= {load_skill.TOOL.name: skills.load, propose_lesson.TOOL.name: proposed_lessons.propose}
 
 
 def observe(change: Change, seen: Sequence[tuple[Action, Returned]]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agents import policy
-from agents.harness import criteria, evidence, feedback, outputs
+from agents.harness import criteria, evidence, feedback, lessons, outputs
 from agents.harness.team import permissions_of
 from agents.harness.toolbox import Toolbox
 from agents.models import Action, Evidence, Run, Standing, Status, Step
@@ -13,11 +13,13 @@ from agents.roles.snapshot import (
     ActionView,
     CriterionView,
     EvidenceView,
+    LessonsView,
     RoleView,
     Snapshot,
     StepView,
     WorkspaceView,
 )
+from agents.tools import load_skill
 from agents.wording import shortened
 
 EARLIER_ACTIONS = 20
@@ -40,6 +42,7 @@ def take(run: Run) -> Snapshot:
         guidance=feedback.guidance(run),
         role=_role(run) if run.status != Status.EVALUATING else None,
         hands_over=run.is_step,
+        lessons=lessons.in_force(run) if run.status != Status.EVALUATING else LessonsView(),
     )
     if run.status in (Status.DRAFTING, Status.EVALUATING):
         return _with_evidence(snapshot, run)
@@ -77,11 +80,19 @@ def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:
         snapshot,
         tools=tuple(offered),
         withheld=tuple(withheld),
+        skills=_skills(run) if load_skill.TOOL in offered else {},
         hosts=tuple(policy.fetchable_hosts(run.policy.policy, run.risk)),
         workspace=_workspace(run, for_planner=step is None) if run.has_workspace else None,
         actions=tuple(map(_action, taken, outputs.wholes(run, taken))),
         earlier=tuple(_action(action, "") for action in reversed(earlier)),
         abandoned_because=run.plan.abandoned_because if run.plan else "",
+    )
+
+
+def _skills(run: Run) -> dict[str, str]:
+    assert run.agent is not None
+    return dict(
+        run.project.skills.filter(name__in=run.agent.definition.skills).values_list("name", "description")
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from agents.models import AgentVersion, Run
 from agents.policy import Permissions, Ruling
 from agents.roles.snapshot import ColleagueView, RoleView
-from agents.tools import Tool, delegate, request_grant
+from agents.tools import Tool, delegate, load_skill, propose_lesson, request_grant
 from agents.wording import counted, quoted
 
 
@@ -45,6 +45,13 @@ class Team:
     @property
     def grantable(self) -> list[str]:
         return [tool.name for tool in self._lacking] if self._policy.grant_minutes else []
+
+    @property
+    def aids(self) -> list[Tool]:
+        """The tools for its skills and its memory, if it has them."""
+        if (agent := self._own.agent) is None:
+            return []
+        return [load_skill.TOOL] * bool(agent.skills) + [propose_lesson.TOOL] * (agent.memory != "none")
 
     def is_of_use(self, tool: Tool) -> bool:
         return bool(self.colleagues if tool is delegate.TOOL else self.grantable)

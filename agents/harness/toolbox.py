@@ -89,6 +89,7 @@ class Toolbox:
         """Those to offer, and those that it is not told of but may name, so that the attempt is recorded."""
         routes = _ROUTES if self._run.agent_id else ()
         extra = [*filter(self.team.is_of_use, routes), *[read_shared.TOOL] * self._run.is_step]
+        extra += self.team.aids
         offered = [*filter(self.permissions.holds, self._usable)]
         offered += [
             tool for tool in extra if self.permissions.may_offer(tool) and not self.obstacle(tool.name)

@@ -11,12 +11,14 @@ from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
 from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.guidance import Message, Reflection, Signal
+from agents.models.lessons import Lesson, LessonUse
 from agents.models.marks import ClaimMark, Comment
 from agents.models.plans import Plan, Step
 from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
+from agents.models.skills import Skill, SkillFile
 from agents.models.submissions import Judgement, SubmissionKey
 from agents.models.team import AgentVersion, Grant
 from agents.models.tools import Repository, ServerTool, ToolServer
@@ -50,6 +52,8 @@ __all__ = [
     "Goal",
     "Grant",
     "Judgement",
+    "Lesson",
+    "LessonUse",
     "Membership",
     "Message",
     "ModelAssignment",
@@ -70,6 +74,8 @@ __all__ = [
     "Run",
     "ServerTool",
     "Signal",
+    "Skill",
+    "SkillFile",
     "Source",
     "Standing",
     "State",

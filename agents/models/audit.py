@@ -35,6 +35,8 @@ class AuditEntry(models.Model):
         MODEL = "model"
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"
+        SKILL = "skill"
+        LESSON = "lesson"
         WEBHOOK = "webhook"
         AGENTS = "agents"
         RETENTION = "retention"

@@ -89,7 +89,7 @@ def _choice(tool: Tool, snapshot: Snapshot) -> Choice:
 
 def _known_values(snapshot: Snapshot) -> dict[str, Sequence[str]]:
     """By the name of the argument that takes them."""
-    known: dict[str, Sequence[str]] = {"name": snapshot.sources}
+    known: dict[str, Sequence[str]] = {"name": snapshot.sources, "skill": list(snapshot.skills)}
     if role := snapshot.role:
         known |= {"agent": [other.name for other in role.colleagues], "tool": role.grantable}
     return {name: values for name, values in known.items() if sum(map(len, values)) <= NAMES_IN_A_SCHEMA}

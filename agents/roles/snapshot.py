@@ -111,6 +111,12 @@ class RoleView:
 
 
 @dataclass(frozen=True)
+class LessonsView:
+    texts: tuple[str, ...] = ()
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
 class Snapshot:
     title: str
     description: str
@@ -122,6 +128,7 @@ class Snapshot:
     guidance: tuple[Guidance, ...] = ()
     role: RoleView | None = None  # Never for the evaluator, which must not take the agent's instructions.
     hands_over: bool = False  # Its step's summary is all that a fixed plan's later steps are told.
+    lessons: LessonsView = LessonsView()  # Never for the evaluator either.
 
     # For the writer and the evaluator.
     evidence: Mapping[str, EvidenceView] = field(default_factory=dict)  # Only the evidence that counts.
@@ -131,6 +138,7 @@ class Snapshot:
     tools: tuple[Tool, ...] = ()
     withheld: tuple[Tool, ...] = ()
     hosts: tuple[str, ...] = ()
+    skills: Mapping[str, str] = field(default_factory=dict)  # The description of each, by name.
     workspace: WorkspaceView | None = None
     actions: tuple[ActionView, ...] = ()  # The current step's.
     earlier: tuple[ActionView, ...] = ()  # The last few before those, without their output.

@@ -9,6 +9,8 @@ from agents.tools import (
     fetch,
     list_files,
     list_sources,
+    load_skill,
+    propose_lesson,
     read_file,
     read_output,
     read_shared,
@@ -30,6 +32,7 @@ TOOLS = {tool.name: tool for tool in (*SOURCE_TOOLS, *(file.TOOL for file in (*_
 
 # Only a named agent, or a fixed plan, has a use for these.
 TEAM_TOOLS = {file.TOOL.name: file.TOOL for file in (delegate, request_grant, read_shared, approve_step)}
+TEAM_TOOLS |= {file.TOOL.name: file.TOOL for file in (load_skill, propose_lesson)}
 # They reach nothing beyond the run, so an agent's list of tools need not name them.
 ALWAYS_HELD = frozenset({*TEAM_TOOLS, read_output.TOOL.name})
 

@@ -4,6 +4,8 @@ import io
 import re
 import stat
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from agents.wording import shortened
 from agents.workspace import limits
@@ -17,12 +19,18 @@ _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 
 
 def unpack(data: bytes, objects: Objects) -> dict[str, Entry]:
+    with opened(data) as wanted:
+        return {path: objects.add(path, git_mode(it.mode), content(it)) for path, it in wanted.items()}
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[dict[str, Member]]:
+    """Its files by their safe paths, none of them unpacked yet."""
     if len(data) > limits.MAX_ARCHIVE_BYTES:
         raise OverLimit(f"It is larger than {megabytes(limits.MAX_ARCHIVE_BYTES)}, the limit for an archive")
     try:
         with members_of(data) as members:
-            wanted = _without_top_folder(_wanted(members))
-            return {path: objects.add(path, git_mode(it.mode), _content(it)) for path, it in wanted.items()}
+            yield _without_top_folder(_wanted(members))
     except DAMAGE as error:
         if isinstance(error, OSError) and error.errno:  # The server's disk, not the archive.
             raise
@@ -56,7 +64,7 @@ def _path(name: str) -> str:
 
 def _is_apple_double(path: str, member: Member) -> bool:
     """macOS's tar puts one beside each file and folder, the top folder included."""
-    return path.rpartition("/")[2].startswith("._") and _content(member).startswith(_APPLE_DOUBLE)
+    return path.rpartition("/")[2].startswith("._") and content(member).startswith(_APPLE_DOUBLE)
 
 
 def _without_top_folder(members: dict[str, Member]) -> dict[str, Member]:
@@ -66,7 +74,7 @@ def _without_top_folder(members: dict[str, Member]) -> dict[str, Member]:
     return {path.partition("/")[2]: member for path, member in members.items()}
 
 
-def _content(member: Member) -> bytes:
+def content(member: Member) -> bytes:
     try:
         return member.read()
     except DAMAGE as error:

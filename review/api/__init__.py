@@ -14,6 +14,7 @@ from review.api import (
     document,
     endpoints,
     errors,
+    lessons,
     log,
     marks,
     material,
@@ -26,6 +27,7 @@ from review.api import (
     retractions,
     revisions,
     runs,
+    skills,
     token_routes,
     tools,
     trace,
@@ -63,6 +65,8 @@ api.add_router("", material.router)
 api.add_router("", policy.router)
 api.add_router("", endpoints.router)
 api.add_router("", tools.router)
+api.add_router("", skills.router)
+api.add_router("", lessons.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)

@@ -38,6 +38,7 @@ _SCOPES = {
     "agents/gap/*": Scope.SENTENCES,
     **{f"review/webhooks/{name}.py": Scope.NOTHING for name in ("slack", "payloads")},
     "review/webhooks/*": Scope.SENTENCES,
+    **{f"review/{name}.py": Scope.SENTENCES for name in ("skills/*", "lessons/managing")},
     "review/*/*": Scope.REFUSALS,
     "review/downloads.py": Scope.REFUSALS,
     "review/middleware.py": Scope.REFUSALS,

@@ -29,6 +29,8 @@ KINDS = {
     Kind.MODEL.value: _("Model"),
     Kind.TOOL_SERVER.value: _("Tool server"),
     Kind.REPOSITORY.value: _("Repository"),
+    Kind.SKILL.value: _("Skill"),
+    Kind.LESSON.value: _("Lesson"),
     Kind.WEBHOOK.value: _("Webhook"),
     Kind.AGENTS.value: _("Stop switch"),
     Kind.RETENTION.value: _("Retention"),

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from agents import harness
@@ -11,6 +12,7 @@ from agents.models import Account, Run
 from agents.wording import shortened
 
 _KEY = "just_decided"
+_CORRECTIONS = ("REVISE", "REOPEN", "edit", "deny")
 _SAID = {
     "PASS": _("You gave PASS on “%(title)s”."),
     "REVISE": _("You gave REVISE on “%(title)s”."),
@@ -37,6 +39,7 @@ def remember(request: HttpRequest, run: Run, decision: str, me: Account) -> None
     request.session[_KEY] = {
         "said": _SAID[decision] % {"title": shortened(run.goal.title, 80)},
         "url": run.get_absolute_url(),
+        "lesson_url": reverse("teach", args=[run.id]) if decision in _CORRECTIONS else "",
         "undo_digest": run.digest if last and last.decision.decision == decision else "",
     }
 

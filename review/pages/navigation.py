@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from agents.models import Account, Role
 from review import access, queue
+from review.lessons.managing import waiting_for
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -18,5 +19,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "may_start": lambda: access.projects_of(account, *access.SUBMITTERS).exists(),
         "stopped_projects": lambda: list(access.projects_of(account).exclude(agents_stopped_by=None)),
         "managed_projects": lambda: list(access.projects_as_person(account, Role.ADMIN)),
+        "audited_projects": lambda: list(access.projects_as_person(account, Role.AUDITOR)),
+        "waiting_lessons": lambda: waiting_for(account),
         "may_switch": lambda: access.projects_as_person(account, Role.ADMIN).exists(),
     }

@@ -35,6 +35,7 @@ from review.pages.deciding import Deciding
 from review.pages.diff import Diff
 from review.pages.evidence.listing import Listing
 from review.pages.gaps import Gaps
+from review.pages.memory import Memory
 from review.pages.revisions import RevisionPanel
 from review.pages.turn import TurnPanel
 from review.pages.work import Work
@@ -100,6 +101,10 @@ class RunPage:
             to_judge = standing.state == State.UNCONFIRMED and not standing.criterion.check_type
             seen_in = ", ".join(dict.fromkeys(titles[key] for key in standing.evidence))
             yield standing, shortened(seen_in, 160) if to_judge else said(standing.reason)
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.run, self._account)
 
     def suggestions(self) -> list[str]:
         return suggested_criteria(self.run)

@@ -50,6 +50,10 @@ def _reviews(person, bot):
     run = mark(person, run, "flag", PRICE, label="overclaim", note="需要注明日期。")
     person.act(run, "comments", {"text": "请同事再看一遍。"})
     run = person.verdict(person.reload(run), "REVISE", "续航写错了。")
+    person.post(f"/runs/{run['id']}/lessons", {"text": "先核对续航。"}, 201)
+    person.post(
+        "/projects/default/skills", {"text": "---\nname: s1\ndescription: 比较电脑。\n---\n先看售价。"}, 201
+    )
     bot.submit(run, conclusion=f"{PRICE}白桦的电池续航 15 小时。")
     person.verdict(_sent(bot, "等待重新提交", FAULT, PRICED), "REVISE", "请改正。")
     _sent(person, "自己提交的工作", FAULT, PRICED, COMPARED)

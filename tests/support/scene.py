@@ -37,6 +37,7 @@ def build(project, model, mcp):
         examples.create_once()
     names |= {name: run["id"] for name, run in runs.items()}
     names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
+    names |= _memory(project, maker, names["review"])
     superseded = Evidence.objects.get(run=names["review"], superseded=True)
     return names | {"evidence": superseded.id, "base": runs["approval"]["workspace"]["base"]}
 
@@ -60,6 +61,15 @@ def _settings(project, maker, model, mcp):
         "token": maker.get(f"{PROJECT}/tokens")["items"][0]["id"],
         "invitation": link.split("/")[-2],
     }
+
+
+def _memory(project, maker, run_id):
+    maker.post(f"{PROJECT}/skills", {"text": "---\nname: tuning\ndescription: How to tune.\n---"}, 201)
+    lesson = maker.post(f"/runs/{run_id}/lessons", {"text": "Tune the low strings first."}, 201)
+    proposal = project.lessons.create(
+        text="Use a fork.", state="proposed", run_id=run_id, proposed_by="tuner"
+    )
+    return {"lesson": lesson["id"], "proposal": proposal.id}
 
 
 def _outside_runs(maker):

@@ -8,10 +8,10 @@ from django.db.models import Model
 
 from agents.chain import REDACTED
 from agents.contract import RedactionIn
-from agents.harness.redacting import tables
+from agents.harness.redacting import tables, taught
 from agents.harness.redacting.pieces import Pieces
 from agents.hashing import hash_json
-from agents.models import Conclusion, Event, Evidence, Run, Source
+from agents.models import Conclusion, Event, Evidence, Lesson, Run, Source
 from agents.redaction import Secrets, blank_field
 from agents.wording import shortened
 
@@ -33,6 +33,9 @@ class Redaction:
         self.conclusions = self.quoting if given.conclusions else {}
         self._blanker.parts.update(self._parts_of_conclusions())
         self.edits = [Edit(row, values) for row in tables.rows_of(run) if (values := self._changed(row))]
+        self.edits += [
+            Edit(row, values) for row in taught.lessons_from(run) if (values := self._changed(row))
+        ]
 
     @property
     def goal_holds_it(self) -> bool:
@@ -68,6 +71,8 @@ class Redaction:
                 return {} if data == row.data else {"data": data, "redacted_from": first}
             case Evidence():
                 return {"redaction_reason": self._blanker.text(row.redaction_reason)}
+            case Lesson():
+                return {name: self._blanker.text(getattr(row, name)) for name in ("text", "proposed_text")}
             case Source():
                 return {"text": self._blanker.source(row.text, self.pieces.lines_from(row.name))}
             case Conclusion():

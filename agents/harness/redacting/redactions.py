@@ -9,7 +9,7 @@ from agents.contract import RedactionIn
 from agents.errors import Conflict, Invalid
 from agents.harness import actions, calls, claims, criteria, goals, history, prompts
 from agents.harness.change import Change, by_account, writing
-from agents.harness.redacting import markers, wiping
+from agents.harness.redacting import markers, taught, wiping
 from agents.harness.redacting.edits import Redaction
 from agents.hashing import hash_json, hash_text
 from agents.models import Account, AuditWords, Event, Run
@@ -32,6 +32,7 @@ def redact(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
             _apply(change, redaction, reason, actor)
             if not change.run.has_ended and (was_interrupted or _was_relied_on(redaction)):
                 _go_back(change, redaction)
+        taught.drop_later_prompts((edit.row for edit in redaction.edits), actor=actor)
         _log_reason(change.run, reason)
         wiping.ask()
     return redaction

@@ -87,6 +87,7 @@ NOT_PAGES = {
     ),
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
+    "skill-archive",
 }
 
 

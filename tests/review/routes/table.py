@@ -37,6 +37,7 @@ GOAL_FORM = {"title": "Tune it", "risk": "normal", "criteria-TOTAL_FORMS": 1, "c
 MODEL = {"base_url": "{model_url}", "model": "other", "window": 8192}
 POLICY = {"rules": [{"decision": "deny", "tool": ["shell"]}], "normal": {"money": "2.50"}}
 PASSWORD = "correct horse battery"
+SKILL = "---\nname: tuning\ndescription: How to tune.\n---\nGently."
 NO_PASSWORDS = "A password opens every project of the account, and a token only one."
 
 TABLE = [
@@ -147,6 +148,20 @@ TABLE = [
     may(ADMIN, api("POST /projects/default/model-tests", id="{model}"), page("POST /projects/default/models/{model}/test/")),
     may(ADMIN, api("POST /projects/default/model-tests", details=MODEL), page("POST /projects/default/models/new/", do="test", **MODEL)),
     may(ADMIN, api("POST /projects/default/model-tests", own="scripted"), page("POST /projects/default/models/own/test/", name="scripted")),
+
+    # Skills and lessons
+    may(ADMIN, api("GET /projects/default/skills"), page("GET /projects/default/skills/")),
+    may(ADMIN, api("GET /projects/default/skills/tuning"), page("GET /projects/default/skills/tuning/")),
+    may(ADMIN, api("GET /projects/default/skills/tuning/archive"), page("GET /projects/default/skills/tuning/archive/")),
+    may(ADMIN, api("POST /projects/default/skills", text=SKILL.replace("tuning", "stringing")), api("POST /projects/default/skills/tuning", text=SKILL)),
+    may(ADMIN, api("POST /projects/default/skills", text=""), page("POST /projects/default/skills/"), page("POST /projects/default/skills/tuning/"), allowed=422),  # No file.
+    may(ADMIN, api("POST /projects/default/skills/tuning/remove"), page("POST /projects/default/skills/tuning/", do="remove")),
+    may(MEMBERS, api("GET /projects/default/lessons"), api("GET /runs/{review}/memory"), page("GET /projects/default/lessons/")),
+    may(MEMBERS, api("GET /projects/default/lessons/{lesson}"), api("GET /projects/default/lessons/{lesson}/runs"), page("GET /projects/default/lessons/{lesson}/")),
+    may(REVIEWER, api("POST /runs/{review}/lessons", text="Listen first."), page("GET /runs/{review}/lesson/"), page("POST /runs/{review}/lesson/", text="Listen first.")),
+    *(may(REVIEWER, api("POST /projects/default/lessons/{proposal}/approval", decision=choice), page("POST /projects/default/lessons/{proposal}/", do=choice, text="Use a fork.")) for choice in ("approve", "decline")),
+    may(REVIEWER | ADMIN, api("POST /projects/default/lessons/{lesson}/retire"), page("POST /projects/default/lessons/{lesson}/", do="retire")),
+    may(ADMIN, api("POST /projects/default/lessons/{lesson}/remove"), page("POST /projects/default/lessons/{lesson}/", do="remove")),
 
     # Tools
     may(ADMIN, api("GET /projects/default/tools"), api("GET /projects/default/tool-servers"), api("GET /projects/default/tool-servers/crm"), page("GET /projects/default/tools/")),

@@ -1,0 +1,19 @@
+"""Read one of the agent's skills. The harness answers, so that it records which version was read."""
+
+from pydantic import BaseModel, Field
+
+from agents.tools.base import Effect, Tool, for_the_harness
+
+
+class Arguments(BaseModel):
+    skill: str = Field(min_length=1, max_length=64)
+    file: str = Field("", max_length=1000, description="A path inside the skill. Empty for its instructions.")
+
+
+TOOL = Tool(
+    "load_skill",
+    "Read the instructions of one of your skills, or one of its files. Neither is evidence.",
+    Effect.READ,
+    Arguments,
+    for_the_harness,
+)

@@ -1,0 +1,1 @@
+"""Lessons: the corrections that they come from, and what reviewers do with them."""

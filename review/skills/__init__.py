@@ -1,0 +1,1 @@
+"""A project's skills: reading an upload, and keeping it."""

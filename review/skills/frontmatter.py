@@ -1,0 +1,94 @@
+"""Read a SKILL.md as the Agent Skills specification describes it."""
+
+import re
+from dataclasses import dataclass
+
+import yaml
+
+from agents.contract.base import UNSTORABLE
+from agents.documents.encodings import decode
+from agents.errors import Invalid
+from agents.wording import shortened
+
+FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
+LONGEST_FILE, LONGEST_FRONTMATTER = 100_000, 20_000
+
+_PARTS = re.compile(r"(\s*)---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", re.S | re.M)
+_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    description: str
+    body: str
+    fields: tuple[str, ...]
+
+
+def unfit(detail: str) -> Invalid:
+    return Invalid("file", detail, code="invalid_skill")
+
+
+def read(data: bytes) -> Document:
+    if (text := decode(data)) is None:
+        raise unfit("The file is neither text nor a zip. Upload a SKILL.md, or a zip of its folder.")
+    if len(text) > LONGEST_FILE:
+        raise unfit(f"SKILL.md has over {LONGEST_FILE:,} characters. Move some to other files of the skill.")
+    if not (parts := _PARTS.fullmatch(re.sub("\r{1,2}\n|\r", "\n", text.lstrip("\ufeff")))):
+        raise unfit("SKILL.md must begin with its name and description, between two lines of ---.")
+    # A file that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+    fields = _fields(parts[2].replace("\xa0", " "), first_line=parts[1].count("\n") + 2)
+    name, description = _required(fields, "name"), _required(fields, "description")
+    _text(fields, "compatibility")
+    if not _NAME.fullmatch(name):
+        raise unfit(f"The name “{name}” may have only a to z and digits, with single hyphens between them.")
+    return Document(name, description, parts[3].strip("\n"), tuple(fields))
+
+
+def _fields(text: str, first_line: int) -> dict[str, yaml.Node]:
+    """Left as nodes, so that no tag builds an object, no alias grows, and a name such as `no` stays text."""
+    top = _composed(text, first_line)
+    if not isinstance(top, yaml.MappingNode):
+        raise unfit("The frontmatter of SKILL.md needs the lines “name: …” and “description: …”.")
+    fields: dict[str, yaml.Node] = {}
+    for key, value in top.value:
+        line = first_line + key.start_mark.line
+        if not isinstance(key, yaml.ScalarNode) or UNSTORABLE.search(key.value):
+            raise unfit(f"Line {line} of SKILL.md does not begin with a field's name.")
+        if key.value in fields:
+            raise unfit(f"Line {line} of SKILL.md gives “{shortened(key.value, 60)}” a second time.")
+        fields[key.value] = value
+    return fields
+
+
+def _composed(text: str, first_line: int) -> object:
+    if len(text) > LONGEST_FRONTMATTER:
+        raise unfit(f"The frontmatter of SKILL.md has over {LONGEST_FRONTMATTER:,} characters.")
+    try:
+        return yaml.compose(text, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = first_line + (error.problem_mark.line if error.problem_mark else 0)
+        advice = "Indent with spaces, and put a value in quotes if it holds a colon."
+        raise unfit(f"Line {line} of SKILL.md is not YAML ({error.problem}). {advice}") from None
+    except yaml.reader.ReaderError as error:
+        line = first_line + text.count("\n", 0, error.position)
+        raise unfit(f"Line {line} of SKILL.md has a control character, which YAML does not allow.") from None
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        raise unfit("The frontmatter of SKILL.md has characters or nesting that YAML cannot read.") from None
+
+
+def _required(fields: dict[str, yaml.Node], name: str) -> str:
+    if not (value := _text(fields, name)):
+        raise unfit(f"The frontmatter of SKILL.md has no “{name}”.")
+    return value
+
+
+def _text(fields: dict[str, yaml.Node], name: str) -> str:
+    if name not in fields:
+        return ""
+    if not isinstance(value := fields[name].value, str) or UNSTORABLE.search(value):
+        raise unfit(f"“{name}” in SKILL.md must be text. Put it in quotes.")
+    if len(value := value.strip()) > LONGEST[name]:
+        raise unfit(f"“{name}” in SKILL.md has {len(value):,} characters, and may have {LONGEST[name]:,}.")
+    return value
