@@ -7,7 +7,7 @@ from agents.tools.base import Effect, Tool, for_the_harness
 
 class Arguments(BaseModel):
     skill: str = Field(min_length=1, max_length=64)
-    file: str = Field("", max_length=1000, description="A path inside the skill. Empty for its instructions.")
+    file: str = Field("SKILL.md", max_length=1000, description="Its instructions, or another of its files.")
 
 
 TOOL = Tool(
