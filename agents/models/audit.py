@@ -37,6 +37,8 @@ class AuditEntry(models.Model):
         MODEL = "model"
         TOOL_SERVER = "tool_server"
         REPOSITORY = "repository"
+        SKILL = "skill"
+        LESSON = "lesson"
         WEBHOOK = "webhook"
         TRIGGER = "trigger"
         AGENTS = "agents"

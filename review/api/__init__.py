@@ -14,6 +14,7 @@ from review.api import (
     document,
     endpoints,
     errors,
+    lessons,
     log,
     marks,
     material,
@@ -27,6 +28,7 @@ from review.api import (
     retractions,
     revisions,
     runs,
+    skills,
     team,
     token_routes,
     tools,
@@ -68,6 +70,8 @@ api.add_router("", team.router)
 api.add_router("", playbooks.router)
 api.add_router("", endpoints.router)
 api.add_router("", tools.router)
+api.add_router("", skills.router)
+api.add_router("", lessons.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)

@@ -40,6 +40,7 @@ _SCOPES = {
     "review/webhooks/*": Scope.SENTENCES,
     "review/playbooks/*": Scope.SENTENCES,
     "review/triggers/*": Scope.SENTENCES,
+    **{f"review/{name}.py": Scope.SENTENCES for name in ("skills/*", "lessons/managing")},
     "review/*/*": Scope.REFUSALS,
     "review/downloads.py": Scope.REFUSALS,
     "review/middleware.py": Scope.REFUSALS,

@@ -12,7 +12,7 @@ from review.pages.policy import known_tools
 
 def known_skill_names(project: Project) -> list[str]:
     """The skills that an agent of this project can be given."""
-    return []
+    return list(project.skills.values_list("name", flat=True))
 
 
 class Outlook:

@@ -9,13 +9,13 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agents.errors import Conflict, Invalid, Refusal
-from agents.models import AgentVersion, Project, Role
+from agents.models import AgentVersion, Project
 from agents.policy import AgentIn
 from review import access
 from review.forms.team import AgentForm, as_data
+from review.pages.holdings import holding_rows
 from review.pages.policy import known_tools
 from review.pages.policy_words import rule_in_words
-from review.pages.team import holding_rows
 from review.team import managing
 from review.team.outlook import Outlook
 from review.team.words import MEMORY, differences, since_the_last
@@ -28,8 +28,7 @@ def agent_list(request: HttpRequest, slug: str) -> HttpResponse:
     me = account(request)
     project = access.get_project(me, slug)
     agents = sorted(managing.roster(project, actor=me), key=lambda agent: not agent.is_current)
-    reads_log = any(project in access.projects_as_person(me, role) for role in (Role.ADMIN, Role.AUDITOR))
-    return render(request, "team/list.html", {"project": project, "agents": agents, "no_log": not reads_log})
+    return render(request, "team/list.html", {"project": project, "agents": agents})
 
 
 @login_required
