@@ -58,7 +58,7 @@ def edit(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 def from_run(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run, fix_plan = access.get_run(account(request), run_id), "fix_plan" in request.GET
     access.require_playbook_writer(account(request), run.project)
-    about = {"run": run, "offers_plan": drafts.has_planned(run), "fix_plan": fix_plan}
+    about: dict[str, Any] = {"run": run, "offers_plan": drafts.has_planned(run), "fix_plan": fix_plan}
     return _show(request, run.project, drafts.of_run(run, fix_plan=fix_plan), **about)
 
 

@@ -173,6 +173,10 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     )["id"]
     for route in ("webhooks", "webhook", "edit-webhook"):
         tour.visit(route, "long")
+    tour.known["name"] = "fix-a-bug"
+    for route in ("playbooks", "playbook", "edit-playbook", "new-playbook"):
+        tour.visit(route, "full")
+    tour.visit("save-as-playbook", "code", run_id=code["id"])
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

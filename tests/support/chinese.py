@@ -37,6 +37,7 @@ def history(project, model):
     model.script("evaluator", evaluation("REVISE", reason="续航没有比较。", k2=None))
     _reviews(person, bot)
     _acceptances(person, bot)
+    _playbooks(person)
     _agents(person, model)
     return person, _administration(project, person)
 
@@ -68,6 +69,17 @@ def _acceptances(person, bot):
     person.decide(passed("已验收的工作"))
     rejected = person.decide(passed("删除的工作"), "reject", "不需要了。")
     person.post(f"/runs/{rejected['id']}/deletion", {"reason": "含有个人信息。"})
+
+
+def _playbooks(person):
+    playbook = {
+        "name": "p1",
+        "inputs": [{"name": "x1", "label": "型号"}],
+        "goal": goal("比较 {{x1}}", PRICED),
+    }
+    person.post("/projects/default/playbooks", {"playbook": playbook}, 201)
+    run = person.post("/projects/default/playbooks/p1/runs", {"inputs": {"x1": "白桦"}, "outside": True}, 201)
+    person.edit(run, goal("比较白桦", PRICED, COMPARED))
 
 
 def _agents(person, model):

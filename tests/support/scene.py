@@ -29,6 +29,7 @@ def build(project, model, mcp):
     publish(project, rules=[IN_WORKSPACE, {"decision": "ask", "tool": "crm__export"}], model_evaluates=False)
     names = _settings(project, maker, model, mcp)
     runs = _outside_runs(maker) | _own_runs(maker, model)
+    runs["from_playbook"] = _from_a_playbook(maker)
     wait_for_workers()
     # No worker hears of it, so it stays the agents' turn.
     with mock.patch.object(hints, "enqueue"):
@@ -75,6 +76,12 @@ def _outside_runs(maker):
         "complete": maker.verdict(submitted(), "PASS"),
         "accepted": maker.decide(maker.verdict(submitted(), "PASS")),
     }
+
+
+def _from_a_playbook(maker):
+    maker.post(f"{PROJECT}/playbooks", {"playbook": {"name": "weekly", "goal": GOAL}}, 201)
+    run = maker.post(f"{PROJECT}/playbooks/weekly/runs", {"outside": True}, 201)
+    return maker.edit(run, GOAL | {"criteria": [*GOAL["criteria"], {"key": "pitch", "text": "In tune"}]})
 
 
 def _own_runs(maker, model):

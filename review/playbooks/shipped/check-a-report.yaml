@@ -16,8 +16,8 @@ goal:
   description: |
     Check the report ({{report}}) against its sources ({{sources}}).
     Take each figure, date, quotation and comparison in the report, and find it in a source.
-    The report is never evidence for itself. List each claim that a source contradicts, with both
-    wordings, and then each claim that no source supports.
+    The report is never evidence for itself.
+    List each claim that a source contradicts, with both wordings, then each that none supports.
   criteria:
     - key: traced
       text: "Each claim of the report on {{subject}} is traced to a source, or listed as unsupported"

@@ -23,6 +23,7 @@ ALLOWED = {
         "CSV",
         "PDF",
         "Markdown",
+        "YAML",
         "SHA",
         "UTC",
         "HTTP",
@@ -60,6 +61,7 @@ ALLOWED = {
 
 # Code, and the names and descriptions that a model was sent or gave.
 AS_SENT = "//script | //code | //pre | //*[@class='offered' or @class='values' or @class='arguments']"
+AS_SENT += " | //*[@class='shipped']//*[@lang='en']"
 # What the server and the command line named, and a model's own settings.
 NAMED = re.compile(r"https?://\S+|`\w+`|command line|scripted|(?<=：)(stop|high)$")
 SPOKEN = ("title", "placeholder", "aria-label", "alt", "data-key-help", "data-confirm", "hx-confirm")
@@ -87,6 +89,7 @@ NOT_PAGES = {
     ),
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
+    *("export-playbook", "retire-playbook", "add-to-playbook"),
 }
 
 

@@ -59,6 +59,7 @@ def test_an_edit_of_an_old_version_overwrites_nothing(reviewer, owner):
         ("title: Write", "title: W, agent: bo", "Line 11: plan.steps[1].agent: Step “write” names the agent"),
         ("title: Write", "title: W, criteria: [x]", "Line 11: plan.steps[1]: Step “write” names “x”"),
         ("# Ours.", "agent: bo", "Line 2: agent: There is no agent “bo”"),
+        ("# Ours.", "summary:", "Line 2: summary: It is empty."),
         ("# Ours.", "format: 2", "Line 2: format: This Holdgate reads format 1, not 2."),
         ("第 12 周", "{{week}}", "Line 5: goal.title: “week” is not an input"),
         ("up}", "up, check: {type: test, name: '{{t}}'}}", "Line 7: goal.criteria[0].check.name: “t” is not"),
@@ -107,3 +108,20 @@ def test_what_holdgate_writes_reads_back_the_same():
     text = Written.of(playbook).text
     assert Written.read(text).playbook == playbook
     assert yaml.safe_load(text) == playbook.document
+
+
+def test_a_shipped_playbook_is_offered_until_the_project_has_it(reviewer, bot):
+    browser = reviewer.browser()
+    assert "Add fix-a-bug" in browser.get("/playbooks/").text
+    assert "Add fix-a-bug" not in bot.browser().get("/playbooks/").text
+    browser.post(NEW, {"shipped": "fix-a-bug"})
+    assert "Add fix-a-bug" not in browser.get("/playbooks/").text
+    offered = {each["name"]: each["yaml"] for each in bot.get("/shipped-playbooks")["items"]}
+    assert bot.get(f"{ALL}/fix-a-bug")["yaml"] == offered["fix-a-bug"]
+    described = bot.get("/openapi.json")["paths"]["/api/v1/projects/{slug}/playbooks/{name}/file"]
+    assert list(described["get"]["responses"]["200"]["content"]) == ["application/yaml"]
+
+
+def test_the_editors_starting_text_can_be_saved(reviewer):
+    form = html.fromstring(reviewer.browser().get(NEW).text).get_element_by_id("playbook-editor")
+    assert reviewer.browser().post(form.action, {"text": form.fields["text"]}).status_code == 302

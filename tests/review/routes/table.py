@@ -137,6 +137,16 @@ TABLE = [
     may(ADMIN, api("POST /projects/default/policy/preview", policy=POLICY), page("POST /projects/default/policy/", do="edit", draft="{draft}")),
     may(ADMIN, api("POST /projects/default/policy", policy=POLICY, based_on="{policy}"), page("POST /projects/default/policy/", do="publish", draft="{draft}")),
 
+    # Playbooks
+    may(SIGNED_IN, api("GET /shipped-playbooks"), page("GET /playbooks/")),
+    may(MEMBERS, api("GET /projects/default/playbooks"), api("GET /projects/default/playbooks/weekly"), api("GET /projects/default/playbooks/weekly/versions"), page("GET /projects/default/playbooks/weekly/")),
+    may(MEMBERS, api("GET /projects/default/playbooks/weekly/file"), page("GET /projects/default/playbooks/weekly/file/")),
+    may(PEOPLE, api("POST /projects/default/playbooks", playbook={"name": "daily", "goal": GOAL}), page("GET /projects/default/new-playbook/"), page("GET /projects/default/playbooks/weekly/edit/"), page("POST /projects/default/new-playbook/", shipped="fix-a-bug")),
+    *(may(PEOPLE, api(f"POST /projects/default/playbooks/weekly/{do}"), page("POST /projects/default/playbooks/weekly/retirement/", do=do)) for do in ("retire", "restore")),
+    may(SUBMITTERS, api("POST /projects/default/playbooks/weekly/runs", outside=True), page("POST /projects/default/playbooks/weekly/", way="mine")),
+    may(PEOPLE, api("GET /runs/{review}/playbook-draft"), page("GET /runs/{review}/playbook/")),
+    may(PEOPLE, api("POST /runs/{from_playbook}/playbook-criteria", key="pitch"), page("POST /runs/{from_playbook}/playbook-criteria/", key="pitch")),
+
     # Models
     may(ADMIN, api("GET /projects/default/models"), api("GET /projects/default/model-roles"), page("GET /projects/default/models/")),
     may(ADMIN, api("POST /projects/default/model-roles", roles={"writer": "{model}"}), page("POST /projects/default/models/", writer="{model}")),
