@@ -100,7 +100,7 @@ def _located(error: Mapping[str, Any], value: Any, lines: Lines) -> Fault:
     cause = _CAUSES.get(error["type"]) or error["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if error["type"] == "string_pattern_mismatch" and place[-1] in ("name", "agent"):
         cause = _SLUG
-    if error["type"].endswith("_type") and error["input"] is None:
+    if place and error["type"].endswith("_type") and error["input"] is None:
         cause = "It is empty. Give it a value, or remove it."
     return fault_at(step_named(cause, value) if place == ("plan",) else place, cause, lines)
 
