@@ -24,6 +24,7 @@ ALLOWED = {
         "PDF",
         "Markdown",
         "GitHub",
+        "YAML",
         "SHA",
         "UTC",
         "HTTP",
@@ -61,6 +62,7 @@ ALLOWED = {
 
 # Code, and the names and descriptions that a model was sent or gave.
 AS_SENT = "//script | //code | //pre | //*[@class='offered' or @class='values' or @class='arguments']"
+AS_SENT += " | //*[@class='shipped']//*[@lang='en']"
 # What the server and the command line named, and a model's own settings.
 NAMED = re.compile(r"https?://\S+|`\w+`|command line|scripted|(?<=：)(stop|high)$")
 SPOKEN = ("title", "placeholder", "aria-label", "alt", "data-key-help", "data-confirm", "hx-confirm")
@@ -90,6 +92,7 @@ NOT_PAGES = {
     *("receipt-file", "archive", "signing-keys"),
     "preview-schedule",
     "skill-archive",
+    *("export-playbook", "retire-playbook", "add-to-playbook"),
 }
 
 

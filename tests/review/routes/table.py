@@ -147,6 +147,15 @@ TABLE = [
     may(ADMIN, api("GET /projects/default/agents/tuner"), api("GET /projects/default/agents/tuner/versions"), api("GET /projects/default/agents/tuner/versions/1"), page("GET /projects/default/agents/tuner/")),
     may(ADMIN, api("POST /projects/default/agents/tuner", definition=DEFINITION, based_on=1), page("GET /projects/default/agents/tuner/edit/"), page("POST /projects/default/agents/tuner/edit/", **DEFINITION, based_on=1)),
     *(may(ADMIN, api(f"POST /projects/default/agents/tuner/{act}"), page("POST /projects/default/agents/tuner/", do=act)) for act in ("retire", "restore")),
+    # Playbooks
+    may(SIGNED_IN, api("GET /shipped-playbooks"), page("GET /playbooks/")),
+    may(MEMBERS, api("GET /projects/default/playbooks"), api("GET /projects/default/playbooks/weekly"), api("GET /projects/default/playbooks/weekly/versions"), page("GET /projects/default/playbooks/weekly/")),
+    may(MEMBERS, api("GET /projects/default/playbooks/weekly/file"), page("GET /projects/default/playbooks/weekly/file/")),
+    may(PEOPLE, api("POST /projects/default/playbooks", playbook={"name": "daily", "goal": GOAL}), page("GET /projects/default/new-playbook/"), page("GET /projects/default/playbooks/weekly/edit/"), page("POST /projects/default/new-playbook/", shipped="fix-a-bug")),
+    *(may(PEOPLE, api(f"POST /projects/default/playbooks/weekly/{do}"), page("POST /projects/default/playbooks/weekly/retirement/", do=do)) for do in ("retire", "restore")),
+    may(SUBMITTERS, api("POST /projects/default/playbooks/weekly/runs", outside=True), page("POST /projects/default/playbooks/weekly/", way="mine")),
+    may(PEOPLE, api("GET /runs/{review}/playbook-draft"), page("GET /runs/{review}/playbook/")),
+    may(PEOPLE, api("POST /runs/{from_playbook}/playbook-criteria", key="pitch"), page("POST /runs/{from_playbook}/playbook-criteria/", key="pitch")),
 
     # Models
     may(ADMIN, api("GET /projects/default/models"), api("GET /projects/default/model-roles"), page("GET /projects/default/models/")),
