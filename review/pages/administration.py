@@ -74,6 +74,6 @@ def _value(field: str, value: object) -> str:
         return ", ".join(role_names(value) if field == "roles" else value)
     if field == "status" and value:
         return said(Status(str(value)).label) if value in Status.values else gettext("Deleted")
-    if field == "expires" and value == "never":
-        return said("never")
+    if (field == "expires" and value == "never") or (field == "format" and value):
+        return said(str(value))
     return "" if value is None else str(value)

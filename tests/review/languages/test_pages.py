@@ -56,6 +56,7 @@ ALLOWED = {
         "path",
         "text",
     ),
+    *("Anthropic", "Slack", "Webhook"),
 }
 
 # Code, and the names and descriptions that a model was sent or gave.
