@@ -1,7 +1,7 @@
 """The route that a deploy step asks."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Router
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from agents import harness
 from agents.contract import GoalIn, Input
-from agents.contract.base import Line
+from agents.contract.base import Inline, Line
 from agents.models import Run, Status
 from review.api import present
 from review.api.base import ERRORS, account_of
@@ -37,7 +37,7 @@ class ArtifactIn(Input):
 class ArtifactOut(Out):
     accepted: bool
     artifact_version: str
-    basis: Basis
+    basis: Annotated[Basis, Inline]
     reason: str
     differences: list[str] = Field(description="With `other_goal`: how the run's goal falls short.")
     accepted_by: list[str]
