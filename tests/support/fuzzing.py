@@ -10,7 +10,7 @@ from django.urls import resolve
 
 from tests.support import routes, scene
 
-_RUNS = ("review", "complete", "accepted", "approval", "doubt", "question", "working")
+_RUNS = ("review", "complete", "accepted", "approval", "doubt", "question", "working", "waiting")
 
 
 def nested(depth):
@@ -24,6 +24,9 @@ def nested(depth):
 ODD_TEXT = ["a\x00b", "\ud800", "😀\u202e\r\n%s{0}", "x" * 3000]
 ODD_NUMBERS = [2**31, 2**63, -(2**63) - 1, 10**400]
 ODD_VALUES = [float("nan"), nested(90), nested(400), {"a\x00": "\udc00"}]
+EVERY_TYPE = [None, 2**63, "a", [[]], {"type": []}]
+# Some of a transcript's texts are JSON in turn, which the checks on a request do not look into.
+ODD_INSIDE_TEXT = ["", "x" * 3000, r'{"a": "\u0000\ud800"}', '{"a": 1e999}', "[" * 400 + "]" * 400]
 
 
 class Aim:
@@ -39,19 +42,19 @@ class Aim:
             }
             self.examples[label].append({"path_parameters": parts, "query": query, "body": body})
 
-    def pinned(self, value, field=""):
+    def pinned(self, value, route, field=""):
         """With every text that Holdgate would connect to, or start, replaced. Other types stay wrong."""
         if isinstance(value, dict):
-            return {name: self.pinned(item, name) for name, item in value.items()}
+            return {name: self.pinned(item, route, name) for name, item in value.items()}
         if isinstance(value, list):
-            return [self.pinned(item, field) for item in value]
-        return (self._pin(field) or value) if isinstance(value, str) else value
+            return [self.pinned(item, route, field) for item in value]
+        return (self._pin(route, field) or value) if isinstance(value, str) else value
 
-    def _pin(self, field):
+    def _pin(self, route, field):
         if field == "base_url":
             return self._names["model_url"]
         if re.search(r"(^|_)(url|uri|endpoint)s?$", field):
-            return self._names["mcp_url"]
+            return self._names["webhook_url" if "/webhooks" in route else "mcp_url"]
         return {"command": "true", "repository": "unlisted", "address": "someone@example.invalid"}.get(field)
 
     def steer(self, case):
@@ -65,10 +68,11 @@ class Aim:
             case.query = self._mixed(case.query, {"project": "default"}, 0.8)
         if isinstance(case.body, dict):
             run = next(name for name in _RUNS if self._names[name] == real["run_id"])
-            known = {"digest": self._names[f"{run}_digest"], "project": "default"} | (
-                example.get("body") or {}
-            )
-            case.body = self._mixed(case.body, known, 0.5, always=("digest", "project", "based_on"))
+            valid = example.get("body") or {}
+            known = {"digest": self._names[f"{run}_digest"], "project": "default"} | valid
+            # A schema cannot say that a field is optional only for a preview, or that one of two is needed.
+            body = valid | case.body if self._random.random() < 0.5 else case.body
+            case.body = self._mixed(body, known, 0.5, always=("digest", "project", "based_on"))
 
     def _mixed(self, made, real, chance, always=()):
         def is_replaced(name):
@@ -79,9 +83,7 @@ class Aim:
 
     def confine(self, case):
         if isinstance(case.body, dict | list):
-            case.body = self.pinned(case.body)
-        if "wait" in (case.query or {}):
-            case.query = case.query | {"wait": 0}
+            case.body = self.pinned(case.body, case.operation.path)
 
 
 def odd_variants(value):
@@ -95,6 +97,20 @@ def odd_variants(value):
         yield from ODD_TEXT + ODD_NUMBERS + ODD_VALUES
     else:
         yield from ODD_TEXT if isinstance(value, str) else ODD_NUMBERS
+
+
+def misshapen(value):
+    """Copies of a JSON value, in each of which one part is missing, or is of another type."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield {other: kept for other, kept in value.items() if other != name}
+            yield from (value | {name: wrong} for wrong in misshapen(item))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from ([*value[:index], wrong, *value[index + 1 :]] for wrong in misshapen(item))
+    yield from (wrong for wrong in EVERY_TYPE if type(wrong) is not type(value))
+    if isinstance(value, str):
+        yield from ODD_INSIDE_TEXT
 
 
 def undoing(application):

@@ -26,7 +26,13 @@ class Request:
 
     @property
     def is_about_the_project(self):
+        if "run_id" in (self.body or {}):
+            return True
         return "{" in self.path or "default" in str(self) + str(self.body) or "examples" in self.path
+
+    @property
+    def goes_straight_to_django(self):
+        return self.method in ("GET", "POST")
 
     def filled(self, names):
         """Its path and body. {digest} is that of the run in the path."""
@@ -66,6 +72,15 @@ def page(line, /, **form):
 
 def socket(path):
     return Request("SOCKET", path)
+
+
+def long_poll(path):
+    return Request("POLL", PREFIX + path, by_token=True)
+
+
+def tool(name, /, **arguments):
+    """One of the MCP server's."""
+    return Request("TOOL", name, arguments or None, by_token=True)
 
 
 def _filled(value, names):

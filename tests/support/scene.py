@@ -6,13 +6,15 @@ from unittest import mock
 from django.db import connection, transaction
 
 from agents.harness import hints
-from agents.models import Evidence, Run
+from agents.harness.redacting import wiping
+from agents.models import Evidence, Run, Webhook
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
+from tests.support.receivers import Receiver, send
 from tests.support.scripted_mcp import listed
 from tests.support.waiting import wait_for_workers
 from tests.support.web_server import Page
@@ -20,14 +22,16 @@ from tests.support.work import OUTCOME, SOURCES, goal, publish, suite
 
 TITLE = "Tune the zither"
 GOAL = goal(suite=OUTCOME) | {"title": TITLE}
+ARTIFACT = "4f2a9c1"
 PROJECT = "/projects/default"
 
 
-def build(project, model, mcp):
+def build(project, model, mcp, receiver):
     """What stands for each {name} in the table of routes. A run is named for its state."""
     maker = Api.member("maker", project, "reviewer", "owner", "admin")
     publish(project, rules=[IN_WORKSPACE, {"decision": "ask", "tool": "crm__export"}], model_evaluates=False)
     names = _settings(project, maker, model, mcp)
+    webhook = Receiver(receiver, maker)
     runs = _outside_runs(maker) | _own_runs(maker, model)
     wait_for_workers()
     # No worker hears of it, so it stays the agents' turn.
@@ -35,6 +39,7 @@ def build(project, model, mcp):
         runs["working"] = maker.post("/runs", {"goal": GOAL}, 201)
     with mock.patch.object(examples, "requests", dict):
         examples.create_once()
+    names |= _failed_delivery(maker, webhook)
     names |= {name: run["id"] for name, run in runs.items()}
     names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
     superseded = Evidence.objects.get(run=names["review"], superseded=True)
@@ -62,9 +67,23 @@ def _settings(project, maker, model, mcp):
     }
 
 
+def _failed_delivery(maker, webhook):
+    webhook.answer(Page(status=410))
+    send()
+    webhook.answer(Page(b"ok"))
+    maker.post(webhook.route, {"enabled": True})
+    [failed] = webhook.log("state=failed")
+    return {
+        "webhook": webhook.id,
+        "webhook_url": webhook.url,
+        "delivery": failed["id"],
+        "secret_made_at": Webhook.objects.get().secret_made_at.isoformat(),
+    }
+
+
 def _outside_runs(maker):
-    def submitted():
-        return maker.start(GOAL, submission=suite())
+    def submitted(**more):
+        return maker.start(GOAL, submission=suite(**more))
 
     review = maker.submit(
         maker.start(GOAL, submission=suite("failed")), **suite(conclusion="All 12 tests ran.")
@@ -73,7 +92,8 @@ def _outside_runs(maker):
     return {
         "review": review,
         "complete": maker.verdict(submitted(), "PASS"),
-        "accepted": maker.decide(maker.verdict(submitted(), "PASS")),
+        "accepted": maker.decide(maker.verdict(submitted(artifact_version=ARTIFACT), "PASS")),
+        "waiting": maker.start(GOAL, outside=True),
     }
 
 
@@ -100,6 +120,7 @@ def undone():
         inner = {reading._BEGIN[connection.vendor]: "SAVEPOINT reading", "ROLLBACK": "ROLLBACK TO reading"}
         return execute(inner.get(sql, sql), *rest)
 
-    with transaction.atomic(), connection.execute_wrapper(nested):
+    # A redaction's note to rewrite the database's file would outlive the rollback.
+    with transaction.atomic(), connection.execute_wrapper(nested), mock.patch.object(wiping, "ask"):
         yield
         transaction.set_rollback(True)

@@ -1,4 +1,4 @@
-"""Who may use every route, page, button and socket.
+"""Who may use every route, page, button, socket and MCP tool.
 
 A row is one thing that can be done: who may, then each way to do it. A page needs its API route in the same
 row, or `why_no_api`. Each {name} stands for something in tests/support/scene.py.
@@ -7,8 +7,8 @@ row, or `why_no_api`. Each {name} stands for something in tests/support/scene.py
 # A row is a line, however long.
 # ruff: noqa: E501
 # fmt: off
-from tests.support.routes import api, may, page, socket
-from tests.support.scene import GOAL
+from tests.support.routes import api, long_poll, may, page, socket, tool
+from tests.support.scene import ARTIFACT, GOAL
 from tests.support.work import suite
 
 # For each of the cast, their roles in the project.
@@ -36,12 +36,36 @@ FLAG = {"digest": "{digest}", "kind": "flag", "start": 0, "end": 6}
 GOAL_FORM = {"title": "Tune it", "risk": "normal", "criteria-TOTAL_FORMS": 1, "criteria-INITIAL_FORMS": 0, "criteria-0-text": "In tune"}
 MODEL = {"base_url": "{model_url}", "model": "other", "window": 8192}
 POLICY = {"rules": [{"decision": "deny", "tool": ["shell"]}], "normal": {"money": "2.50"}}
+EVIDENCE = [{"key": "t2", "text": "It ran again.", "criteria": ["suite"], "outcome": "succeeded"}]
+WEBHOOK = {"name": "Chat", "url": "{webhook_url}", "format": "standard", "events": ["run.accepted"]}
+REDACTION = {"evidence": "t1", "strings": ["12 tests"], "confirm": 1, "reason": "Private."}
+CALLED = GOAL | {"title": "Tune it", "criteria": [{"key": "tuned", "text": "It was tuned", "check": {"type": "tool_call", "tool": "tune", "arguments": {"to": "A"}}}]}
+TRANSCRIPTS = {
+    "chat": [
+        {"role": "user", "content": "Tune it."},
+        {"role": "assistant", "content": None, "tool_calls": [{"id": "c1", "function": {"name": "tune", "arguments": '{"to": "A"}'}}]},
+        {"role": "tool", "tool_call_id": "c1", "name": "tune", "content": "In tune."},
+        {"role": "assistant", "content": "It is in tune."},
+    ],
+    "anthropic": [
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "tune", "input": {"to": "A"}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "is_error": False, "content": [{"type": "text", "text": "In tune."}]}]},
+        {"role": "assistant", "content": [{"type": "text", "text": "It is in tune."}]},
+    ],
+    "responses": [
+        {"type": "mcp_call", "id": "c1", "name": "tune", "arguments": '{"to": "A"}', "output": "In tune.", "error": None},
+        {"type": "shell_call", "call_id": "c2", "action": {"commands": ["play"]}},
+        {"type": "shell_call_output", "call_id": "c2", "status": "completed", "output": [{"stdout": "A", "outcome": {"exit_code": 0}}]},
+        {"role": "assistant", "content": [{"type": "output_text", "text": "It is in tune."}]},
+    ],
+}
 PASSWORD = "correct horse battery"
 NO_PASSWORDS = "A password opens every project of the account, and a token only one."
 
 TABLE = [
     # Without an account
     may(ANYONE, page("GET /healthz"), page("GET /api/v1/docs"), page("GET /api/v1/openapi.json"), why_no_api="They need no token."),
+    may(ANYONE, page("GET /signing-keys.pem"), why_no_api="Whoever is handed a receipt may have no account."),
     may(ANYONE, page("GET /api/v1/"), allowed=404, why_no_api="There is nothing at the root."),
     may(ANYONE, page("GET /sign-in/"), page("POST /sign-in/", username="owner", password=PASSWORD), page("POST /sign-out/"), why_no_api="A token needs no session."),
     may(ANYONE, page("GET /welcome/{invitation}/"), page("POST /welcome/{invitation}/", password=PASSWORD, again=PASSWORD), why_no_api=NO_PASSWORDS),
@@ -66,6 +90,16 @@ TABLE = [
     may(SUBMITTERS, api("POST /projects/default/criteria-drafts", title="Tune it"), page("POST /runs/new/criteria/", project="default", title="Tune it")),
     may(SUBMITTERS, api("GET /projects/default/repositories")),
     may(SUBMITTERS, api("POST /runs/{review}/submissions", **suite()), page("GET /runs/{review}/resubmit/"), page("POST /runs/{review}/resubmit/", conclusion="Again.")),
+    *(may(SUBMITTERS, api("POST /runs", goal=CALLED, project="default", submission={"messages": messages}), api("POST /runs/{waiting}/submissions", messages=messages)) for messages in TRANSCRIPTS.values()),
+
+    # An outside agent's own steps
+    may(SIGNED_IN, tool("list_waiting_runs")),
+    may(SUBMITTERS | NEIGHBOUR, api("POST /runs", goal=CALLED, outside=True), tool("start_run", goal=CALLED, sources=[{"name": "a.md", "text": "A"}], idempotency_key="k")),
+    may(MEMBERS, api("GET /runs/{waiting}"), page("GET /runs/{waiting}/"), tool("read_goal", run_id="{waiting}")),
+    may(MEMBERS, tool("read_evidence", run_id="{review}", key="t1", offset=0, limit=9), tool("read_feedback", run_id="{review}", wait_seconds=0)),
+    *(may(SUBMITTERS, api(f"POST /runs/{run}/evidence", evidence=EVIDENCE, artifact_version="v2"), tool("add_evidence", run_id=run, evidence=EVIDENCE)) for run in ("{waiting}", "{review}")),
+    may(SUBMITTERS, tool("propose_finish", run_id="{waiting}", wait_seconds=0, idempotency_key="k", **suite())),
+    may(MEMBERS, api("GET /runs/{review}/events?after=1&wait=60"), long_poll("/runs/{review}/events?after=9999&wait=0.01")),
 
     # Reading a run
     may(MEMBERS, api("GET /runs/{review}"), page("GET /runs/{review}/"), page("GET /runs/{complete}/accept/"), socket("/ws/runs/{review}/")),
@@ -99,6 +133,10 @@ TABLE = [
     *(may(OWNER, api("POST /runs/{complete}/acceptance", decision=choice, **SAID), page("POST /runs/{complete}/accept/", decision=choice, **SAID)) for choice in ("accept", "hold", "reject", "send_back")),
     may(OWNER, api("POST /runs/{complete}/missing-criterion", **WORDS), page("POST /runs/{complete}/accept/", decision="missing_criterion", **SAID)),
     may(OWNER, api("POST /runs/{accepted}/withdrawal", **SAID), page("POST /runs/{accepted}/accept/", decision="withdraw", **SAID)),
+    may(SIGNED_IN, api("POST /accepted", artifact_version=ARTIFACT, goal=GOAL)),  # Each is answered from their own projects.
+    may(MEMBERS, api("POST /accepted", artifact_version=ARTIFACT, goal=GOAL, project="default")),
+    may(MEMBERS, api("GET /runs/{accepted}/receipt"), page("GET /runs/{accepted}/receipt/"), page("GET /runs/{accepted}/receipt/file/")),
+    *(may(MEMBERS, api(f"GET /runs/{run}/archive"), page(f"GET /runs/{run}/archive/")) for run in ("{accepted}", "{approval}")),
 
     # Steering Holdgate's agents
     may(REVIEWER, api("POST /runs/{approval}/actions/2/approval", decision="approve"), page("POST /runs/{approval}/", decision="approve", number=2)),
@@ -124,11 +162,13 @@ TABLE = [
     may(ADMIN, api("POST /projects/default/tokens", account="program", name="CI"), page("GET /projects/default/tokens/"), page("POST /projects/default/tokens/", choice="program", name="CI")),
     may(ADMIN, api("POST /tokens/{token}/revoke"), page("POST /tokens/{token}/revoke/"), refused=404),
 
-    # The log, retention and deletion
+    # The log, retention, redaction and deletion
     may(ADMIN | AUDITOR, api("GET /projects/default/log"), page("GET /projects/default/log/")),
     *(may(ADMIN | AUDITOR, api(f"GET /projects/default/log.{format}"), page(f"GET /projects/default/log.{format}")) for format in ("csv", "jsonl")),
     may(ADMIN, api("GET /projects/default/retention"), page("GET /projects/default/retention/")),
     may(ADMIN, api("POST /projects/default/retention", days=30), page("POST /projects/default/retention/", days=30)),
+    may(ADMIN, api("POST /runs/{accepted}/redactions/preview", **REDACTION), page("GET /runs/{review}/evidence/{evidence}/redact/"), page("POST /runs/{review}/evidence/{evidence}/redact/", strings="12 tests")),
+    may(ADMIN, api("POST /runs/{accepted}/redactions", **REDACTION), api("POST /runs/{review}/redactions", **REDACTION), page("POST /runs/{review}/evidence/{evidence}/redact/", redact="1", reason="Private.")),
     may(ADMIN, api("POST /runs/{accepted}/deletion", reason="Private."), page("GET /runs/{accepted}/delete/"), page("POST /runs/{accepted}/delete/", reason="Private.")),
 
     # Policy
@@ -156,6 +196,16 @@ TABLE = [
     *(may(ADMIN, api(f"POST /projects/default/tool-servers/crm/{route}"), page("POST /projects/default/tools/", do=button, server="crm")) for route, button in [("refresh", "refresh"), ("enable", "switch-on"), ("disable", "switch-off"), ("remove", "remove")]),
     may(ADMIN, api("POST /projects/default/repositories", name="site", url="{mcp_url}"), page("POST /projects/default/tools/", do="allow", name="site", url="{mcp_url}")),
     may(ADMIN, api("POST /projects/default/repositories/shop/remove"), page("POST /projects/default/tools/", do="disallow", repository="shop")),
+
+    # Webhooks
+    may(ADMIN, api("GET /projects/default/webhooks"), page("GET /projects/default/webhooks/")),
+    may(ADMIN, api("POST /projects/default/webhooks", **WEBHOOK), page("GET /projects/default/webhooks/new/"), page("POST /projects/default/webhooks/new/", **WEBHOOK)),
+    may(ADMIN, api("GET /projects/default/webhooks/{webhook}"), api("GET /projects/default/webhooks/{webhook}/deliveries"), page("GET /projects/default/webhooks/{webhook}/")),
+    may(ADMIN, api("POST /projects/default/webhooks/{webhook}", **WEBHOOK), page("GET /projects/default/webhooks/{webhook}/edit/"), page("POST /projects/default/webhooks/{webhook}/edit/", **WEBHOOK)),
+    *(may(ADMIN, api("POST /projects/default/webhooks/{webhook}", enabled=button == "on"), page("POST /projects/default/webhooks/{webhook}/", do=button)) for button in ("on", "off")),
+    *(may(ADMIN, api("POST /projects/default/webhooks/{webhook}/rotate", overlap_hours=hours), page("POST /projects/default/webhooks/{webhook}/", do=button, secret_made_at="{secret_made_at}")) for hours, button in [(24, "rotate"), (0, "replace")]),
+    *(may(ADMIN, api("POST /projects/default/webhooks/{webhook}/" + route), page("POST /projects/default/webhooks/{webhook}/", do=button)) for route, button in [("test", "test"), ("redeliver", "redeliver-failed"), ("remove", "remove")]),
+    may(ADMIN, api("POST /projects/default/webhooks/{webhook}/deliveries/{delivery}/redeliver"), page("POST /projects/default/webhooks/{webhook}/", do="redeliver", delivery="{delivery}")),
 
     may(set(), socket("/ws/nowhere/")),
 ]

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 from collections import defaultdict
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
 import schemathesis
@@ -22,19 +22,20 @@ from schemathesis.checks import CHECKS, load_all_checks
 from schemathesis.core.failures import FailureGroup
 from schemathesis.engine import events, from_schema
 
-from agents import sandbox
 from review import tokens
 from review.api import api
-from tests.review.routes.table import TABLE
-from tests.support import fuzzing, routes, scene
+from review.webhooks import transport
+from tests.review.routes.table import CALLED, TABLE, TRANSCRIPTS
+from tests.support import asgi_calls, fuzzing, routes, scene
 from tests.support.confinement import Confinement
-from tests.support.web_server import WebServer
+from tests.support.web_server import Page, WebServer
 from tests.support.work import suite
 
 # Any number makes a deeper run: that many cases of each operation, and every boundary of every field.
 EXAMPLES = int(os.environ.get("HOLDGATE_TEST_FUZZ_EXAMPLES") or 0)
 SEED = int(os.environ.get("HOLDGATE_TEST_FUZZ_SEED") or 1)
 
+BY_TOKEN = [request for row in TABLE for request in row.requests if request.by_token]
 CONFORMANCE = [
     "not_a_server_error",
     "status_code_conformance",
@@ -46,12 +47,9 @@ STRICTNESS = ["negative_data_rejection", "unsupported_method", "allow_header_con
 
 
 @pytest.fixture
-def aim(names, model, mcp, monkeypatch):
-    """While it lasts, every case is pinned to the test's own servers, and nothing else can be reached."""
-    aim = fuzzing.Aim(names, [r for row in TABLE for r in row.requests if r.by_token], SEED)
-    obstacle = sandbox.obstacle()  # Finding out starts a process.
-    monkeypatch.setattr(sandbox, "obstacle", lambda: obstacle)
-    confinement = Confinement(monkeypatch, mcp.port, urlsplit(model.url).port)
+def aim(names):
+    """While it lasts, every case is pinned to the test's own servers."""
+    aim = fuzzing.Aim(names, [r for r in BY_TOKEN if r.goes_straight_to_django], SEED)
 
     @schemathesis.hook
     def before_call(context, case, kwargs):
@@ -61,7 +59,6 @@ def aim(names, model, mcp, monkeypatch):
 
     yield aim
     schemathesis.hooks.unregister(before_call)
-    assert confinement.breaches == []
 
 
 @pytest.fixture
@@ -153,10 +150,32 @@ def test_a_valid_request_needs_its_token_and_no_odd_value_in_it_gets_a_500(schem
             assert valid.status_code in (200, 201, 409), operation.label
             for parts in odd_cases(operation, example):
                 try:
-                    checked(operation, aim.pinned(parts), checks)
+                    checked(operation, aim.pinned(parts, operation.path), checks)
                 except FailureGroup as failed:
                     faults[operation.label] = f"{ascii(parts)[:400]}\n{failed.message[:600]}"
     assert not faults, "\n\n".join(f"{where}\n{what}" for where, what in faults.items())
+
+
+def test_no_odd_argument_makes_an_mcp_tool_fail(names, bot):
+    faults = {}
+    for request in (request for request in BY_TOKEN if request.method == "TOOL"):
+        name, arguments = request.filled(names)
+        for odd in fuzzing.odd_variants(arguments or {"cursor": names["waiting"], "limit": 1}):
+            with scene.undone():
+                status, text = asgi_calls.call_tool(name, odd, bot._headers)
+            if status == 500:
+                faults[ascii(odd)[:300]] = f"{name}: {text}"
+    assert not faults
+
+
+@pytest.mark.parametrize("format", TRANSCRIPTS)
+def test_a_misshapen_transcript_is_read_or_else_refused(confined, bot, format):
+    run = bot.start(CALLED, submission={"messages": TRANSCRIPTS[format]})
+    assert run["criteria"][0]["state"] == "met"
+    for messages in fuzzing.misshapen(TRANSCRIPTS[format]):
+        with scene.undone():
+            answer = bot.send("/runs", {"goal": CALLED, "submission": {"messages": messages}})
+        assert answer.status_code in (201, 422), ascii(messages)[:600]
 
 
 def test_free_json_is_refused_or_else_judged_and_shown_again(bot):
@@ -208,3 +227,14 @@ def test_confinement_refuses_even_a_loopback_server_that_it_was_not_given(monkey
         with pytest.raises(PermissionError):
             subprocess.run([sys.executable, "-c", ""], check=False)
     assert len(confinement.breaches) == 3
+
+
+def test_confinement_holds_the_sender_of_webhooks_too(receiver, monkeypatch):
+    receiver.pages["/"] = Page()
+    with WebServer() as other:
+        confinement = Confinement(monkeypatch, receiver.port)
+        assert transport.post(f"http://127.0.0.1:{receiver.port}/", {}, b"{}").status == 200
+        assert transport.post(f"http://127.0.0.1:{other.port}/", {}, b"{}").error
+        assert transport.post(f"http://localhost:{receiver.port}/", {}, b"{}").error
+    assert confinement.breaches == [other.server_address, ("localhost", None)]
+    assert (len(receiver.requests), other.requests) == (1, [])

@@ -15,8 +15,9 @@ from django.test import Client
 
 from agents.models import Account, PolicyVersion, Project
 from review import consumers, tokens
+from review.mcp import tools
 from tests.review.routes.table import CAST, MEMBERS, PASSWORD, TABLE
-from tests.support import routes, scene
+from tests.support import asgi_calls, routes, scene
 
 REQUESTS = [request for row in TABLE for request in row.requests]
 OPEN, CLOSED = 101, 4403
@@ -28,6 +29,10 @@ class Caller:
     token: str = ""
     session: str = ""
     project: str = "default"
+
+    @property
+    def headers(self):
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
 
 
 def cast(project):
@@ -79,11 +84,12 @@ def send(client, caller, request, names):
     path, body = request.filled(names | {"own_project": caller.project})
     if request.method == "SOCKET":
         return connect(path, caller.session), ""
+    if request.method == "TOOL":
+        return asgi_calls.call_tool(path, body, caller.headers)
+    if request.method == "POLL":
+        return asgi_calls.long_poll(path, caller.headers)
     if request.by_token:
-        client.cookies, headers = (
-            SimpleCookie(),
-            {"Authorization": f"Bearer {caller.token}"} if caller.token else {},
-        )
+        client.cookies, headers = SimpleCookie(), caller.headers
         sent = {"data": body or "", "content_type": "application/json"} if request.method != "GET" else {}
     else:
         client.cookies, headers, sent = (
@@ -108,26 +114,28 @@ def expected(row, request, name):
     return {404} if is_hidden and row.refused != 422 else {row.refused}
 
 
-def faults(client, caller, row, request, names, before):
-    statements = []
+def faults(client, caller, row, request, names, before, receiver):
+    statements, received = [], len(receiver.requests)
 
     def noted(execute, sql, *rest):
         statements.append(sql)
         return execute(sql, *rest)
 
-    with nullcontext() if request.method in ("GET", "SOCKET") else scene.undone():
+    with nullcontext() if request.method in ("GET", "POLL", "SOCKET") else scene.undone():
         with connection.execute_wrapper(noted):
             status, text = send(client, caller, request, names)
         wrote = any(sql.startswith(("INSERT", "UPDATE", "DELETE")) for sql in statements)
         if caller.name not in row.who and wrote and everything_stored() != before:
             yield "was refused, and yet changed something"
+    if caller.name not in row.who and len(receiver.requests) > received:
+        yield "was refused, and yet had a webhook sent"
     if status not in (wanted := expected(row, request, caller.name)):
         yield f"got {status}, not {sorted(wanted)}. {text[:200] if request.by_token else ''}"
     if caller.name not in MEMBERS and scene.TITLE in text:
         yield "was shown a run of the project"
 
 
-def test_each_caller_may_do_what_the_table_says_and_a_refusal_changes_nothing(project, names):
+def test_each_caller_may_do_what_the_table_says_and_a_refusal_changes_nothing(project, names, receiver):
     callers, client = list(cast(project)), Client()
     before = everything_stored()
 
@@ -136,7 +144,7 @@ def test_each_caller_may_do_what_the_table_says_and_a_refusal_changes_nothing(pr
         for row in TABLE
         for request in row.requests
         for caller in callers
-        for fault in faults(client, caller, row, request, names, before)
+        for fault in faults(client, caller, row, request, names, before, receiver)
     ]
 
     assert not found, "\n".join(found)
@@ -153,7 +161,7 @@ def test_every_route_is_in_the_table():
         routes.operations(),
         {routes.as_documented(route): view for route, view in routes.views()},
     )
-    tried = {(r.method, routes.as_documented(r.match.route)) for r in REQUESTS if r.method != "SOCKET"}
+    tried = {(r.method, routes.as_documented(r.match.route)) for r in REQUESTS if r.goes_straight_to_django}
     pages = {path: view for path, view in served.items() if path not in operations}
 
     wanted = {(method, path) for path, methods in operations.items() for method in methods}
@@ -172,6 +180,10 @@ def test_every_socket_is_in_the_table():
     ]
     reached = {next(route for route in consumers._routes if route.pattern.match(path[1:])) for path in paths}
     assert reached == set(consumers._routes)
+
+
+def test_every_mcp_tool_is_in_the_table():
+    assert {request.path for request in REQUESTS if request.method == "TOOL"} == set(tools.BY_NAME)
 
 
 def test_whatever_a_page_does_the_api_does_too_unless_the_table_says_why_not():
