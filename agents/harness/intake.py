@@ -46,6 +46,8 @@ class Origin(NamedTuple):
     inputs: dict[str, Any]
     author: Account
     asked: dict[str, Any]
+    # A program's words fill a criterion, though the run starts in a person's name.
+    by_program: bool = False
 
 
 def create_run(
@@ -137,6 +139,9 @@ def _start(
     run = change.run
     run.status = Status.QUEUED
     goal = store_goal(run, request.goal, origin.author if origin else run.created_by, revision=1)
+    if origin and origin.by_program:
+        run.goal.by_agent = True
+        run.goal.save(update_fields=["by_agent"])
     run.save(force_insert=True)
     change.record("run.created", policy_version=run.policy.version, goal_sha256=goal_hash(goal))
     if used := run.playbook:

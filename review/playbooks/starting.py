@@ -30,6 +30,7 @@ def start(
     outside: bool | None = None,
     reference: str | None = None,
     pasted: bool = False,
+    sent_by_program: bool = False,
 ) -> Run:
     """For work done elsewhere only its goal is used, not its agent or its plan."""
     access.require_submitter(actor, playbook.project)
@@ -37,8 +38,9 @@ def start(
         raise Conflict(f"The playbook “{playbook.name}” is retired.", code="retired")
     values = checked_inputs(playbook, inputs, outside=bool(outside or submission))
     request = _request(playbook, values, submission=submission, outside=outside, reference=reference)
-    author = actor if fills_criteria(playbook, values) else playbook.author
-    origin = Origin(playbook, _recorded(playbook, values), author, asked=dict(inputs))
+    fills = fills_criteria(playbook, values)
+    author = actor if fills else playbook.author
+    origin = Origin(playbook, _recorded(playbook, values), author, dict(inputs), fills and sent_by_program)
     return harness.create_run(
         playbook.project, request, actor=actor, idempotency_key=idempotency_key, pasted=pasted, origin=origin
     )

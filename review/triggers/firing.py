@@ -91,7 +91,8 @@ def _start(firing: Firing, inputs: Inputs, actor: Account) -> Run:
     if access.triggers_forbidden(actor, trigger.project):
         detail = f"It acts as {actor}, who may no longer use triggers here. Save it to have it act as you."
         raise Conflict(detail, code="author_lost_role")
-    run = starting.start(playbook, given, actor=actor, idempotency_key=f"trigger:{trigger.id}:{firing.key}")
+    key, is_sent = f"trigger:{trigger.id}:{firing.key}", trigger.kind == Trigger.Kind.WEBHOOK
+    run = starting.start(playbook, given, actor=actor, idempotency_key=key, sent_by_program=is_sent)
     named = {"kind": trigger.kind, "name": trigger.name}
     harness.note_trigger(run, trigger_id=trigger.id, due_at=firing.due_at, missed=firing.missed, **named)
     return run

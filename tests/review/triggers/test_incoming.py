@@ -160,3 +160,11 @@ def test_one_kind_is_not_used_as_the_other(reviewer):
     hook, timed = webhook(reviewer), schedule(reviewer)
     assert reviewer.post(f"{PROJECT}/schedules/{hook['id']}/run", expect=409)["code"] == "wrong_kind"
     assert reviewer.post(f"{PROJECT}/incoming-webhooks/{timed['id']}/rotate", {}, 409)["code"] == "wrong_kind"
+
+
+def test_a_body_that_fills_a_criterion_has_written_its_own_goal(project, reviewer):
+    hook = webhook(reviewer)
+    deliver(hook, SALES)
+    weekly(project, goal={"title": "Sum up", "criteria": [{"key": "a", "text": "{{topic}} is covered"}]})
+    deliver(hook, SALES, "second")
+    assert list(Run.objects.order_by("created_at").values_list("goal__by_agent", flat=True)) == [False, True]
