@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Max
 from django.utils import timezone
 
-from agents.harness import criteria, evidence, family, unmade
+from agents.harness import criteria, evidence, family, handing_back, unmade
 from agents.harness.change import HARNESS, Change, overtaking
 from agents.harness.fixed import states
 from agents.harness.toolbox import Toolbox
@@ -80,8 +80,8 @@ def finish(
 
 
 def abandon_open(change: Change) -> None:
-    for child in family.open_children(change.run):
-        cancel_child(child, "Its parent no longer waits for it.")
+    for child in family.awaited(change.run):
+        give_up_on(change, child, "Its parent no longer waits for it.")
     states.break_off(change)
     for action in open_actions(change.run):
         if action.writes_outside and (action.fence is not None or action.outcome):
@@ -93,12 +93,13 @@ def abandon_open(change: Change) -> None:
             finish(change, action, Outcome.FAILED, "A person's decision came first.")
 
 
-def cancel_child(child: Run, why: str) -> None:
+def give_up_on(parent: Change, child: Run, why: str) -> None:
     with overtaking(child, HARNESS) as change:
         if not change.run.has_ended:
             abandon_open(change)
             change.record("run.cancelled")
             change.move(Status.CANCELLED, why)
+    handing_back.what_it_wrote(parent, change.run)
 
 
 def drop_unsent_writes(change: Change, why: str) -> None:

@@ -88,9 +88,10 @@ class Spending:
             return
         with writing():
             run = locked(self._run.id)
-            if not run.has_ended:
+            if not run.top.has_ended:
                 self._charge(run)
                 run.save(update_fields=["tokens_used", "known_cost", "unpriced_calls"])
+            if not run.has_ended:
                 self._log.store_overtaken(run)
 
     def _charge(self, run: Run) -> None:

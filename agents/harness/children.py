@@ -1,14 +1,12 @@
 """Start a child run, wait for it, and take back what it found."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from agents.contract import GoalIn
-from agents.harness import checks, criteria, evidence, family, workspaces
+from agents.harness import criteria, family, handing_back, workspaces
 from agents.harness.change import HARNESS, Change
 from agents.harness.goals import goal_hash, store_goal
-from agents.models import ENDED, Action, AgentVersion, Evidence, Outcome, Run, State, Status, Step, Workspace
+from agents.models import ENDED, Action, AgentVersion, Run, State, Status, Step, Workspace
 from agents.wording import listed
 
 
@@ -67,12 +65,12 @@ class Return:
         version, clashes = parent.workspace.store.merged(child.workspace.base, ours, child.artifact_version)
         return cls(child, "", "" if version == ours else version, clashes)
 
-    def take(self, change: Change, step: Step) -> list[str]:
+    def take(self, change: Change) -> list[str]:
         """Returns the keys of the evidence that it brought."""
         child = self.child
         if self.version:
             workspaces.record(change, self.version, f"Changed by {_label(child)}.")
-        keys = [_adopt(change, item, child, step).key for item in _findings(child)]
+        keys = handing_back.everything(change, child)
         said = {
             "child": str(child.id),
             "title": child.goal.title,
@@ -90,30 +88,3 @@ def _failure(child: Run) -> str:
     standings = criteria.standings(child).values()
     short = [s for s in standings if s.lacks_evidence or s.state == State.UNVERIFIABLE]
     return " ".join(f"{s.label} is {s.state}: {s.reason}" for s in short)
-
-
-def _findings(child: Run) -> Iterator[Evidence]:
-    """The parent takes its own diff and runs its own checks, so that no child can stand in for them."""
-    for item in evidence.counting(child):
-        if not (checks.is_from_a_check(item) or item.tool == workspaces.DIFF):
-            yield item
-
-
-def _adopt(change: Change, item: Evidence, child: Run, step: Step) -> Evidence:
-    known = set(change.run.goal.criteria.values_list("key", flat=True))
-    origin: dict[str, Any] = {"run": str(child.id), "key": item.key, "agent": child.agent_name}
-    item.criteria = sorted(known & {*item.criteria, *step.criteria})
-    item.pk, item._state.adding, item.action = None, True, child.parent_action
-    item.details = item.details | {"handed_back": origin}
-    item.key = _failure_that_it_mends(change.run, item)
-    return evidence.add(change, item)
-
-
-def _failure_that_it_mends(run: Run, item: Evidence) -> str:
-    """Taking the key of an earlier child's failed call of the same tool supersedes that failure."""
-    if item.outcome != Outcome.SUCCEEDED:
-        return ""
-    failed = run.evidence.filter(superseded=False, outcome=Outcome.FAILED, tool=item.tool).defer("text")
-    own = item.details["handed_back"]["run"]
-    earlier = (each for each in failed if each.details.get("handed_back", {}).get("run", own) != own)
-    return next((each.key for each in earlier if each.criteria == item.criteria), "")

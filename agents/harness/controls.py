@@ -71,7 +71,20 @@ def resume(run: Run, *, actor: Account) -> Run:
             change.resume()
     if below := family.below(change.run):
         hints.wake(Run.objects.filter(id__in=below))
+    _free_the_family(change.run, actor)
     return change.run
+
+
+def _free_the_family(run: Run, actor: Account) -> None:
+    """One top-up serves all that share the budget. A transaction each, as no child may lock a parent."""
+    stopped = family.of(run).filter(stop_code__in=[f"budget_{name}" for name in budgets.SHARED])
+    for each in stopped.exclude(id=run.id) if run.has_family else ():
+        with by_account(each, actor) as change:
+            budget = budgets.that_stopped(change.run) if change.run.status == Status.BLOCKED else ""
+            change.overtakes = bool(budget) and not budgets.is_still_spent(change.run, budget)
+            if change.overtakes:
+                change.record("run.resumed")
+                change.resume()
 
 
 def top_up(run: Run, given: TopUpIn, *, actor: Account) -> Run:
@@ -87,6 +100,7 @@ def top_up(run: Run, given: TopUpIn, *, actor: Account) -> Run:
             transitions.move_on(change, run.verdict)
         else:
             change.overtakes = False
+    _free_the_family(run, actor)
     return run
 
 

@@ -56,9 +56,8 @@ def follow(run: Run, action: Action, child: Run) -> Commit:
 
 
 def _take_back(change: Change, action: Action, back: Return) -> None:
-    assert action.step is not None
     name = back.child.agent_name
-    action.evidence_keys = back.take(change, action.step)
+    action.evidence_keys = back.take(change)
     action.changed_files = bool(back.version)
     action.made_progress = bool(back.version or (action.evidence_keys and not back.failure))
     action.output = _report(back)

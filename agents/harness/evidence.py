@@ -5,6 +5,9 @@ from agents.harness.redacting import markers
 from agents.hashing import hash_text
 from agents.models import Evidence, Run
 
+# The key and the tool of the diff that the harness takes.
+DIFF = "diff"
+
 
 def counting(run: Run) -> list[Evidence]:
     live = run.evidence.filter(superseded=False, rejected=False, redacted_at=None).select_related("action")

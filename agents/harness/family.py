@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.models import ENDED, Action, Run, Status
+from agents.models import ENDED, Action, Evidence, Grant, Run, Status, Step
 
 # A child's end wakes its parent. This makes up for a call that was lost.
 LOOK_AGAIN = timedelta(seconds=30)
@@ -32,8 +32,38 @@ def actions_for(run: Run) -> QuerySet[Action]:
     return Action.objects.filter(run__in=[run.id, *below(run)]).order_by("id")
 
 
+def grants_for(run: Run) -> QuerySet[Grant]:
+    given = Grant.objects.filter(run__in=[run.id, *below(run)])
+    return given.select_related("run__agent", "action__decided_by")
+
+
+def calls_under(grant: Grant) -> QuerySet[Action]:
+    """Those that were sent, up to the next grant of the same tool."""
+    later = grant.run.actions.filter(tool=grant.tool, number__gt=grant.action.number)
+    if renewal := grant.run.grants.filter(tool=grant.tool, id__gt=grant.id).first():
+        later = later.filter(number__lt=renewal.action.number)
+    return later.filter(Q(tries__gt=0) | Q(fence__isnull=False))
+
+
+def redacted_evidence(run: Run) -> list[Evidence]:
+    """Its own, and what its children lost before they could hand it back."""
+    gone = Evidence.objects.filter(run__in=[run.id, *below(run)]).exclude(redacted_at=None)
+    found = list(gone.select_related("redacted_by"))
+    own = {item.sha256 for item in found if item.run_id == run.id}
+    return [item for item in found if item.run_id == run.id or item.sha256 not in own]
+
+
 def open_children(run: Run) -> list[Run]:
     return list(run.children.exclude(status__in=ENDED).order_by("created_at")) if run.child_count else []
+
+
+def awaited(run: Run) -> list[Run]:
+    """The children whose work it has yet to take back, whether or not they have ended."""
+    if not run.child_count:
+        return []
+    delegates = run.children.filter(parent_action__isnull=False, parent_action__finished_at=None)
+    steps = Step.objects.filter(plan=run.plan_id, kind=Step.Kind.AGENT, state=Step.State.WORKING)
+    return [*delegates, *(step.children.latest("created_at") for step in steps)]
 
 
 def is_held_from_above(run: Run) -> bool:
@@ -42,7 +72,8 @@ def is_held_from_above(run: Run) -> bool:
 
 
 def look_again_later(run: Run) -> None:
-    run.retry_at = timezone.now() + LOOK_AGAIN
+    """It has got this far, so no failure is being waited out, and a wake-up may cut the wait short."""
+    run.retry_at, run.failures = timezone.now() + LOOK_AGAIN, 0
 
 
 def responsible(run: Run) -> list[Run]:

@@ -25,7 +25,7 @@ def pause_if_stopped(change: Change) -> None:
 def start_agents(project: Project, *, actor: Account) -> None:
     """A run that someone paused by itself stays paused."""
     _flip(project, actor, stopped=False)
-    for run in project.runs.filter(stop_code=STOPPED):
+    for run in project.runs.filter(stop_code=STOPPED).order_by("depth"):  # A paused parent holds its child.
         with by_account(run, actor) as change:
             change.overtakes = change.run.stop_code == STOPPED
             if change.overtakes:

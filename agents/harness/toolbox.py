@@ -165,7 +165,22 @@ class Toolbox:
 
     def _shared_evidence(self, key: str) -> str | None:
         held = Evidence.objects.filter(run=self._run.parent_id, superseded=False)
-        return next((item.text for item in held.defer("text") if item.key == key and item.counts), None)
+        item = next((item for item in held.defer("text") if item.key == key and item.counts), None)
+        return item and (self._bars_sharing(item) or item.text)
+
+    def _bars_sharing(self, item: Evidence) -> str:
+        """Another agent's read, search or diff must not show this one a file that it may not read."""
+        run, agent = self._run, self.permissions.agent
+        if not (
+            run.has_workspace and item.tied_to_artifact and agent and any(r.path for r in agent.permissions)
+        ):
+            return ""
+        paths = {
+            *run.workspace.store.paths(run.workspace.base),
+            *run.workspace.store.paths(run.top.workspace.base),
+        }
+        named = sorted(path for path in paths if path == item.source or path in item.text)
+        return next(filter(None, (self.permissions.bars_path(path, writing=False) for path in named)), "")
 
     def _in_workspace(self, context: Context) -> Context:
         workspace = self._run.workspace

@@ -8,6 +8,7 @@ from agents.errors import Invalid, Refusal
 from agents.harness import commands, criteria, evidence, failures
 from agents.harness.budgets import Stop
 from agents.harness.change import HARNESS, Change, Commit
+from agents.harness.evidence import DIFF
 from agents.harness.scrubbing import Scrubber
 from agents.harness.team import permissions_of
 from agents.models import Account, Evidence, Outcome, Provenance, Run, Workspace
@@ -15,8 +16,6 @@ from agents.models.secrets import Undecryptable
 from agents.tools import Reach
 from agents.wording import counted
 from agents.workspace import RepositoryError
-
-DIFF = "diff"
 
 
 def is_due(run: Run) -> bool:

@@ -1,7 +1,7 @@
 """What remains unverified, waived or overridden in a run, worked out from stored state alone."""
 
 from agents.models import Run
-from review.caveats import criteria, people, redactions, work
+from review.caveats import criteria, people, redactions, team, work
 from review.caveats.kinds import Caveat, Kind
 
 __all__ = ["Caveat", "Kind", "caveats"]
@@ -10,4 +10,5 @@ __all__ = ["Caveat", "Kind", "caveats"]
 def caveats(run: Run) -> list[Caveat]:
     """The serious first. Empty only for a complete run: an incomplete one says that it is."""
     found = [*people.caveats(run), *criteria.caveats(run), *work.caveats(run), *redactions.caveats(run)]
+    found += team.caveats(run)
     return sorted(found, key=lambda caveat: list(Kind).index(caveat.kind))

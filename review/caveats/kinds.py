@@ -21,6 +21,7 @@ class Kind(StrEnum):
     OWN_COMMAND = auto()
     ONLY_ASKED = auto()
     UNSETTLED_ACTION = auto()
+    UNFINISHED_STEP = auto()
     FLAKY = auto()
     REDACTED_EVIDENCE = auto()
 
@@ -28,6 +29,8 @@ class Kind(StrEnum):
     NO_REVIEWER = auto()
     FLAGGED = auto()
     UNPLANNED_CHANGE = auto()
+    GRANT_USED = auto()
+    FAILED_PART = auto()
     ATTESTED = auto()
     JUDGED_BY_MODEL = auto()
     JUDGED_BY_PERSON = auto()

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from agents import harness
+from agents.harness.parts import step_approvals
 from agents.models import Acceptance, Account, Decision, Run, Verdict
 from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
@@ -67,6 +68,7 @@ def _several_parts(run: Run) -> list[Caveat]:
     # Whoever has two parts is a reviewer or an owner.
     reviewers = Q(id__in=run.verdicts.values("reviewer")) | Q(id__in=run.marks.values("reviewer"))
     attachers = Q(id__in=run.evidence.filter(details__attached=True).values("attested_by"))
+    reviewers |= Q(id__in=step_approvals().filter(run=run).values("decided_by"))
     deciders = Account.objects.filter(reviewers | attachers | Q(id__in=run.acceptances.values("owner")))
     played = {who: harness.other_parts(run, who, besides="") for who in deciders.order_by("username")}
     lines = [f"{who}: {parts_in_words(parts)}" for who, parts in played.items() if len(parts) > 1]

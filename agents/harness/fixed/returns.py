@@ -6,7 +6,7 @@ from agents.harness import actions, criteria, failures
 from agents.harness.change import Change
 from agents.harness.fixed import states
 from agents.harness.fixed.graph import Graph
-from agents.models import ENDED, Status, Step
+from agents.models import Status, Step
 from agents.wording import counted, shortened
 
 STEP_FAILED = "step_failed"
@@ -45,8 +45,10 @@ def try_again(change: Change, graph: Graph, step: Step) -> None:
 def go_back(change: Change, graph: Graph, keys: Collection[str], why: str) -> None:
     """All that rests on these steps is done again. The files stay as they are, to be mended."""
     for step in graph.onward_from(keys):
-        for child in step.children.exclude(status__in=ENDED):
-            actions.cancel_child(child, "The plan went back to an earlier step.")
+        if step.kind == Step.Kind.AGENT and step.state == State.WORKING:
+            actions.give_up_on(
+                change, step.children.latest("created_at"), "The plan went back to an earlier step."
+            )
         step.told = why if step.key in keys or step.tries else step.told
         if step.state == State.PENDING:
             step.save()

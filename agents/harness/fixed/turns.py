@@ -7,7 +7,7 @@ from agents.harness.change import Change, Commit
 from agents.harness.children import Return
 from agents.harness.fixed import briefs, returns, states
 from agents.harness.fixed.graph import Graph
-from agents.models import Evidence, Outcome, Provenance, Run, State, Status, Step
+from agents.models import Action, Evidence, Outcome, Provenance, Run, State, Status, Step
 from agents.roles.proposals import ProposedAction
 from agents.tools import approve_step, command
 from agents.wording import listed
@@ -64,7 +64,7 @@ def _start_agents(change: Change, graph: Graph, ready: list[Step]) -> None:
 
 
 def _take_back(change: Change, graph: Graph, step: Step, back: Return) -> None:
-    back.take(change, step)
+    back.take(change)
     if back.failure:
         returns.fail(change, graph, step, back.failure)
     elif back.clashes:
@@ -103,19 +103,21 @@ def _ask(change: Change, step: Step) -> None:
 def _settle_approval(change: Change, graph: Graph, step: Step) -> None:
     action = step.actions.latest("number")
     if action.outcome != Outcome.SUCCEEDED or action.decided_by is None:
+        if action.decided_by and change.run.evidence.filter(key=f"approval-{step.key}").exists():
+            _attest(change, step, action, action.summary)  # An earlier approval no longer stands.
         returns.fail(change, graph, step, action.summary)
         return
     step.summary = f"{action.decided_by.username} approved “{step.title}”. {action.approval_reason}".strip()
     if step.criteria:
-        item = Evidence(
-            key=f"approval-{step.key}", title=step.title, text=step.summary, criteria=step.criteria
-        )
-        item.outcome, item.provenance, item.attested_by = (
-            Outcome.SUCCEEDED,
-            Provenance.ATTESTED,
-            action.decided_by,
-        )
-        item.artifact_version, item.tied_to_artifact = change.run.artifact_version, True
-        evidence.add(change, item)
-        criteria.refresh(change)
+        _attest(change, step, action, step.summary)
     states.enter(change, step, PASSED)
+
+
+def _attest(change: Change, step: Step, action: Action, said: str) -> None:
+    """With the action's number, so that approving again is news to a criterion that was reopened."""
+    item = Evidence(key=f"approval-{step.key}", title=step.title, text=f"Action {action.number}: {said}")
+    item.criteria, item.outcome = step.criteria, action.outcome
+    item.provenance, item.attested_by = Provenance.ATTESTED, action.decided_by
+    item.artifact_version, item.tied_to_artifact = change.run.artifact_version, True
+    evidence.add(change, item)
+    criteria.refresh(change)

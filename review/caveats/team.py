@@ -1,0 +1,59 @@
+"""Caveats about grants, delegates and the steps of a fixed plan."""
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.harness import family
+from agents.models import Event, Run, Step
+from review import languages
+from review.caveats.kinds import Caveat, Kind, counting
+
+
+def caveats(run: Run) -> list[Caveat]:
+    if not (run.agent_id or run.has_fixed_plan):
+        return []
+    return [*_unfinished(run), *_grants(run), *_failures(run)]
+
+
+def _unfinished(run: Run) -> list[Caveat]:
+    """A reviewer's verdict can end the work with steps still to do, an approval among them."""
+    if not (run.has_fixed_plan and run.task_complete):
+        return []
+    left = Step.objects.filter(plan=run.plan_id).exclude(state=Step.State.PASSED)
+    lines = list(left.values_list("title", flat=True))
+    summary = ngettext(
+        "%(count)d step of the plan has not passed.",
+        "%(count)d steps of the plan have not passed.",
+        len(lines),
+    )
+    return counting(Kind.UNFINISHED_STEP, summary, lines)
+
+
+def _grants(run: Run) -> list[Caveat]:
+    line = _("%(who)s granted %(tool)s to %(agent)s.")
+    lines = [
+        line % {"who": grant.action.decided_by, "tool": grant.tool, "agent": grant.run.agent_name}
+        for grant in family.grants_for(run)
+        if family.calls_under(grant).exists()
+    ]
+    summary = ngettext(
+        "%(count)d temporary grant was used.", "%(count)d temporary grants were used.", len(lines)
+    )
+    return counting(Kind.GRANT_USED, summary, lines)
+
+
+def _failures(run: Run) -> list[Caveat]:
+    """A step's own failure stands for that of its child."""
+    of_steps = Q(type="step.changed", data__state=Step.State.FAILED.value)
+    of_delegates = Q(type="child.returned", run__has_fixed_plan=False)
+    events = Event.objects.filter(of_steps | of_delegates, run__in=[run.id, *family.below(run)])
+    told = events.order_by("at").values_list("data", flat=True)
+    whys = ((data["title"], data.get("failure", data.get("reason")).partition("\n")[0]) for data in told)
+    lines = [f"{title} — {languages.said(why)}" for title, why in whys if why]
+    summary = ngettext(
+        "A step or a delegate failed %(count)d time.",
+        "A step or a delegate failed %(count)d times.",
+        len(lines),
+    )
+    return counting(Kind.FAILED_PART, summary, lines)
