@@ -7,7 +7,7 @@ from agents.hashing import hash_json
 
 REDACTED = "evidence.redacted"
 # All that redacted evidence keeps of its details: flags and hashes that say how it came.
-MARKER_DETAILS = {"attached", "given", "asked", "call"}
+MARKER_DETAILS = {"attached", "given", "asked", "call", "handed_back"}
 
 # {seq, type, at, actor, data, hash, redacted_from?}, as the API gives it.
 Link = Mapping[str, Any]

@@ -1,7 +1,7 @@
 """Redacting evidence, and seeing first what would go."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 from agents import harness
 from agents.contract import RedactionIn
@@ -26,5 +26,9 @@ def preview(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
 
 def redact(run: Run, given: RedactionIn, *, actor: Account) -> Done:
     access.require_redactor(actor, run.project)
-    seal = partial(seals.make, signing.private_key(), str(run.id), actor.username)
+    key = signing.private_key()
+
+    def seal(each: Run, told: dict[str, Any]) -> dict[str, Any]:
+        return seals.make(key, str(each.id), actor.username, told)
+
     return Done(harness.redact(run, given, actor=actor, seal=seal), harness.wipe_if_due())

@@ -34,7 +34,7 @@ def record(
         raise RuntimeError("An audit entry must share the transaction of its change.")
     entry = AuditEntry(project=project, actor=by, type=type, subject=subject, summary=summary)
     if run:
-        entry.subject, entry.run_id, entry.event_hash = run.goal.title, run.id, run.event_hash
+        entry.subject, entry.run_id, entry.event_hash = run.top.goal.title, run.id, run.event_hash
     entry.kind = AuditEntry.Kind(type.partition(".")[0])
     entry.before, entry.after = _differing(before or {}, after or {}), _differing(after or {}, before or {})
     entry.save()
@@ -63,7 +63,7 @@ def mirror(run: Run, events: Sequence[Event], status_before: str) -> None:
 
 
 def _entry_for(run: Run, event: Event) -> AuditEntry:
-    """It outlives the run, so it takes none of the run's text but the title."""
+    """It outlives the run, so it takes none of the run's text but the title that people gave the work."""
     summary, choice = re.sub("[._]", " ", event.type).capitalize(), str(event.data.get("decision") or "")
     return AuditEntry(
         project_id=run.project_id,
@@ -71,7 +71,7 @@ def _entry_for(run: Run, event: Event) -> AuditEntry:
         actor=event.actor,
         kind=AuditEntry.Kind.DECISION,
         type=event.type,
-        subject=run.goal.title,
+        subject=run.top.goal.title,
         summary=f"{summary}: {choice}." if _CHOICE.fullmatch(choice) else f"{summary}.",
         run_id=run.id,
         event_hash=event.hash,

@@ -46,8 +46,7 @@ def about_work(run: Run) -> list[Finding]:
 
 def _redacted(run: Run) -> Iterator[Finding]:
     """What went may have been the one failure, and an admin must not be able to pass a run that way."""
-    gone = run.evidence.filter(superseded=False, rejected=False).exclude(redacted_at=None)
-    if keys := list(gone.values_list("key", flat=True)):
+    if keys := [item.key for item in family.redacted_evidence(run) if not (item.superseded or item.rejected)]:
         yield finding(REDACTED_EVIDENCE, f"An admin redacted the evidence {_named(keys)}.")
 
 

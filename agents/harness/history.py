@@ -85,6 +85,8 @@ def describe(event: Event) -> str:
             return f"{actor} {_RESOLUTIONS[data['decision']].format(data['number'])}. {data['reason']}"
         case "evidence.rejected":
             return f"{actor} rejected the evidence {', '.join(data['keys'])}."
+        case chain.REDACTED if not data["keys"]:
+            return f"{actor} redacted evidence in another part of this work."
         case chain.REDACTED:
             return f"{actor} redacted the evidence {', '.join(data['keys'])}."
     return _about_work(event.type, actor, data)

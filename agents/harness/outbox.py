@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from django.db import transaction
 
-from agents.models import AGENTS_TURN, Delivery, DeliveryAttempt, Event, Run, Topic, Webhook
+from agents.harness import family
+from agents.models import AGENTS_TURN, Delivery, DeliveryAttempt, Event, Run, Status, Topic, Webhook
 
 # Events that are announced under their own type. A status is announced under its name.
 _AS_THEY_ARE = (Topic.CREATED, Topic.VERDICT, Topic.RETRACTED, Topic.REDACTED)
+# A child is news only when it cannot go on without a person. Its top run tells the rest.
+_NEEDS_A_PERSON = (Status.NEEDS_APPROVAL, Status.NEEDS_INPUT, Status.BLOCKED)
 
 _posted = threading.Event()
 
@@ -16,7 +19,7 @@ _posted = threading.Event()
 def post(run: Run, events: Sequence[Event], status_before: str) -> None:
     if any(event.type == Topic.REDACTED for event in events):
         # A receiver may have echoed a finding that quoted the evidence.
-        DeliveryAttempt.objects.filter(delivery__event__run=run).update(reply="")
+        DeliveryAttempt.objects.filter(delivery__event__run__in=family.of(run)).update(reply="")
     if not (news := list(_news(run, events, status_before))):
         return
     webhooks = Webhook.objects.filter(project=run.project_id, enabled=True).values_list("id", "events")
@@ -43,6 +46,8 @@ def wait(seconds: float) -> None:
 def _news(run: Run, events: Sequence[Event], status_before: str) -> Iterator[tuple[Event, str]]:
     # Nobody could see a status that the run entered and left within the transaction.
     last_move = next((event for event in reversed(events) if event.type == "status.changed"), None)
+    if run.parent_id:
+        events = [last_move] if last_move and run.status in _NEEDS_A_PERSON else []
     for event in events:
         if event.type == Topic.REDACTED and event.actor == "holdgate:harness":
             continue  # Redacted content came again, and was never stored.

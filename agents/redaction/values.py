@@ -17,11 +17,12 @@ _NAME = re.compile(
     | course | signal | budget | role | model | tool | name | actor | author | writer | criterion | cost
     | confirmed | waived | other_parts | independence | reopened_over | failed_on | status_since | resume_to
     | redacted_from | redacted_call | base | commit | grounds | reference | run
+    | agent | child | parent | head | back_to
     """,
     re.VERBOSE,
 )
-# What a tool or a model chose. Nothing in these is a name of Holdgate's, whatever it is called.
-_FOREIGN = ("arguments", "proposed_arguments", "details", "job", "replay")
+# What a tool, a model or a playbook chose. Nothing in these is a name of Holdgate's, whatever it is called.
+_FOREIGN = ("arguments", "proposed_arguments", "details", "job", "replay", "inputs")
 _ESCAPE = re.compile(r"\\(?:u[\da-fA-F]{4}|[nrt])")
 
 

@@ -1,6 +1,7 @@
 """The routes for redacting evidence."""
 
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpRequest
 from ninja import Router
@@ -16,6 +17,7 @@ router = Router(tags=["redaction"])
 
 
 class PieceOut(Out):
+    run_id: UUID = Field(description="It may be a parent or a child of the run that was named.")
     key: str
     sha256: str
     superseded: bool

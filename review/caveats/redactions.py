@@ -4,20 +4,25 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.chain import REDACTED
+from agents.harness import family
 from agents.models import Evidence, Run
 from review.caveats.kinds import Caveat, Kind
 
 
 def caveats(run: Run) -> list[Caveat]:
-    if not (gone := list(run.evidence.exclude(redacted_at=None).select_related("redacted_by"))):
+    if not (gone := family.redacted_evidence(run)):
         return []
     summary = ngettext(
         "%(count)d piece of evidence was redacted.", "%(count)d pieces of evidence were redacted.", len(gone)
     )
-    lines = [f"[{item.key}] — {marker(item)}" for item in gone]
+    lines = [f"{_named(item, run)} — {marker(item)}" for item in gone]
     if _conclusion_was_blanked(run):
         lines.append(_("Words of the conclusion that quoted it were blanked."))
     return [Caveat(Kind.REDACTED_EVIDENCE, summary % {"count": len(gone)}, tuple(lines))]
+
+
+def _named(item: Evidence, run: Run) -> str:
+    return f"[{item.key}]" if item.run_id == run.id else f"{item.run.goal.title} [{item.key}]"
 
 
 def marker(item: Evidence) -> str:

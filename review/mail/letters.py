@@ -59,6 +59,7 @@ def _entry(item: Item) -> dict[str, object]:
     return {
         "item": item,
         "title": _line(item.run.goal.title, 200),
+        "part_of": _line(item.run.top.goal.title, 200) if item.run.parent_id else "",
         "project": _line(item.run.project.name, 100),
         "reason": _line(status_reason(item.run), 300),
         "url": settings.PUBLIC_URL + page_for(item.run),

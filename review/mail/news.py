@@ -23,7 +23,8 @@ def untold(subscription: Subscription) -> QuerySet[Run]:
         subscription=subscription, run=OuterRef("id"), turn__gte=OuterRef("status_since")
     )
     taken = Reservation.in_force().exclude(holder=account).values("run")
-    return queue.your_turn(account).filter(~Exists(told)).exclude(id__in=taken)
+    is_news = Q(parent=None) | Q(status__in=queue.BLOCKS_AN_AGENT)
+    return queue.your_turn(account).filter(is_news, ~Exists(told)).exclude(id__in=taken)
 
 
 def already_known(runs: QuerySet[Run], account: Account) -> QuerySet[Run]:

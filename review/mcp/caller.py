@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
-from agents.errors import Refusal
+from agents.errors import NotFound, Refusal
 from agents.models import Account, Run
 from review import access, tokens
 from review.api import present
@@ -37,7 +37,10 @@ class Caller:
         return cls(request, account)
 
     def run(self, run_id: UUID) -> Run:
-        return access.get_run(self.account, run_id)
+        run = access.get_run(self.account, run_id)
+        if run.parent_id:
+            raise NotFound(f"That is a part of the run {run.top_id}. Name that one.", code="child_run")
+        return run
 
     def shown(self, run_id: UUID) -> RunOut:
         """As the API shows it, so that the two cannot disagree."""

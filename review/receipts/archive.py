@@ -15,7 +15,7 @@ from agents.models import Account, Claim, Run
 from review import access, marking, signing
 from review.caveats import caveats
 from review.reading import consistent_read
-from review.receipts import facts
+from review.receipts import facts, team
 from review.receipts.facts import Record, fields, name
 from review.receipts.models import Receipt
 from review.receipts.packing import Packer
@@ -31,15 +31,21 @@ def write(file: IO[bytes], run_id: UUID, *, reader: Account) -> None:
     with consistent_read(), translation.override(None), closing(Packer(file)) as packer:
         run = access.get_run(reader, run_id)
         left_out = NOT_FOR_AGENTS if access.prompts_forbidden(reader, run) else []
-        for add in (_add_summary, _add_work, _add_judgements, _add_doings):
-            add(packer, run)
+        _add_summary(packer, run)
         if not left_out:
-            _add_for_people(packer, run, reader)
+            packer.add_json(POLICY, "the policy", fields(run.policy, "version note published_at document"))
+        children = team.children(run)
+        for into, each in [(packer, run), *((packer.of_child(child.id), child) for child in children)]:
+            for add in (_add_work, _add_judgements, _add_doings):
+                add(into, each)
+            if not left_out:
+                _add_for_people(into, each, reader)
         listed = {
             "run": facts.identity(run) | {"title": run.goal.title, "status": run.status},
             "exported_at": facts.moment(packer.at),
             "exported_by": reader.username,
             "events": facts.chain_head(run),
+            "children": list(map(team.child, children)),
             "left_out": left_out,
             "files": packer.files,
         }
@@ -62,7 +68,7 @@ def _add_summary(packer: Packer, run: Run) -> None:
         "criteria": [fields(standing, "key state reason evidence") for standing in standings],
         "caveats": [asdict(caveat) | {"serious": caveat.serious} for caveat in caveats(run)],
     }
-    packer.add_json("run.json", "the run's summary", summary)
+    packer.add_json("run.json", "the run's summary", summary | team.of(run))
     if receipt := Receipt.objects.filter(run=run).first():
         packer.add(RECEIPT, "the receipt", receipt.envelope)
 
@@ -133,6 +139,7 @@ def _add_doings(packer: Packer, run: Run) -> None:
 def _plans(run: Run) -> Iterator[Record]:
     for plan in run.plans.order_by("version").prefetch_related("steps"):
         planned = "position title criteria depends_on assumptions paths summary done"
+        planned += " key kind instructions state tries back_to most_returns" * run.has_fixed_plan
         steps = [fields(step, planned) for step in plan.steps.all()]
         yield fields(plan, "version reason abandoned_because") | {"at": plan.created_at, "steps": steps}
 
@@ -150,7 +157,6 @@ def _actions(run: Run) -> Iterator[Record]:
 
 
 def _add_for_people(packer: Packer, run: Run, reader: Account) -> None:
-    packer.add_json(POLICY, "the policy", fields(run.policy, "version note published_at document"))
     comments = marking.comments(run, reader=reader)
     said = (
         {"author": name(c.author), "at": c.created_at} | fields(c, "text revision about") for c in comments

@@ -1,18 +1,20 @@
 """Write files into a zip file, and list each for the manifest."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
-from typing import IO, Any
+from typing import IO, Any, Self
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.utils import timezone
 
 from review.receipts import facts
 from review.receipts.facts import Record
-from review.verify import manifest
+from review.verify import contents, manifest
 
 
 class Packer:
@@ -20,12 +22,20 @@ class Packer:
         self.at = timezone.now()
         self.files: dict[str, Record] = {}
         self._zipped = ZipFile(file, "w")
+        self._folder = self._whose = ""
+
+    def of_child(self, run_id: UUID) -> Self:
+        """Writes to the same file and manifest, in the child's folder."""
+        inner = copy.copy(self)
+        inner._folder, inner._whose = contents.folder_of(str(run_id)), f"{contents.name_of(str(run_id))}: "
+        return inner
 
     def add(self, path: str, holds: str, content: str | bytes) -> str:
         """`holds` is what the verifier calls the file."""
         data = content.encode() if isinstance(content, str) else content
-        self._zipped.writestr(self._info(path), data)
-        self.files[path] = {"holds": holds, "size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        self._zipped.writestr(self._info(self._folder + path), data)
+        hashed = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        self.files[self._folder + path] = {"holds": self._whose + holds, **hashed}
         return path
 
     def add_json(self, path: str, holds: str, value: Any) -> str:
@@ -36,7 +46,7 @@ class Packer:
         lines = {str(record[id]): _dumps(record).encode() + b"\n" for record in records}
         path = self.add(f"{name}.jsonl", f"the list of {name}", b"".join(lines.values()))
         hashes = {key: manifest.line_hash(line) for key, line in lines.items()}
-        self.files[path]["lines"] = {"each": each, "id": id, "sha256": hashes}
+        self.files[self._folder + path]["lines"] = {"each": self._whose + each, "id": id, "sha256": hashes}
 
     def finish(self, signed_manifest: str) -> None:
         self._zipped.writestr(self._info(manifest.NAME), signed_manifest)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from agents import harness
+from agents.harness.parts import step_approvals
 from agents.hashing import hash_json, hash_text
 from agents.models import Account, Run, Standing, State
 from review import signing
 from review.caveats import caveats
-from review.receipts import facts
+from review.receipts import facts, team
 from review.receipts.facts import Record
 from review.receipts.models import Receipt
 from review.verify import receipt
@@ -68,6 +69,7 @@ def _predicate(run: Run) -> Record:
         "people": people,
         "policy": {"version": run.policy.version, "sha256": hash_json(run.policy.document)},
         "caveats": _caveats(run),
+        **team.of(run),
         "events": facts.chain_head(run),
     }
 
@@ -101,6 +103,7 @@ def _people(run: Run) -> Iterator[Record]:
     acted = Q(id__in=run.goals.values("author")) | Q(id__in=run.conclusions.values("submitted_by"))
     acted |= Q(id__in=run.verdicts.values("reviewer")) | Q(id__in=run.marks.values("reviewer"))
     acted |= Q(id__in=run.evidence.values("attested_by")) | Q(id__in=run.acceptances.values("owner"))
+    acted |= Q(id__in=step_approvals().filter(run=run).values("decided_by"))
     for account in Account.objects.filter(acted).order_by("username"):
         if parts := harness.other_parts(run, account, besides=""):
             yield {"name": account.username, "parts": parts, "several_parts": len(parts) > 1}

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from agents.wording import counted, listed, quoted
+from review.verify.contents import name_of
 from review.verify.report import Alteration, Failed, Intact, Result
 
 ALTERATIONS_SHOWN = 50
@@ -75,6 +76,7 @@ def _accepted(signed: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Reviewer", signed["review"]["passed_by"] or "none passed it"
     yield "Artifact", signed["artifact_version"] or "none"
     yield "Conclusion", "revision {revision}, SHA-256 {sha256}".format(**signed["conclusion"])
+    yield from _team(signed)
     met = sum(criterion["state"] == "met" for criterion in signed["criteria"])
     yield "Criteria", f"{met} of {counted(len(signed['criteria']), 'criterion', 'criteria')} met"
     for waiver in signed["waivers"]:
@@ -84,11 +86,25 @@ def _accepted(signed: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Caveats", ", ".join(caveat["kind"] for caveat in signed["caveats"]) or "none"
 
 
+def _team(signed: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name in ("playbook", "agent"):
+        if signed.get(name):
+            yield name.capitalize(), "{name}, version {version}".format(**signed[name])
+    if children := signed.get("children"):
+        agents = listed(sorted({child["agent"]["name"] for child in children if child["agent"]}))
+        yield "Children", f"{len(children):,}{agents and f', by {agents}'}"
+    yield from (("Grant", "{tool} to {agent}, by {by}".format(**each)) for each in signed.get("grants", ()))
+    yield from (
+        ("Step", "“{step}” {decision} by {by}".format(**each)) for each in signed.get("approvals", ())
+    )
+
+
 def _redacted(each: dict[str, Any]) -> str:
     parts = [f"evidence {quoted(each['evidence'])}"] * bool(each["evidence"])
     parts += [f"conclusion {revision}" for revision in each["conclusions"]]
     parts += [f"words in {counted(len(each['events']), 'event')}"] * bool(each["events"])
     what = listed(parts) or "words in other records"
+    what += f" of {name_of(each['child'])}" if "child" in each else ""
     return f"by {each['by']} at {each['at']}: {what}. What they held before cannot be checked."
 
 

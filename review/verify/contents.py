@@ -14,9 +14,27 @@ POLICY = "policy.json"
 Record = dict[str, Any]
 
 
+def folder_of(child_id: str) -> str:
+    return f"children/{child_id}/"
+
+
+def name_of(child_id: str) -> str:
+    return f"child {child_id[:8]}"
+
+
 class Contents:
-    def __init__(self, members: Members, manifest: Record) -> None:
-        self._members, self.manifest = members, manifest
+    def __init__(self, members: Members, manifest: Record, folder: str = "") -> None:
+        self._members, self.manifest, self.folder = members, manifest, folder
+
+    @cached_property
+    def children(self) -> dict[str, "Contents"]:
+        """By id. Each reads like an archive of its own."""
+        return {child["id"]: self._of_child(child) for child in self.manifest.get("children", [])}
+
+    def _of_child(self, child: Record) -> "Contents":
+        folder, listed = folder_of(child["id"]), self.manifest["files"].items()
+        files = {path.removeprefix(folder): entry for path, entry in listed if path.startswith(folder)}
+        return Contents(self._members, {"run": child, "events": child["events"], "files": files}, folder)
 
     def has(self, path: str) -> bool:
         return path in self.manifest["files"]
@@ -26,7 +44,7 @@ class Contents:
 
     def read(self, path: str) -> bytes:
         """Hashed again, in case the file was replaced while it was being checked."""
-        data = self._members.read(path, self.manifest["files"][path]["size"])
+        data = self._members.read(self.folder + path, self.manifest["files"][path]["size"])
         if data is None or hashlib.sha256(data).hexdigest() != self.sha256(path):
             raise OSError(0, "it changed while it was being read")
         return data

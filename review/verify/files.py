@@ -1,12 +1,11 @@
 """Check a receipt or an archive against keys that the caller trusts. No key in the file is ever read."""
 
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 
-from review.verify import agreement, dsse, keys, manifest, receipt, seals
+from review.verify import agreement, children, dsse, keys, manifest, receipt, seals
 from review.verify.contents import RECEIPT, Contents, Record
 from review.verify.keys import Keys
 from review.verify.report import Alteration, Failed, Intact, Result, altered, unreadable
@@ -56,7 +55,10 @@ def _archive(file: IO[bytes], trusted: Keys, name: str) -> Intact:
     statement = (
         receipt.check(held.read(RECEIPT), trusted, f"{RECEIPT} in {name}")[1] if held.has(RECEIPT) else None
     )
-    if found := _disagreements(held, statement) + list(_forged_redactions(held, statement, trusted)):
+    signed = statement["predicate"] if statement else None
+    found = _disagreements(held, statement) + list(children.disagreements(held, signed, trusted))
+    found += seals.forged(held, signed["events"]["count"], trusted) if signed else ()
+    if found:
         raise altered(f"{name} is as the server exported it, but the run was altered there before.", *found)
     return Intact(
         "archive",
@@ -65,7 +67,9 @@ def _archive(file: IO[bytes], trusted: Keys, name: str) -> Intact:
         statement,
         exported_at=listed["exported_at"],
         withdrawal=_withdrawal(held, statement) if statement else None,
-        redactions=[_redaction(held, event) for event in held.redactions()],
+        redactions=[
+            _redaction(each, e) for each in (held, *held.children.values()) for e in each.redactions()
+        ],
         left_out=listed["left_out"],
     )
 
@@ -85,13 +89,6 @@ def _disagreements(held: Contents, statement: Record | None) -> list[Alteration]
     return found
 
 
-def _forged_redactions(held: Contents, statement: Record | None, trusted: Keys) -> Iterator[Alteration]:
-    """The receipt itself signs those that came before it."""
-    for event in held.redactions(statement["predicate"]["events"]["count"]) if statement else ():
-        if not seals.holds(held.manifest["run"]["id"], event, trusted):
-            yield Alteration(f"the redaction in event {event['seq']}", "forged", "events.jsonl")
-
-
 def _withdrawal(held: Contents, statement: Record) -> Record | None:
     """An earlier one is an owner's own, made while others were awaited."""
     later = held.events_of("acceptance.withdrawn", statement["predicate"]["events"]["count"])
@@ -101,6 +98,7 @@ def _withdrawal(held: Contents, statement: Record) -> Record | None:
 def _redaction(held: Contents, event: Record) -> Record:
     named = [item["key"] for item in held.evidence if held.is_marker(item, event)]
     return {
+        **({"child": held.manifest["run"]["id"]} if held.folder else {}),
         "by": event["actor"],
         "at": event["at"],
         "evidence": list(dict.fromkeys(named)),

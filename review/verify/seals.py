@@ -1,19 +1,28 @@
 """A redaction's signature. It lets a text differ from the receipt, so the database alone must not suffice."""
 
+from collections.abc import Iterator
+
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from agents.hashing import hash_json
 from review.verify import dsse, strict
-from review.verify.contents import Record
+from review.verify.contents import Contents, Record
 from review.verify.dsse import Envelope
 from review.verify.keys import Keys
-from review.verify.report import Failed
+from review.verify.report import Alteration, Failed
 
 PAYLOAD_TYPE = "application/vnd.holdgate.redaction.v1+json"
 
 
 def make(key: Ed25519PrivateKey, run_id: str, actor: str, data: Record) -> Record:
     return dsse.sign(PAYLOAD_TYPE, _sealed(run_id, actor, data), key)
+
+
+def forged(held: Contents, signed_events: int, keys: Keys) -> Iterator[Alteration]:
+    """The receipt itself signs those that came before it."""
+    for event in held.redactions(signed_events):
+        if not holds(held.manifest["run"]["id"], event, keys):
+            yield Alteration(f"the redaction in event {event['seq']}", "forged", "events.jsonl")
 
 
 def holds(run_id: str, event: Record, keys: Keys) -> bool:

@@ -27,7 +27,7 @@ def retention_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "form": form,
-        "ended": project.runs.filter(status__in=ENDED).count(),
+        "ended": project.runs.filter(parent=None, status__in=ENDED).count(),
         "due": retention.would_delete(project, project.retention_days, actor=me),
         "deleted": project.deleted_runs.count(),
     }

@@ -6,7 +6,17 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
-from agents.models import AGENTS_TURN, OWNERS_TURN, REVIEWERS_TURN, Delivery, Event, Status, Topic, Webhook
+from agents.models import (
+    AGENTS_TURN,
+    OWNERS_TURN,
+    REVIEWERS_TURN,
+    Delivery,
+    Event,
+    Run,
+    Status,
+    Topic,
+    Webhook,
+)
 
 MOST_FINDINGS = 50
 
@@ -45,10 +55,19 @@ def _of_run(delivery: Delivery, event: Event) -> Payload:
         "run_id": str(event.run_id),
         "url": link(delivery.webhook, event.run.get_absolute_url()),
         "title": event.run.goal.title,
+        **_of_child(event.run, delivery.webhook),
         "seq": event.seq,
         **delivery.facts,
         "turn": _TURNS.get(delivery.facts["status"]),
     }
+
+
+def _of_child(run: Run, webhook: Webhook) -> Payload:
+    if not run.parent_id:
+        return {}
+    top = run.top
+    whole = {"run_id": str(top.id), "url": link(webhook, top.get_absolute_url()), "title": top.goal.title}
+    return {"agent": run.agent_name or None, "part_of": whole}
 
 
 def _of_event(event: Event) -> Payload:

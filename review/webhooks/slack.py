@@ -44,10 +44,18 @@ def _about_run(delivery: Delivery, data: Payload) -> list[str]:
     reason = inert(data.get("reason", ""), 500)
     return [
         f"*{_headline(delivery.type, data)}:* {inert(data['title'], 250)}",
+        *_whose_part(data),
         *([f"> {reason}"] if reason else []),
         *_findings(data),
         _footer(delivery, data),
     ]
+
+
+def _whose_part(data: Payload) -> list[str]:
+    if "part_of" not in data:
+        return []
+    whose = f"{inert(data['agent'], 80)}'s" if data["agent"] else "A"
+    return [f"{whose} part of: {inert(data['part_of']['title'], 250)}"]
 
 
 def _headline(type: str, data: Payload) -> str:

@@ -11,28 +11,36 @@ from agents.contract import RedactionIn
 from agents.harness.redacting import tables
 from agents.harness.redacting.pieces import Pieces
 from agents.hashing import hash_json
-from agents.models import Conclusion, Event, Evidence, Run, Source
+from agents.models import Conclusion, Criterion, Event, Evidence, Run, Source
 from agents.redaction import Secrets, blank_field
 from agents.wording import shortened
 
 
 @dataclass(frozen=True)
 class Edit:
+    run: Run
     row: Model
     values: dict[str, Any]
 
 
 class Redaction:
+    """It reaches all the runs that work for one goal, from whichever of them it is asked."""
+
     def __init__(self, run: Run, given: RedactionIn) -> None:
         self.run, self._given = run, given
         self.pieces = Pieces(run, given)
         self._blanker = self.pieces.blanker
         self._titles = {(item.key, item.title) for item in self.pieces.taken}
-        revisions = ((row, self._blanker.text(row.text)) for row in run.conclusions.order_by("revision"))
-        self.quoting = {row: text for row, text in revisions if text != row.text}
-        self.conclusions = self.quoting if given.conclusions else {}
+        written = Conclusion.objects.filter(run__in=self.pieces.runs).order_by("revision")
+        quoting = {row: text for row in written if (text := self._blanker.text(row.text)) != row.text}
+        self.quoting = [row for row in quoting if row.run_id == run.top_id]
+        # Only the deliverable can be spared.
+        self.conclusions = {
+            r: text for r, text in quoting.items() if given.conclusions or r not in self.quoting
+        }
         self._blanker.parts.update(self._parts_of_conclusions())
-        self.edits = [Edit(row, values) for row in tables.rows_of(run) if (values := self._changed(row))]
+        rows = ((each, row) for each in self.pieces.runs for row in tables.rows_of(each))
+        self.edits = [Edit(each, row, values) for each, row in rows if (values := self._changed(row))]
 
     @property
     def goal_holds_it(self) -> bool:
@@ -40,13 +48,25 @@ class Redaction:
 
     @property
     def keys_that_hold_it(self) -> list[str]:
-        keys = [*self.run.evidence.values_list("key"), *self.run.sources.values_list("name")]
-        names = {self.run.reference, *(key for (key,) in keys)}
+        top = self.run.top
+        keys = [*top.evidence.values_list("key"), *top.sources.values_list("name")]
+        names = {top.reference, *(key for (key,) in keys)}
         return sorted(filter(Secrets(self._given.strings).are_in, names))
 
     @property
-    def events(self) -> dict[Event, dict[str, Any]]:
-        return {edit.row: edit.values["data"] for edit in self.edits if isinstance(edit.row, Event)}
+    def revisions(self) -> dict[Conclusion, str]:
+        """What becomes of the top run's conclusions."""
+        return {row: self.conclusions[row] for row in self.quoting if row in self.conclusions}
+
+    def touches(self, run: Run) -> bool:
+        is_named = run.id in (self.run.id, self.run.top_id)
+        return is_named or bool(self.taken_from(run)) or any(edit.run == run for edit in self.edits)
+
+    def taken_from(self, run: Run) -> list[Evidence]:
+        return [item for item in self.pieces.taken if item.run_id == run.id]
+
+    def events_of(self, run: Run) -> dict[Event, dict[str, Any]]:
+        return {e.row: e.values["data"] for e in self.edits if isinstance(e.row, Event) and e.run == run}
 
     @property
     def sources(self) -> list[str]:
@@ -54,7 +74,7 @@ class Redaction:
 
     @property
     def copies(self) -> int:
-        return sum(not isinstance(edit.row, Source | Conclusion) for edit in self.edits)
+        return sum(not (isinstance(edit.row, Source) or edit.row in self.quoting) for edit in self.edits)
 
     def _changed(self, row: Model) -> dict[str, Any]:
         return {name: value for name, value in self._blanked(row).items() if value != getattr(row, name)}
@@ -69,6 +89,8 @@ class Redaction:
                 return {} if data == row.data else {"data": data, "redacted_from": first}
             case Evidence():
                 return {"redaction_reason": self._blanker.text(row.redaction_reason)}
+            case Criterion():
+                return {"text": self._blanker.text(row.text)}
             case Source():
                 return {"text": self._blanker.source(row.text, self.pieces.lines_from(row.name))}
             case Conclusion():
@@ -86,12 +108,12 @@ class Redaction:
 
     def _parts_of_conclusions(self) -> Iterator[tuple[str, str]]:
         """Marks and comments hold words of a conclusion, and a mark finds its place by them."""
-        marks = list(self.run.marks.values_list("words", "anchor"))
+        marks = list(self.run.top.marks.values_list("words", "anchor"))
         texts = [(row.text, text) for row, text in self.conclusions.items()]
         squeezed = [("".join(was.split()), "".join(now.split())) for was, now in texts]
         for context in {anchor["context"] for _, anchor in marks}:
             yield context, _part(context, squeezed) or context
-        for words in {*(words for words, _ in marks), *self.run.comments.values_list("about", flat=True)}:
+        for words in {*(words for words, _ in marks), *self.run.top.comments.values_list("about", flat=True)}:
             if now := _part(words, texts):
                 yield from ((words, now), (shortened(words, 200), shortened(now, 200)))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from agents.chain import MARKER_DETAILS, REDACTED
+from agents.harness import family
 from agents.harness.change import HARNESS, Change
 from agents.hashing import hash_json, hash_text
 from agents.models import Evidence, Run
@@ -11,8 +12,13 @@ ERASED = {"title", "text", "source", "details"}
 _MARKER = ("redacted_at", "redacted_by_id", "redaction_reason", "redacted_call")
 
 
+def about(item: Evidence) -> list[object]:
+    """All that it holds beside its text, which is the same in a copy that was handed back."""
+    return [item.title, item.source, {name: v for name, v in item.details.items() if name != "handed_back"}]
+
+
 def call_hash(item: Evidence) -> str:
-    return hash_json([item.title, item.source, item.details])
+    return hash_json(about(item))
 
 
 def erase(item: Evidence) -> None:
@@ -22,6 +28,10 @@ def erase(item: Evidence) -> None:
 
 
 def redacted_twin(item: Evidence, twins: list[Evidence]) -> Evidence | None:
+    """What one run of a family has lost, no other may store again."""
+    if item.run.has_family:
+        kin = Evidence.objects.filter(run__in=family.of(item.run), content_hash=item.content_hash)
+        twins = list(kin.exclude(redacted_at=None))
     return next((t for t in twins if t.redacted_at and t.redacted_call in ("", call_hash(item))), None)
 
 

@@ -1,12 +1,13 @@
-"""Which evidence a redaction takes, and what is then looked for in the rest of the run."""
+"""Which evidence a redaction takes, and what is then looked for in the rest of the run's family."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
 from agents.contract import RedactionIn
 from agents.errors import Invalid
-from agents.harness.redacting.markers import call_hash
-from agents.models import Account, Evidence, Run
+from agents.harness import family
+from agents.harness.redacting.markers import about, call_hash
+from agents.models import Account, Evidence, Run, WorkspaceVersion
 from agents.redaction import Blanker, Quotations, Secrets, is_acknowledgement, texts_in
 
 # A text up to this long may be nothing but the secret, with no label or shape to give it away.
@@ -18,16 +19,17 @@ class Pieces:
 
     def __init__(self, run: Run, given: RedactionIn) -> None:
         self._run, self._given = run, given
-        held = list(run.evidence.all())
-        self.chosen = _chosen(held, given)
+        self.runs = list(family.of(run).order_by("depth", "created_at"))
+        held = list(Evidence.objects.filter(run__in=self.runs))
+        self.chosen = _chosen([item for item in held if item.run_id == run.id], given)
         live = [item for item in held if not item.redacted_at]
-        versions = [item for item in live if item.key == given.evidence] if given.every_version else []
+        versions = [i for i in live if given.every_version and (i.run_id, i.key) == (run.id, given.evidence)]
         identities = {_identity(item) for item in (self.chosen, *versions)}
         self.twins = [item for item in live if _identity(item) in identities]
         self._removed = self.twins if given.quotations else []
         self.blanker = self._blanker(held)
         rest = [item for item in live if _identity(item) not in identities]
-        self.others = [item for item in rest if self.is_telling(item) or self._holds(_about(item))]
+        self.others = [item for item in rest if self.is_telling(item) or self._holds(about(item))]
         self.kept = sorted(set(rest) - set(self.others), key=lambda item: item.id)
         for text in (*self.goal_texts, *(text for item in self.kept for text in (item.key, *_texts(item)))):
             self.blanker.quotations.spare(text)
@@ -38,8 +40,11 @@ class Pieces:
 
     @cached_property
     def goal_texts(self) -> list[str]:
+        """What people agreed on. A child's goal is an agent's words, and is blanked like any others."""
         fields = ("title", "description", "criteria__text", "criteria__check_spec")
-        return list({text for row in self._run.goals.values_list(*fields) for text in texts_in(list(row))})
+        return list(
+            {text for row in self._run.top.goals.values_list(*fields) for text in texts_in(list(row))}
+        )
 
     def is_telling(self, item: Evidence) -> bool:
         """False if only its title or its call's arguments must go, so that its text may come again."""
@@ -70,9 +75,9 @@ class Pieces:
         return Blanker(Secrets(named, texts, set(self._names(held))), Quotations(texts))
 
     def _names(self, held: list[Evidence]) -> Iterator[str]:
-        yield from (str(self._run.id), self._run.artifact_version)
+        yield from (name for run in self.runs for name in (str(run.id), run.artifact_version))
         yield from (name for item in held for name in (item.key, item.artifact_version))
-        yield from self._run.versions.values_list("version", flat=True)
+        yield from WorkspaceVersion.objects.filter(run__in=self.runs).values_list("version", flat=True)
         members = Account.objects.filter(memberships__project=self._run.project_id)
         yield from members.values_list("username", flat=True)
 
@@ -92,12 +97,8 @@ def _identity(item: Evidence) -> tuple[str, str]:
     return item.content_hash, call_hash(item) if is_acknowledgement(item.text) else ""
 
 
-def _about(item: Evidence) -> list[object]:
-    return [item.title, item.source, item.details]
-
-
 def _texts(item: Evidence) -> Iterator[str]:
-    return texts_in([item.text, *_about(item)])
+    return texts_in([item.text, *about(item)])
 
 
 def _lines(items: list[Evidence], source: str) -> set[str]:

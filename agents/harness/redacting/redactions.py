@@ -8,16 +8,16 @@ from django.utils import timezone
 from agents.chain import REDACTED
 from agents.contract import RedactionIn
 from agents.errors import Conflict, Invalid
-from agents.harness import actions, calls, claims, criteria, goals, history, prompts
-from agents.harness.change import Change, by_account, writing
+from agents.harness import actions, calls, claims, criteria, family, goals, history, prompts
+from agents.harness.change import HARNESS, Change, by_account, writing
 from agents.harness.redacting import markers, wiping
 from agents.harness.redacting.edits import Redaction
 from agents.hashing import hash_json, hash_text
 from agents.models import Account, AuditWords, Event, Run
 from agents.wording import counted
 
-# Signs what the redaction's event says.
-Seal = Callable[[dict[str, Any]], dict[str, Any]]
+# Signs what the redaction's event says in that run.
+Seal = Callable[[Run, dict[str, Any]], dict[str, Any]]
 
 
 def redact(run: Run, given: RedactionIn, *, actor: Account, seal: Seal) -> Redaction:
@@ -26,15 +26,18 @@ def redact(run: Run, given: RedactionIn, *, actor: Account, seal: Seal) -> Redac
         raise Invalid("reason", "Give a reason. It stays on the record.", code="reason_needed")
     with writing():
         # No call may run with blanked arguments. What this stores is searched with the rest.
-        with by_account(run, actor) as change:
-            was_interrupted = bool(actions.open_actions(change.run))
+        with by_account(run.top, actor) as change:
+            was_interrupted = bool(actions.open_actions(change.run) or family.awaited(change.run))
             actions.abandon_open(change)
-        with by_account(run, actor) as change:
-            redaction = Redaction(change.run, given)
+        with by_account(run.top, actor) as change:
+            redaction = Redaction(family.of(run).get(id=run.id), given)
             _require_sensible(redaction, given)
             reason = redaction.pieces.blanker.text(given.reason)
             _apply(change, redaction, reason, actor, seal)
-            if not change.run.has_ended and (was_interrupted or _was_relied_on(redaction)):
+            for child in redaction.pieces.runs[1:]:
+                with by_account(child, actor) as below:
+                    _apply(below, redaction, reason, actor, seal)
+            if not change.run.has_ended and (was_interrupted or _was_relied_on(change.run, redaction)):
                 _go_back(change, redaction)
         _log_reason(change.run, reason)
         wiping.ask()
@@ -51,31 +54,34 @@ def _require_sensible(redaction: Redaction, given: RedactionIn) -> None:
 
 
 def _apply(change: Change, redaction: Redaction, reason: str, actor: Account, seal: Seal) -> None:
-    told = _told(redaction)
+    run, told = change.run, _told(change.run, redaction)
     for edit in redaction.edits:
-        type(edit.row)._base_manager.filter(pk=edit.row.pk).update(**edit.values)
-    _retell(change.run, redaction.events)
-    _leave_markers(redaction, reason, actor)
-    change.run.refresh_from_db()
-    change.run.picks, change.run.draft = {}, ""
-    change.run.judgements.all().delete()  # They quote the evidence.
-    if change.run.model_calls.exists():
-        prompts.drop(change.run)
-        change.record(calls.DROPPED)
-    change.record(REDACTED, **told, seal=seal(told))
+        if edit.run == run:
+            type(edit.row)._base_manager.filter(pk=edit.row.pk).update(**edit.values)
+    _retell(run, redaction.events_of(run))
+    _leave_markers(run, redaction, reason, actor)
+    run.refresh_from_db()
+    run.picks, run.draft = {}, ""
+    run.judgements.all().delete()  # They quote the evidence.
+    if run.model_calls.exists():
+        prompts.drop(run)
+        change.record(calls.DROPPED, actor=HARNESS if run.parent_id else "")
+    if redaction.touches(run):
+        change.record(REDACTED, **told, seal=seal(run, told))
 
 
-def _told(redaction: Redaction) -> dict[str, Any]:
+def _told(run: Run, redaction: Redaction) -> dict[str, Any]:
     """No redaction can rewrite this event, so it holds no words, not even the reason."""
-    taken = redaction.pieces.taken
+    taken, chosen = redaction.taken_from(run), redaction.pieces.chosen
     return {
-        "keys": list(dict.fromkeys(item.key for item in taken or [redaction.pieces.chosen])),
+        "keys": list(dict.fromkeys(item.key for item in taken or [chosen] * (chosen.run_id == run.id))),
         "sha256": list(dict.fromkeys(item.sha256 for item in taken)),
         "conclusions": [
             {"revision": row.revision, "sha256": hash_text(row.text), "now": hash_text(text)}
             for row, text in redaction.conclusions.items()
+            if row.run_id == run.id
         ],
-        "rewritten": {str(event.seq): hash_json(data) for event, data in redaction.events.items()},
+        "rewritten": {str(event.seq): hash_json(data) for event, data in redaction.events_of(run).items()},
     }
 
 
@@ -89,24 +95,24 @@ def _retell(run: Run, rewritten: dict[Event, dict[str, Any]]) -> None:
             words.save()
 
 
-def _leave_markers(redaction: Redaction, reason: str, actor: Account) -> None:
+def _leave_markers(run: Run, redaction: Redaction, reason: str, actor: Account) -> None:
     now = timezone.now()
-    for item in redaction.pieces.taken:
+    for item in redaction.taken_from(run):
         item.redacted_at, item.redacted_by, item.redaction_reason = now, actor, reason
         item.redacted_call = "" if redaction.pieces.is_telling(item) else markers.call_hash(item)
         markers.erase(item)
         item.save()
 
 
-def _was_relied_on(redaction: Redaction) -> bool:
+def _was_relied_on(run: Run, redaction: Redaction) -> bool:
     was_live = any(not (item.superseded or item.rejected) for item in redaction.pieces.taken)
-    return was_live or redaction.run.conclusion in redaction.conclusions
+    return was_live or run.conclusion in redaction.conclusions
 
 
 def _go_back(change: Change, redaction: Redaction) -> None:
     run = change.run
     if run.conclusion:
-        gone = [item.key for item in redaction.pieces.taken if not item.superseded]
+        gone = [item.key for item in redaction.taken_from(run) if not item.superseded]
         claims.store_keeping_judged(run.conclusion, claims.examine(run), gone)
     if run.outside and not run.conclusion:
         criteria.refresh(change)
