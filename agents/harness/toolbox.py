@@ -166,7 +166,7 @@ class Toolbox:
     def _shared_evidence(self, key: str) -> str | None:
         held = Evidence.objects.filter(run=self._run.parent_id, superseded=False)
         item = next((item for item in held.defer("text") if item.key == key and item.counts), None)
-        return item and (self._bars_sharing(item) or item.text)
+        return (self._bars_sharing(item) or item.text) if item else None
 
     def _bars_sharing(self, item: Evidence) -> str:
         """Another agent's read, search or diff must not show this one a file that it may not read."""
