@@ -90,8 +90,14 @@ def describe(event: Event) -> str:
         case "evidence.rejected":
             return f"{actor} rejected the evidence {', '.join(data['keys'])}."
         case chain.REDACTED:
-            return f"{actor} redacted the evidence {', '.join(data['keys'])}."
+            return _redacted(actor, data["keys"])
     return _about_work(event.type, actor, data)
+
+
+def _redacted(actor: str, keys: list[str]) -> str:
+    if not keys:
+        return f"{actor} redacted evidence in another part of this work."
+    return f"{actor} redacted the evidence {', '.join(keys)}."
 
 
 def _about_work(type: str, actor: str, data: dict[str, Any]) -> str:
