@@ -13,6 +13,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
+from agents.harness.budgets import SHARED
 from agents.models import (
     ENDED,
     OWNERS_TURN,
@@ -49,6 +50,7 @@ _BUDGETS = {
     "minutes": gettext_lazy("working time"),
     "replans": gettext_lazy("replans"),
 }
+_SPENT = ("steps_used", "tokens_used", "known_cost", "unpriced_calls", "working_milliseconds")
 # How a run's history says that only the policy called for a reviewer.
 _REVIEW_BY_POLICY = "a reviewer sees every run"
 
@@ -81,12 +83,14 @@ class Impact:
     def __init__(self, project: Project, policy: Policy) -> None:
         self._project, self._policy = project, policy
         self._actions = Action.objects.filter(run__project=project)
+        # A child is never reviewed or accepted, has no mandatory criteria, and is paid for from above.
+        self._runs = project.runs.filter(parent=None)
         self._version: Callable[[int], Policy] = cache(lambda id: project.policies.get(id=id).policy)
 
     @cached_property
     def scope(self) -> str:
         actions = _looked_at(self._actions, MOST_ACTIONS, "action")
-        return listed([actions, _looked_at(self._project.runs.all(), MOST_RUNS, "run")])
+        return listed([actions, _looked_at(self._runs, MOST_RUNS, "run")])
 
     @cached_property
     def past(self) -> list[Group]:
@@ -112,7 +116,8 @@ class Impact:
                 yield outcome, Example(action["run"], action["run__goal__title"], _in_short(call) + by)
 
     def _gone_otherwise(self) -> Iterator[tuple[str, Example]]:
-        runs = list(_with_history(self._project.runs.order_by("-created_at"))[:MOST_RUNS])
+        runs = list(_with_history(self._runs.order_by("-created_at"))[:MOST_RUNS])
+        _add_childrens_spending(runs)
         held = self._criteria_held([run.goal_id for run in runs])
         for run in runs:
             old, new = self._version(run.policy_id).for_risk(run.risk), self._policy.for_risk(run.risk)
@@ -140,9 +145,11 @@ class Impact:
             if is_revoked(name, self._policy) and not is_revoked(name, current)
         ]
         live = self._project.runs.filter(outside=False).exclude(status__in=(*ENDED, *OWNERS_TURN))
-        rows = live.order_by("-created_at").values_list("id", "goal__title", "policy", "risk", "agent")
-        for run_id, title, version, risk, agent in rows if revoked else ():
-            usable = [tool for tool in revoked if agent or tool.name not in TEAM_TOOLS]
+        teams = live.filter(root=OuterRef("pk"), agent__isnull=False)
+        tops = live.filter(parent=None).annotate(has_team=Exists(teams)).order_by("-created_at")
+        rows = tops.values_list("id", "goal__title", "policy", "risk", "agent", "has_team")
+        for run_id, title, version, risk, agent, has_team in rows if revoked else ():
+            usable = [tool for tool in revoked if agent or has_team or tool.name not in TEAM_TOOLS]
             if lost := [
                 t.name for t in usable if may_offer(t.name, t.effect, t.reach, self._version(version), risk)
             ]:
@@ -168,6 +175,17 @@ def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
             ),
         )
     )
+
+
+def _add_childrens_spending(runs: list[Run]) -> None:
+    """To these copies, which are never saved."""
+    tops = {run.id: run for run in runs if run.child_count}
+    for child in Run.objects.filter(root__in=tops).values("root", "top_ups", "stop_code", *_SPENT):
+        top = tops[child["root"]]
+        for name in _SPENT:
+            setattr(top, name, getattr(top, name) + child[name])
+        stops = {*child["top_ups"], child["stop_code"].removeprefix("budget_")}
+        top.top_ups |= dict.fromkeys(stops & set(SHARED), 1)
 
 
 def _of_review(run: Any, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:

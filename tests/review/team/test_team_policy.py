@@ -3,7 +3,7 @@
 from agents.models import PolicyVersion
 from tests.support.forms import fields_of, text_of
 from tests.support.model_server import call, conclusion, evaluation
-from tests.support.team import ANYONE, define, delegating, one_step, playing
+from tests.support.team import ANYONE, define, delegating, one_step, playing, step, step_in
 from tests.support.work import SOURCES, goal, publish
 
 API = "/projects/default/policy"
@@ -61,3 +61,20 @@ def test_the_replay_judges_each_action_for_the_agent_that_took_it(admin, reviewe
     assert replayed() == []
     assert replayed(delegation=[]) == [("would have been denied, not allowed", "delegate")]
     assert replayed(grant_minutes=0) == [("would have been denied, not put to a reviewer", "request_grant")]
+
+
+def test_the_replay_counts_a_run_and_its_children_as_one(admin, reviewer, project, model):
+    reads = [call("read_source", name=source["name"]) for source in SOURCES]
+    model.script("executor", playing({"a": reads, "b": reads}, step_in))
+    plan = {"steps": [step("a", "b"), step("b", "ship"), step("ship", kind="approval")]}
+    run = reviewer.start(goal(a="The price"), plan=plan, sources=SOURCES)
+    assert len(run["children"]) == 2
+
+    policy = admin.get(API)["policy"]
+    policy["normal"] |= {"steps": 3, "criteria": [{"key": "safe", "text": "It is safe"}]}
+    impact = admin.post(f"{API}/preview", {"policy": policy})["impact"]
+    assert {group["outcome"]: group["count"] for group in impact["past"]} == {
+        "would have hit the budget for tool calls": 1,
+        "lacked a mandatory criterion": 1,
+    }
+    assert "and 1 run" in impact["scope"]
