@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agents.contract import SourceIn, WorkspaceIn
+from agents.contract import RunIn, SourceIn, WorkspaceIn
 from agents.contract.work import ArchiveIn
 from agents.documents import read_file, require_size, require_total_size
 from agents.errors import Invalid
@@ -16,6 +16,13 @@ from agents.models import (
     Workspace,
 )
 from agents.wording import quoted
+
+
+def require_usable(project: Project, request: RunIn) -> None:
+    """For a run that starts later, with nobody there to hear of a fault. An archive is not unpacked."""
+    texts_of(request.sources)
+    if request.workspace and not request.workspace.archive:
+        _allowed(project, request.workspace.repository)
 
 
 def texts_of(sources: list[SourceIn]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from agents import harness
 from agents.contract import PlaybookInputIn, RunIn, SourceIn, SubmissionIn, WorkspaceIn, field_errors
 from agents.contract.playbook_inputs import UPLOADS, value_of
 from agents.errors import Conflict, Invalid
+from agents.harness import uploads
 from agents.harness.intake import Origin
 from agents.models import Account, PlaybookVersion, Run
 from agents.wording import quoted
@@ -44,6 +45,12 @@ def start(
     return harness.create_run(
         playbook.project, request, actor=actor, idempotency_key=idempotency_key, pasted=pasted, origin=origin
     )
+
+
+def require_startable(playbook: PlaybookVersion, inputs: Mapping[str, Any]) -> None:
+    """Refuse now the inputs that `start` would refuse later."""
+    request = _request(playbook, checked_inputs(playbook, inputs), submission=None, outside=None)
+    uploads.require_usable(playbook.project, request)
 
 
 def checked_inputs(

@@ -164,7 +164,7 @@ def _store(trigger: Trigger, given: Given, actor: Account) -> None:
 
 def _set_schedule(trigger: Trigger, given: ScheduleIn, playbook: PlaybookVersion) -> None:
     timetable = Timetable.checked(given.cron, given.time_zone, timezone.now())
-    starting.checked_inputs(playbook, given.inputs)
+    starting.require_startable(playbook, given.inputs)
     trigger.inputs, trigger.skip_while_open = given.inputs, given.skip_while_open
     # Otherwise the time stays, so that renaming a schedule just as it falls due loses no firing.
     if timetable != Timetable(trigger.cron, trigger.time_zone):

@@ -221,3 +221,17 @@ def test_the_log_is_short_and_paged(reviewer, monkeypatch):
     second = reviewer.get(f"{path}&cursor={first['next']}")
     assert [each["due_at"][8:10] for each in first["items"] + second["items"]] == ["05", "04", "03"]
     assert second["next"] is None
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"notes": [{"name": "a.md", "text": "A"}] * 2}, "must be different"),
+        ({"notes": [{"name": "a.png", "base64": "iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB"}]}, "a.png"),
+        ({"code": {"repository": "gone"}}, "No admin has allowed"),
+    ],
+)
+def test_inputs_that_could_never_start_a_run_are_refused_on_saving(project, reviewer, inputs, said):
+    kinds = {"notes": "files", "code": "workspace"}
+    weekly(project, inputs=[{"name": "topic"}, *({"name": name, "kind": kinds[name]} for name in inputs)])
+    assert said in schedule(reviewer, 422, inputs={"topic": "Sales"} | inputs)["detail"]
