@@ -222,11 +222,12 @@ def staffing_warning(run: Run) -> str:
     """Says so if the policy wants more people than the project has."""
     if run.has_ended:
         return ""
-    wanted = staffing_gap(run.project, run.rules, run.created_by_id)
+    authors = {run.created_by_id, run.playbook.author_id} if run.playbook else {run.created_by_id}
+    wanted = staffing_gap(run.project, run.rules, *authors)
     return wanted and f"At {run.risk} risk {wanted}, and {run.project} has too few. An admin can add more."
 
 
-def staffing_gap(project: Project, rules: RiskPolicy, author_id: int | None = None) -> str:
+def staffing_gap(project: Project, rules: RiskPolicy, *author_ids: int) -> str:
     """What the rules ask that the project's people cannot give, or ""."""
     if rules.owners == 1 and not rules.separate_people:
         return ""
@@ -237,7 +238,7 @@ def staffing_gap(project: Project, rules: RiskPolicy, author_id: int | None = No
     )
     if not rules.separate_people:
         return f"{rules.owners} different owners must accept" if len(owners) < rules.owners else ""
-    reviewers, owners = reviewers - {author_id}, owners - {author_id}
+    reviewers, owners = reviewers - set(author_ids), owners - set(author_ids)
     if reviewers and len(owners) >= rules.owners and len(reviewers | owners) > rules.owners:
         return ""
     accepting = "the owner" if rules.owners == 1 else f"{rules.owners} owners"

@@ -76,6 +76,18 @@ class PlaybookIn(Input):
         return {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
 
     @property
+    def step_agents(self) -> list[str | None]:
+        """Who works with tools. None stands for no named agent."""
+        if self.plan is None:
+            return [self.agent]
+        return [step.agent or self.agent for step in self.plan.steps if step.kind == "agent"]
+
+    @property
+    def agents(self) -> list[str | None]:
+        """Its own too, which writes the conclusion."""
+        return list(dict.fromkeys([self.agent, *self.step_agents]))
+
+    @property
     def inputs_in_criteria(self) -> set[str]:
         names: set[str] = set()
         placeholders.map_texts(

@@ -6,7 +6,7 @@ from agents import sandbox
 from agents.contract import PlaybookIn
 from agents.contract.checks import CommandCheck
 from agents.models import AgentVersion, ModelEndpoint, PlaybookVersion, PolicyVersion
-from agents.policy import Call, Permissions, Policy, is_revoked
+from agents.policy import AgentIn, Call, Permissions, Policy, is_revoked
 from agents.tools import command, edit_file, write_file
 from agents.wording import quoted
 from review import access
@@ -14,25 +14,21 @@ from review import access
 
 def warnings(saved: PlaybookVersion) -> list[str]:
     playbook, project = saved.definition, saved.project
-    policy, agents = PolicyVersion.current(project).policy, AgentVersion.current(project)
+    policy = PolicyVersion.current(project).policy
+    agents = {name: agent.definition for name, agent in AgentVersion.current(project).items()}
     found = []
-    if gone := [name for name in _agents_of(playbook) if name and name not in agents]:
+    if gone := [name for name in playbook.agents if name and name not in agents]:
         found.append(f"It cannot start, because it names {quoted(gone)}, and there is no such agent now.")
-    if not ModelEndpoint.has_agent(project):
+    if not all(ModelEndpoint.has_agent(project, agents.get(name or "")) for name in playbook.agents):
         found.append(_without_a_model(playbook))
     if any(item.kind == "workspace" for item in playbook.inputs):
         found += _about_changes(playbook, policy, agents)
     found += _about_commands(playbook, policy)
-    if wanted := access.staffing_gap(project, policy.for_risk(playbook.goal.risk)):
+    if wanted := access.staffing_gap(project, policy.for_risk(playbook.goal.risk), saved.author_id):
         found.append(
             f"At {playbook.goal.risk} risk {wanted}, and {project} has too few. An admin can add more."
         )
     return found
-
-
-def _agents_of(playbook: PlaybookIn) -> list[str | None]:
-    steps = [step for step in playbook.plan.steps if step.kind == "agent"] if playbook.plan else []
-    return list(dict.fromkeys([playbook.agent, *(step.agent or playbook.agent for step in steps)]))
 
 
 def _without_a_model(playbook: PlaybookIn) -> str:
@@ -41,10 +37,12 @@ def _without_a_model(playbook: PlaybookIn) -> str:
     return "No model is connected, and the quoting agent can only quote files. An admin can connect one."
 
 
-def _about_changes(playbook: PlaybookIn, policy: Policy, agents: dict[str, AgentVersion]) -> Iterator[str]:
+def _about_changes(playbook: PlaybookIn, policy: Policy, agents: dict[str, AgentIn]) -> Iterator[str]:
     risk = playbook.goal.risk
     writers = [tool for tool in (edit_file.TOOL, write_file.TOOL) if not is_revoked(tool.name, policy)]
-    working = [agents[name].definition if name in agents else None for name in _agents_of(playbook)]
+    working = [agents.get(name or "") for name in playbook.step_agents]
+    if not working:
+        return
     if not any(map(Permissions(policy, risk).policy_offers, writers)):
         yield (
             "The project's policy lets agents read a workspace but not change it, so this run could change "
