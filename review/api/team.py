@@ -59,6 +59,7 @@ class AgentOutlookOut(Out):
     holdings: list[HoldingOut] = Field(description="Under the policy in force.")
     delegates_to: list[str]
     delegated_to_by: list[str]
+    playbooks: list[str] = Field(description="Those that name it, and cannot start while it is retired.")
     warnings: list[str]
 
 

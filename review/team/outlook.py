@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from agents.models import AgentVersion, ModelEndpoint, PolicyVersion, Project
+from agents.models import AgentVersion, ModelEndpoint, PlaybookVersion, PolicyVersion, Project
 from agents.policy import AgentIn
 from agents.policy.advice import unknown
 from agents.policy.holdings import Holding, holdings
@@ -32,6 +32,12 @@ class Outlook:
     @property
     def delegated_to_by(self) -> list[str]:
         return [other for other in self._team if self._policy.lets_delegate(other, self._agent.name)]
+
+    @cached_property
+    def playbooks(self) -> list[str]:
+        """Those that cannot start without it."""
+        current = PlaybookVersion.current(self._project).values()
+        return sorted(each.name for each in current if self._agent.name in each.definition.agents)
 
     @cached_property
     def warnings(self) -> list[str]:
