@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, StringConstraints, field_validator
 
 from agents.wording import quoted
 
@@ -23,8 +23,11 @@ class Inline:
     """Marks an enum to be spelt out in place. OpenAPI has one namespace, and several are called `Kind`."""
 
     @classmethod
-    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        return dict(handler.resolve_ref_schema(handler(schema)))
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        # Not in the JSON schema, where a model that is used twice is written before the enums it refers to.
+        return {
+            key: part for key, part in handler.resolve_ref_schema(handler(source)).items() if key != "ref"
+        }
 
 
 class Input(BaseModel):
