@@ -94,4 +94,5 @@ def _require_wanted(webhook: Trigger, payload: dict[str, Any]) -> None:
     if webhook.signature == Trigger.Signature.GITHUB and {"zen", "hook_id"} <= payload.keys():
         raise firing.Ignored("GitHub's ping arrived, and its signature holds.", code="ping")
     if (wanted := webhook.condition) and not equal(value_at(payload, wanted["path"]), wanted["equals"]):
-        raise firing.Ignored(f"{wanted['path']} is not {shown(wanted['equals'])}.", code="condition_unmet")
+        detail = f"The body's {wanted['path']} is not {shown(wanted['equals'])}."
+        raise firing.Ignored(detail, code="condition_unmet")

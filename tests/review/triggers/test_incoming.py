@@ -98,7 +98,7 @@ def test_a_github_body_never_starts_a_second_run_whatever_its_id(reviewer, admin
 def test_githubs_form_encoding_works_and_its_ping_and_other_events_are_ignored(reviewer):
     hook = webhook(reviewer, **ISSUES)
     assert deliver(hook, {"zen": "Keep it simple.", "hook_id": 1})[0] == 200
-    ignored = {"outcome": "ignored", "detail": 'action is not "opened".', "run": None}
+    ignored = {"outcome": "ignored", "detail": 'The body\'s action is not "opened".', "run": None}
     assert deliver(hook, OPENED | {"action": "closed"}) == (200, ignored)
     assert deliver(hook, urlencode({"payload": json.dumps(OPENED)}).encode())[0] == 201
     assert [each["code"] for each in firings(reviewer, hook)] == [None, "condition_unmet", "ping"]
