@@ -27,6 +27,7 @@ KINDS = {
     Kind.TOKEN.value: _("Token"),
     Kind.POLICY.value: _("Policy"),
     Kind.AGENT_DEFINITION.value: _("Agent"),
+    Kind.PLAYBOOK.value: _("Playbook"),
     Kind.MODEL.value: _("Model"),
     Kind.TOOL_SERVER.value: _("Tool server"),
     Kind.REPOSITORY.value: _("Repository"),

@@ -13,6 +13,7 @@ from agents.models import AuditEntry, PolicyVersion, Run
 from agents.policy import Policy
 from review import discovery, endpoints, projects, tools
 from review.audit import search
+from review.pages.administration import KINDS
 from review.tool_settings import ServerSettings, ToolSettings
 from tests.support import mcp_server
 from tests.support.api import Api
@@ -198,3 +199,7 @@ def test_only_admins_and_auditors_read_the_log(project, outsider, roles, status)
         item["subject"] for item in api.get("/projects/default/log", status).get("items", [])
     ]
     assert outsider.browser().get("/projects/default/log.csv").status_code == 404
+
+
+def test_the_page_has_a_name_for_every_kind_of_entry():
+    assert KINDS.keys() == set(AuditEntry.Kind.values)
