@@ -24,7 +24,7 @@ ONE = ALL + "/{name}"
 PLAYBOOK = {200: PlaybookOut, ERRORS: ErrorOut}
 PLAYBOOKS = {200: PlaybooksOut, ERRORS: ErrorOut}
 YAML = {
-    "responses": {200: {"description": "OK", "content": {"application/yaml": {"schema": {"type": "string"}}}}}
+    "responses": {200: {"description": "OK", "content": {"application/yaml": {"schema": {"type": "object"}}}}}
 }
 
 Version = Annotated[int | None, Query(ge=1, le=schemas.LAST_VERSION, description="The last if left out.")]

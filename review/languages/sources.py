@@ -103,6 +103,8 @@ ASSEMBLED = (
     ),
     *("Deactivated {0}.", "Reactivated {0}.", "never", "stopped", "expires", "status", "active"),
     *("address", "format", "events", "enabled"),
+    *("state", "version", "description", "kind", "acts as", "inputs", "time zone", "skip while open"),
+    *("signature", "paths", "condition", "overlap hours"),
     *("tool", "schedule", "none", "nobody"),
     *("minute", "hour", "day of the month", "month", "day of the week"),
     *_ACTS,

@@ -10,6 +10,7 @@ from agents.harness.audit import COMMAND_LINE
 from agents.harness.deletion import RETENTION
 from agents.models import AuditEntry, Role, Status
 from review.languages import said
+from review.pages.triggers import SIGNATURES
 
 Kind = AuditEntry.Kind
 
@@ -79,6 +80,8 @@ def _value(field: str, value: object) -> str:
         return ", ".join(role_names(value) if field == "roles" else value)
     if field == "status" and value:
         return said(Status(str(value)).label) if value in Status.values else gettext("Deleted")
-    if (field == "expires" and value == "never") or (field == "format" and value):
+    if field == "signature" and value:
+        return str(SIGNATURES.get(str(value), value))
+    if (field == "expires" and value == "never") or (field in ("format", "kind", "state") and value):
         return said(str(value))
     return "" if value is None else str(value)

@@ -12,7 +12,7 @@ from agents.errors import Invalid
 class Unreadable(Invalid):
     def __init__(self, faults: Iterable[Fault], code: str | None = None) -> None:
         self.faults = list(faults)
-        super().__init__("playbook", "\n".join(map(_sentence, self.faults)), code=code)
+        super().__init__("playbook", "\n".join(map(sentence, self.faults)), code=code)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,6 @@ def text_of(data: bytes) -> str:
         raise Unreadable(error.faults) from None
 
 
-def _sentence(fault: Fault) -> str:
+def sentence(fault: Fault) -> str:
     said = ": ".join(filter(None, [files.field_of(fault), fault.cause]))
     return f"Line {fault.line}: {said}" if fault.line else said

@@ -12,9 +12,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agents.contract.files import MAX_BYTES
+from agents.documents.plain_yaml import Fault
 from agents.errors import Conflict, Invalid, Refusal
 from agents.models import PlaybookVersion, Project
 from review import access
+from review.languages import said
 from review.playbooks import drafts, saving, shipped, texts
 from review.playbooks.texts import Unreadable, Written
 from review.views.base import account
@@ -108,4 +110,7 @@ def _show(
     context |= {"project": project, "text": text, "errors": refusal and refusal.detail.split("\n")}
     if isinstance(refusal, Unreadable):
         context["line"] = next((fault.line for fault in refusal.faults if fault.line), None)
+        # After a field's name, a cause would not be recognised.
+        in_words = (Fault(fault.line, fault.place, said(fault.cause)) for fault in refusal.faults)
+        context["errors"] = [texts.sentence(fault) for fault in in_words]
     return render(request, "playbook/editor.html", context, status=refusal.status if refusal else 200)

@@ -20,9 +20,7 @@ LONG_NAME = "rita.of.the.regional.quality.assurance.team@subsidiary.example.com"
 LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
-PROJECT_PAGES += ["webhooks", "add-webhook"]
-PROJECT_PAGES += ["agents", "add-agent"]
-PROJECT_PAGES += ["skills", "lessons"]
+PROJECT_PAGES += ["webhooks", "add-webhook", "agents", "add-agent", "skills", "lessons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -172,9 +170,10 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     skill = f"---\nname: {'long' * 16}\ndescription: {UNBROKEN}\nallowed-tools: shell\n---\n{LONG_TEXT}"
     installation.api("ada", "admin").post("/projects/default/skills", {"text": skill}, 201)
     tour.known["lesson_id"] = person.post(f"/runs/{code['id']}/lessons", {"text": LONG_TEXT}, 201)["id"]
-    tour.known.setdefault("name", "long" * 16)
     for route in ("skills", "skill", "lessons", "lesson", "teach"):
         tour.visit(route, "long", name="long" * 16, run_id=runs["long"]["id"])
+    assert page.request.get(tour.url("skill-archive", name="long" * 16)).ok
+    tour.visited.add("skill-archive")
     tour.visit("edit-model", "long", endpoint_id=1)
     webhook = {"name": UNBROKEN, "url": "https://hooks.test/1", "enabled": False}
     tour.known["webhook_id"] = installation.api("ada", "admin").post(

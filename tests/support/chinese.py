@@ -9,6 +9,8 @@ from tests.support.code import plan, workspace
 from tests.support.marks import mark
 from tests.support.model_server import call, conclusion, connect, evaluation
 from tests.support.playbooks import save_playbook
+from tests.support.team import ANYONE, playing, step
+from tests.support.waiting import wait_for_workers
 from tests.support.work import OUTCOME, publish
 
 SOURCES = [
@@ -42,6 +44,7 @@ def history(project, model):
     _acceptances(person, bot)
     _playbooks(person)
     _agents(person, model)
+    _team(project, person, model)
     return person, _administration(project, person)
 
 
@@ -102,6 +105,30 @@ def _agents(person, model):
     person.approve(run, reason="可以。")
     start("等待批准", write, workspace=workspace())
     start("等待回答", call("ask_person", question="预算是多少？"))
+
+
+def _team(project, person, model):
+    def start(title, *calls, **more):
+        search = call("search_sources", query="售价")
+        model.script("executor", playing({"a1": [search, DONE], "a2": [*calls, DONE]}))
+        run = person.start(goal(title, PRICED), sources=SOURCES, **more)
+        wait_for_workers()
+        return person.reload(run)
+
+    rules = [{"decision": "ask", "tool": ["read_source"]}]
+    agent = {"name": "a2", "responsibility": "撰写报告", "tools": ["read_*"], "permissions": rules}
+    person.post("/projects/default/agents", {"definition": agent}, expect=201)
+    publish(project, rounds=0, rules=[{"decision": "allow"}], team=ANYONE)
+    handed = call("delegate", agent="a1", title="查价", brief="查白桦。", criteria=["k1"], reason="归它管。")
+    steps = [
+        step("s1", "s2", title="查找售价", agent="a2", criteria=["k1"]),
+        step("s2", title="批准报告", kind="approval", back=("s1", 1)),
+    ]
+    start("固定计划", handed, plan={"steps": steps})
+    borrow = call("request_grant", tool="search_sources", reason="要查售价。", why_not_delegate="只查一次。")
+    start("申请授权", borrow, agent="a2")
+    person.approve(start("得到授权", borrow, agent="a2"), reason="可以。")
+    wait_for_workers()
 
 
 def _administration(project, person):

@@ -10,7 +10,17 @@ from django.urls import resolve
 
 from tests.support import routes, scene
 
-_RUNS = ("review", "complete", "accepted", "approval", "doubt", "question", "working", "waiting")
+_RUNS = (
+    "review",
+    "complete",
+    "accepted",
+    "approval",
+    "doubt",
+    "question",
+    "working",
+    "waiting",
+    "from_playbook",
+)
 
 
 def nested(depth):

@@ -58,14 +58,15 @@ ALLOWED = {
         "path",
         "text",
     ),
-    *("Anthropic", "Slack", "Webhook"),
+    *("Anthropic", "Slack", "Webhook", "Standard", "Webhooks", "cron"),
+    *("delegate", "order"),
 }
 
 # Code, and the names and descriptions that a model was sent or gave.
 AS_SENT = "//script | //code | //pre | //*[@class='offered' or @class='values' or @class='arguments']"
 AS_SENT += " | //*[@class='shipped']//*[@lang='en']"
-# What the server and the command line named, and a model's own settings.
-NAMED = re.compile(r"https?://\S+|`\w+`|command line|scripted|(?<=：)(stop|high)$")
+# What the server and the command line named, a model's own settings, and the brief that a model reads.
+NAMED = re.compile(r"https?://\S+|`\w+`|command line|scripted|^This is one step of:|(?<=：)(stop|high)$")
 SPOKEN = ("title", "placeholder", "aria-label", "alt", "data-key-help", "data-confirm", "hx-confirm")
 # Neither part of an address, a file's name or an identifier, nor a hash.
 WORD = re.compile(r"(?<![\w./@-])[A-Za-z]{2,}(?![\w/@]|[.-]\w)", re.ASCII)
@@ -104,7 +105,9 @@ def english_in(page):
         element.drop_tree()
     texts = tree.xpath("//text()[not(ancestor::textarea)]")
     texts += tree.xpath(" | ".join(f"//@{name}" for name in SPOKEN))
-    return {" ".join(text.split()) for text in texts if set(WORD.findall(NAMED.sub("", text))) - ALLOWED}
+    return {
+        " ".join(text.split()) for text in texts if set(WORD.findall(NAMED.sub("", text.strip()))) - ALLOWED
+    }
 
 
 def kind_of(path):

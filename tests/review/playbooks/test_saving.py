@@ -125,3 +125,10 @@ def test_a_shipped_playbook_is_offered_until_the_project_has_it(reviewer, bot):
 def test_the_editors_starting_text_can_be_saved(reviewer):
     form = html.fromstring(reviewer.browser().get(NEW).text).get_element_by_id("playbook-editor")
     assert reviewer.browser().post(form.action, {"text": form.fields["text"]}).status_code == 302
+
+
+def test_the_editor_names_a_fault_in_the_readers_language(reviewer):
+    refused = reviewer.browser().post(
+        NEW, {"text": "name: a\ncolour: red"}, headers={"Accept-Language": "zh"}
+    )
+    assert "第 2 行：colour: 没有这个字段。" in refused.text

@@ -136,7 +136,7 @@ def faults(client, caller, row, request, names, before, receiver):
 
 
 def test_each_caller_may_do_what_the_table_says_and_a_refusal_changes_nothing(project, names, receiver):
-    callers, client = list(cast(project)), Client()
+    callers, client = list(cast(project)), Client(raise_request_exception=False)
     before = everything_stored()
 
     found = [
