@@ -1,8 +1,12 @@
 """Writes outside the run, through a real MCP server: approvals, unknown outcomes and pending jobs."""
 
+from datetime import timedelta
+from types import SimpleNamespace
+
 import pytest
 from django.utils import timezone
 
+from agents.harness import waits
 from agents.harness.history import chain_is_intact
 from agents.models import Action, Run
 from tests.support import mcp_server
@@ -175,7 +179,7 @@ def test_cancelling_in_the_middle_of_a_write_records_that_it_may_have_happened(w
 
 
 def test_a_pending_job_counts_only_once_it_is_followed_up_to_its_end(
-    project, tracker, reviewer, model, tmp_path
+    project, tracker, reviewer, model, tmp_path, monkeypatch
 ):
     publish(project, rules=[ALLOW])
     mcp_server.choose(tracker, "export_status", "read")
@@ -186,11 +190,10 @@ def test_a_pending_job_counts_only_once_it_is_followed_up_to_its_end(
     run = reviewer.reload(run)
     assert (run["status"], states(run), len(model.asked("executor"))) == ("waiting", {"ticket": "missing"}, 1)
 
-    wait_for(
-        lambda: (
-            Run.objects.get().status == "blocked" or not Action.objects.update(follow_until=timezone.now())
-        )
-    )
+    # The clock, not the row: a worker that is following the job up would write its own deadline back.
+    with monkeypatch.context() as later:
+        later.setattr(waits, "timezone", SimpleNamespace(now=lambda: timezone.now() + timedelta(hours=2)))
+        wait_for(lambda: Run.objects.get().status == "blocked")
     assert reviewer.reload(run)["stop_reason"]["code"] == "job_overdue"
 
     (tmp_path / "exported").touch()
