@@ -172,6 +172,16 @@ def require_log_reader(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_insights(account: Account, project: Project) -> None:
+    """They would show an agent how it is judged."""
+    if refusal := _lacks_role(account, project, "read insights", (*_PEOPLE, Role.AUDITOR)):
+        raise refusal
+
+
+def projects_with_insights(account: Account) -> QuerySet[Project]:
+    return projects_of(account, *_PEOPLE, Role.AUDITOR).exclude(id__in=projects_of(account, Role.AGENT))
+
+
 def manages_all_of(actor: Account, account: Account) -> bool:
     """Whether the actor is an admin wherever the account belongs, even if it is deactivated."""
     return not account.memberships.exclude(project__in=projects_as_person(actor, Role.ADMIN)).exists()

@@ -31,6 +31,7 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("", include("review.admin_urls")),
     path("", include("review.playbook_urls")),
+    path("", include("review.insights.urls")),
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
     path("language/", language.switch, name="language"),
     path("runs/", lists.runs, name="runs"),

@@ -95,6 +95,12 @@ class Run(models.Model):
     artifact_version = models.CharField(max_length=200, blank=True)
     digest = models.CharField(max_length=64)
     task_complete = models.BooleanField(default=False)
+    is_trial = models.BooleanField(
+        default=False, help_text="It is only measured: nobody reviews or accepts it."
+    )
+    verdict_withheld = models.BooleanField(
+        default=False, help_text="A blind audit: no reader sees the machine's verdict yet."
+    )
 
     status = models.CharField(max_length=20, choices=Status)
     status_since = models.DateTimeField(default=timezone.now)

@@ -1,9 +1,6 @@
 """The log as a file, sent as it is read."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import AsyncIterator, Iterable, Iterator
 from datetime import UTC
 from typing import Any
@@ -15,13 +12,11 @@ from django.utils.http import content_disposition_header
 
 from agents.errors import NotFound
 from agents.models import AuditEntry, Project
+from review import spreadsheets
 from review.audit import search
 
 COLUMNS = ("id", "at", "actor", "kind", "type", "subject", "text", "before", "after", "run", "event_hash")
 
-# Where a spreadsheet may start a cell (some locales split on semicolons, whatever the quotes),
-# followed by what starts a formula there. East Asian versions take the full-width signs too.
-_FORMULA = re.compile(r"([;\t\r\n])(?=(?:[^\S\t\r\n]|\")*[=+\-@＝＋－＠])")
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -61,21 +56,12 @@ def _json_lines(batches: Iterable[Iterable[dict[str, Any]]]) -> Iterator[str]:
 
 
 def _csv(batches: Iterable[Iterable[dict[str, Any]]]) -> Iterator[str]:
-    # Without the byte order mark, Excel reads the file in the system's legacy encoding.
-    yield "\ufeff" + _csv_rows([COLUMNS])
+    yield spreadsheets.BYTE_ORDER_MARK + spreadsheets.lines([COLUMNS])
     for rows in batches:
-        yield _csv_rows(map(_cell, row.values()) for row in rows)
-
-
-def _csv_rows(rows: Iterable[Iterable[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue()
+        yield spreadsheets.lines(map(_cell, row.values()) for row in rows)
 
 
 def _cell(value: object) -> str:
     if not value:
         return ""
-    text = _json(value) if isinstance(value, dict) else str(value)
-    # With a line break in front, the start of the text is one more such place.
-    return _FORMULA.sub(r"\1'", f"\n{text}")[1:]
+    return spreadsheets.as_text(_json(value) if isinstance(value, dict) else str(value))

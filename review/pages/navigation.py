@@ -20,6 +20,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "stopped_projects": lambda: list(access.projects_of(account).exclude(agents_stopped_by=None)),
         "managed_projects": lambda: list(access.projects_as_person(account, Role.ADMIN)),
         "audited_projects": lambda: list(access.projects_as_person(account, Role.AUDITOR)),
+        "insight_projects": lambda: list(access.projects_with_insights(account)),
         "waiting_lessons": lambda: waiting_for(account),
         "may_switch": lambda: access.projects_as_person(account, Role.ADMIN).exists(),
     }

@@ -1,0 +1,37 @@
+"""Exact intervals for a share of a few runs, where the normal approximation misleads."""
+
+from functools import lru_cache
+from math import exp, lgamma, log, log1p
+
+
+@lru_cache(maxsize=4096)
+def clopper_pearson(k: int, n: int, confidence: float = 0.95) -> tuple[float, float]:
+    """The two-sided interval for `k` of `n`. Each end is a one-sided bound at half the error."""
+    if not 0 <= k <= n:
+        raise ValueError(f"{k} of {n} is not a share.")
+    if not 0 < confidence < 1:
+        raise ValueError(f"A confidence lies between 0 and 1, and {confidence} does not.")
+    tail = (1 - confidence) / 2
+    return 1 - _upper_bound(n - k, n, tail), _upper_bound(k, n, tail)
+
+
+def _upper_bound(k: int, n: int, tail: float) -> float:
+    if k == n:
+        return 1.0
+    low, high = k / n, 1.0
+    for _ in range(45):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _at_most(k, n, middle) > tail else (low, middle)
+    return high
+
+
+def _at_most(k: int, n: int, p: float) -> float:
+    """P(X ≤ k), for p ≥ k/n. The terms then shrink from k downwards, so few of them matter."""
+    ways = lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+    total = term = exp(ways + k * log(p) + (n - k) * log1p(-p))
+    for i in range(k, 0, -1):
+        term *= i * (1 - p) / ((n - i + 1) * p)
+        total += term
+        if term <= total * 1e-16:
+            break
+    return total

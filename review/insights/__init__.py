@@ -1,0 +1,1 @@
+"""Figures about a project's runs."""
