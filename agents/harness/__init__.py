@@ -10,6 +10,7 @@ from agents.harness.additions import add_evidence
 from agents.harness.amendments import attach_evidence, fix_wording
 from agents.harness.approvals import decide_approval, resolve
 from agents.harness.calls import drop_prompts
+from agents.harness.cause_corrections import correct_cause
 from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
 from agents.harness.deletion import apply_retention, delete_run, expired_runs
@@ -41,6 +42,7 @@ __all__ = [
     "attach_evidence",
     "cancel",
     "comment",
+    "correct_cause",
     "create_run",
     "decide_acceptance",
     "decide_approval",

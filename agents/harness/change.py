@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.chain import REDACTED
-from agents.harness import audit, hints, outbox
+from agents.harness import audit, hints, outbox, setbacks, tallies
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
 
@@ -113,6 +113,8 @@ class Change:
         Event.objects.bulk_create(self._events)
         audit.mirror(run, self._events, self._status_before)
         outbox.post(run, self._events, self._status_before)
+        setbacks.note(run, self._events)
+        tallies.keep(run, self._events, self._status_before)
         if run.is_working and run.lease_expires_at is None:
             transaction.on_commit(partial(hints.enqueue, run.id, run.retry_at))
         if self._events:

@@ -11,6 +11,7 @@ from agents.models.events import Event
 from agents.models.evidence import Evidence, Outcome, Provenance, Source
 from agents.models.goals import Criterion, Goal, Standing, State
 from agents.models.guidance import Message, Reflection, Signal
+from agents.models.insights import Cause, CauseRule, Setback, Tally
 from agents.models.lessons import Lesson, LessonUse
 from agents.models.marks import ClaimMark, Comment
 from agents.models.plans import Plan, Step
@@ -38,6 +39,8 @@ __all__ = [
     "AgentVersion",
     "AuditEntry",
     "AuditWords",
+    "Cause",
+    "CauseRule",
     "Checkpoint",
     "Claim",
     "ClaimMark",
@@ -75,6 +78,7 @@ __all__ = [
     "Role",
     "Run",
     "ServerTool",
+    "Setback",
     "Signal",
     "Skill",
     "SkillFile",
@@ -84,6 +88,7 @@ __all__ = [
     "Status",
     "Step",
     "SubmissionKey",
+    "Tally",
     "ToolServer",
     "Topic",
     "Verdict",
