@@ -178,6 +178,15 @@ def require_insights(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_cause_corrector(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "correct a cause", (Role.REVIEWER,)):
+        raise refusal
+
+
+def may_correct_causes(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "correct a cause", (Role.REVIEWER,)) is None
+
+
 def projects_with_insights(account: Account) -> QuerySet[Project]:
     return projects_of(account, *_PEOPLE, Role.AUDITOR).exclude(id__in=projects_of(account, Role.AGENT))
 

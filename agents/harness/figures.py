@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, F, QuerySet, Value, When
+from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -55,6 +55,19 @@ _SHARE = {
     "hands": _HUMAN_ROUNDS + _SEND_BACKS + _counted("exceptions") + _counted("other_interventions"),
     "since": Case(When(status__in=[*PEOPLES_TURN, Status.NEEDS_RESUBMISSION], then="tally__counted_until")),
 }
+FIRST_TIME = Case(
+    When(
+        Q(
+            status=Status.ACCEPTED,
+            conclusion__revision=1,
+            rounds=0,
+            tally__human_rounds=0,
+            tally__send_backs=0,
+        ),
+        then=True,
+    ),
+    default=False,
+)
 _SPENT = ("status", "working_milliseconds", "tokens_used", "known_cost", "unpriced_calls")
 _NAMES = ("id", "project_id", "playbook__name", "agent__name", "tally__model", "policy__version")
 
@@ -69,14 +82,13 @@ def of_runs(runs: QuerySet[Run]) -> list[Figures]:
     now, children = timezone.now(), defaultdict(list)
     for child in Run.objects.filter(root__in=runs.values("id")).values("root", *_SPENT, **_SHARE):
         children[child["root"]].append(child)
-    own = {"returned": F("rounds") + _HUMAN_ROUNDS, "sent_back": _SEND_BACKS}
-    rows = runs.values(*_NAMES, *_SPENT, "task_complete", "conclusion__revision", **own, **_SHARE)
+    own = {"returned": F("rounds") + _HUMAN_ROUNDS, "first_time": FIRST_TIME}
+    rows = runs.values(*_NAMES, *_SPENT, "task_complete", **own, **_SHARE)
     return [_figures(row, children.get(row["id"], []), now) for row in rows]
 
 
 def _figures(row: dict[str, Any], children: list[dict[str, Any]], now: datetime) -> Figures:
     is_accepted = row["status"] == Status.ACCEPTED
-    is_untouched = row["conclusion__revision"] == 1 and not (row["returned"] or row["sent_back"])
     figures = Figures(
         id=row["id"],
         project_id=row["project_id"],
@@ -86,7 +98,7 @@ def _figures(row: dict[str, Any], children: list[dict[str, Any]], now: datetime)
         policy_version=row["policy__version"],
         status=row["status"],
         succeeded=is_accepted or (row["status"] == Status.COMPLETED and row["task_complete"]),
-        accepted_first_time=is_accepted and is_untouched,
+        accepted_first_time=row["first_time"],
         rounds=row["returned"],
     )
     for share in (row, *children):

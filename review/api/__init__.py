@@ -14,6 +14,7 @@ from review.api import (
     document,
     endpoints,
     errors,
+    insights,
     lessons,
     log,
     marks,
@@ -72,6 +73,7 @@ api.add_router("", endpoints.router)
 api.add_router("", tools.router)
 api.add_router("", skills.router)
 api.add_router("", lessons.router)
+api.add_router("", insights.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)

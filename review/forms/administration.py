@@ -42,7 +42,7 @@ class TokenForm(Form):
         self.fields["choice"] = forms.ChoiceField(label=label, choices=list(choices))
 
 
-class _Day(forms.DateField):
+class Day(forms.DateField):
     widget = forms.DateInput({"type": "date"})
 
     def validate(self, value: date | None) -> None:
@@ -61,8 +61,8 @@ class LogForm(Form):
     run = forms.CharField(
         required=False, label=_("Run"), widget=forms.TextInput({"placeholder": _("Id or address")})
     )
-    since = _Day(required=False, label=_("From"))
-    until = _Day(required=False, label=_("To"))
+    since = Day(required=False, label=_("From"))
+    until = Day(required=False, label=_("To"))
     # The browser's, so that a day here is the day that the page shows.
     zone = forms.CharField(required=False, max_length=64, widget=forms.HiddenInput({"data-zone": True}))
     cursor = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1, label=_("Page"))
