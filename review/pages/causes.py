@@ -24,7 +24,7 @@ class CausesPage:
     chosen: dict[str, str]
 
     def bars(self) -> list[charts.DrawnBar]:
-        return charts.chart(map(self._bar, self.summary.causes))
+        return charts.chart(map(self._bar, self.summary.causes), self.summary.setbacks)
 
     def _bar(self, ranked: causes.Ranked) -> charts.Bar:
         runs = ngettext("in %(number)s run", "in %(number)s runs", ranked.runs) % {
@@ -39,6 +39,9 @@ class CausesPage:
             note=str(words.CALLS_FOR[ranked.cause]),
             detail=" · ".join([runs] * bool(ranked.runs) + [corrected] * bool(ranked.corrected)),
         )
+
+    def all_setbacks(self) -> str:
+        return self._link("setbacks")
 
     def period_name(self) -> str:
         return str(words.PERIODS[self.summary.period])

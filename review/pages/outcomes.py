@@ -67,6 +67,9 @@ class OutcomesPage:
         named = Project.objects.filter(slug__in=[group.name for group in self.outcomes.groups])
         return {project.slug: project.name for project in named}
 
+    def all_runs(self) -> str:
+        return reverse("insight-runs", args=[self.project.slug], query=self.chosen)
+
     def tiles(self) -> list[tuple[object, str, str]]:
         total = self.outcomes.total
         return [

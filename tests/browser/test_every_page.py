@@ -22,6 +22,7 @@ OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "not
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook"]
 PROJECT_PAGES += ["agents", "add-agent"]
+PROJECT_PAGES += ["causes", "setbacks", "outcomes", "insight-runs"]
 PROJECT_PAGES += ["skills", "lessons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
@@ -38,6 +39,7 @@ class Tour:
     def __init__(self, installation, page, shoot):
         self.address, self.page, self.shoot = installation.address, page, shoot
         self.known = {"slug": "default", "format": "csv", "number": 1, "seq": 1, "token_id": 1}
+        self.known["table"] = "causes"
         self.visited, self.faults = set(), []
 
     def url(self, route, **given):

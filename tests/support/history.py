@@ -31,9 +31,11 @@ ROUNDS = {
 
 @transaction.atomic
 def seed(project, count=10_000, days=80):
-    """Returns the runs, newest first."""
+    """Returns the runs, oldest first."""
     seeder = _Seeder(project)
-    runs = [seeder.run(timezone.now() - timedelta(days=days * n / count, hours=1)) for n in range(count)]
+    runs = [
+        seeder.run(timezone.now() - timedelta(days=days * n / count, hours=1)) for n in range(count, 0, -1)
+    ]
     for table in (Run, Goal, Conclusion, Verdict, Event, Setback, Tally):
         table.objects.bulk_create(seeder.rows[table], batch_size=500)
     return runs

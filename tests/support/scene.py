@@ -42,6 +42,7 @@ def build(project, model, mcp):
     names |= {name: run["id"] for name, run in runs.items()}
     names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
     names |= _memory(project, maker, names["review"])
+    names["setback"] = Run.objects.get(id=names["review"]).setbacks.get().seq
     superseded = Evidence.objects.get(run=names["review"], superseded=True)
     return names | {"evidence": superseded.id, "base": runs["approval"]["workspace"]["base"]}
 

@@ -89,6 +89,7 @@ NOT_PAGES = {
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
     "preview-schedule",
+    *("export-insights", "correct-cause"),
     "skill-archive",
 }
 

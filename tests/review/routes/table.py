@@ -85,6 +85,12 @@ TABLE = [
     may(PEOPLE | AUDITOR, api("GET /runs/{approval}/sources"), api("GET /runs/{approval}/sources/aster.md")),
     may(PEOPLE | AUDITOR, api("GET /runs/{review}/comments")),
 
+    # Causes and outcomes
+    may(PEOPLE | AUDITOR | NEIGHBOUR, page("GET /insights/"), why_no_api="It only leads to a project's insights."),
+    *(may(PEOPLE | AUDITOR, api(f"GET /projects/default/insights/{table}"), api(f"GET /projects/default/insights/{table}.csv"), page(f"GET /projects/default/insights/{table}/"), page(f"GET /projects/default/insights/files/{table}/")) for table in ("causes", "setbacks", "outcomes", "runs")),
+    may(PEOPLE | AUDITOR, api("GET /runs/{review}/setbacks")),
+    may(REVIEWER, api("POST /runs/{review}/setbacks/{setback}", cause="goal_misunderstood"), page("POST /runs/{review}/setbacks/{setback}/", cause="goal_misunderstood")),
+
     # Reviewing
     may(REVIEWER, api("POST /runs/{review}/verdicts", decision="PASS", **SAID), page("POST /runs/{review}/", decision="PASS", **SAID)),
     may(REVIEWER, api("POST /runs/{review}/marks", **FLAG), page("POST /runs/{review}/tools/", tool="mark", **FLAG)),
