@@ -17,6 +17,7 @@ from tests.support.api import Api
 from tests.support.model_server import Raw, call, conclusion, evaluation
 from tests.support.playbooks import RUNS, save_playbook
 from tests.support.queues import age
+from tests.support.redaction import SAYS_PASSWORD, leaked, redact
 from tests.support.team import one_step
 from tests.support.work import OUTCOME, SOURCES, goal, laptops, publish, suite
 
@@ -249,3 +250,12 @@ def test_the_manual_and_the_pages_know_every_rule():
     listed = set(re.findall(r"^\| `(\w+)` \|.*\| `(\w+)` \|$", manual, re.M))
     assert listed == set(CAUSE_OF.items())
     assert set(CAUSE_OF) == set(words.RULES) == set(CauseRule)
+
+
+def test_a_redaction_and_a_deletion_reach_the_setbacks(bot, reviewer, admin):
+    run = reviewer.verdict(leaked(bot), "REVISE", SAYS_PASSWORD)
+    assert "tr0ub4dor" in str(setbacks(reviewer, run)).lower()
+    redact(admin, run)
+    assert "tr0ub4dor" not in str(setbacks(reviewer, run)).lower()
+    admin.post(f"/runs/{admin.act(run, 'cancel')['id']}/deletion", {"reason": "Asked to."})
+    assert ranking(reviewer) == []
