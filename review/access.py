@@ -172,6 +172,25 @@ def require_log_reader(account: Account, project: Project) -> None:
         raise refusal
 
 
+def require_insights(account: Account, project: Project) -> None:
+    """They would show an agent how it is judged."""
+    if refusal := _lacks_role(account, project, "read insights", (*_PEOPLE, Role.AUDITOR)):
+        raise refusal
+
+
+def require_cause_corrector(account: Account, project: Project) -> None:
+    if refusal := _lacks_role(account, project, "correct a cause", (Role.REVIEWER,)):
+        raise refusal
+
+
+def may_correct_causes(account: Account, project: Project) -> bool:
+    return _lacks_role(account, project, "correct a cause", (Role.REVIEWER,)) is None
+
+
+def projects_with_insights(account: Account) -> QuerySet[Project]:
+    return projects_of(account, *_PEOPLE, Role.AUDITOR).exclude(id__in=projects_of(account, Role.AGENT))
+
+
 def manages_all_of(actor: Account, account: Account) -> bool:
     """Whether the actor is an admin wherever the account belongs, even if it is deactivated."""
     return not account.memberships.exclude(project__in=projects_as_person(actor, Role.ADMIN)).exists()

@@ -21,6 +21,7 @@ LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook", "agents", "add-agent", "skills", "lessons"]
+PROJECT_PAGES += ["causes", "setbacks", "outcomes", "insight-runs"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -36,6 +37,7 @@ class Tour:
     def __init__(self, installation, page, shoot):
         self.address, self.page, self.shoot = installation.address, page, shoot
         self.known = {"slug": "default", "format": "csv", "number": 1, "seq": 1, "token_id": 1}
+        self.known["table"] = "causes"
         self.visited, self.faults = set(), []
 
     def url(self, route, **given):
