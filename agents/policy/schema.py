@@ -8,6 +8,7 @@ from pydantic import Field, WithJsonSchema, field_validator
 from agents.contract import CriterionIn, Input
 from agents.contract.base import require_unique
 from agents.policy import hosts
+from agents.policy.autonomy import Autonomy
 from agents.policy.rules import MOST_RULES, Patterns, Rule, ToolNames
 from agents.policy.team import Delegation
 from agents.tools.base import SandboxLimits
@@ -75,6 +76,13 @@ class Policy(Input):
     delegation: tuple[Delegation, ...] = Field((), max_length=MOST_RULES)
     delegation_depth: int = Field(2, ge=1, le=5, title="How deep work may be delegated")
     grant_minutes: int = Field(30, ge=0, le=1440, title="Minutes that a grant lasts, or 0 for no grants")
+    autonomy: tuple[Autonomy, ...] = Field((), max_length=MOST_RULES)
+
+    @field_validator("autonomy")
+    @classmethod
+    def _has_distinct_playbooks(cls, listed: tuple[Autonomy, ...]) -> tuple[Autonomy, ...]:
+        require_unique((each.playbook for each in listed), "playbook")
+        return tuple(sorted(listed, key=lambda each: each.playbook))
 
     @field_validator("private_hosts")
     @classmethod
@@ -83,6 +91,9 @@ class Policy(Input):
 
     def lets_delegate(self, by: str, to: str) -> bool:
         return any(rule.allows(by, to) for rule in self.delegation)
+
+    def autonomy_of(self, playbook: str) -> Autonomy | None:
+        return next((each for each in self.autonomy if each.playbook == playbook), None)
 
     def for_risk(self, risk: str) -> RiskPolicy:
         return {"low": self.low, "normal": self.normal, "high": self.high}[risk]
