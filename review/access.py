@@ -122,6 +122,9 @@ def get_model_call(account: Account, run: Run, number: int) -> ModelCall:
     call = run.model_calls.filter(number=number).first()
     if call is None:
         raise NotFound(f"This run has no model call {number}.")
+    if call.is_withheld:
+        detail = "This run is a blind audit. The evaluator's words are withheld until a reviewer has decided."
+        raise Forbidden(detail, code="verdict_withheld")
     return call
 
 

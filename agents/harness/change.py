@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agents.chain import REDACTED
 from agents.harness import audit, hints, outbox
+from agents.harness.autonomy import outcomes
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
 
@@ -31,6 +32,7 @@ MOVES_DIGEST = {
     "action.decided",
     "action.resolved",
     "verdict.given",
+    "audit.opened",
     "decision.retracted",
     "acceptance.decided",
     "acceptance.withdrawn",
@@ -109,6 +111,7 @@ class Change:
 
     def save(self) -> None:
         run = self.run
+        outcomes.follow(self, [*self._events])
         run.save()
         Event.objects.bulk_create(self._events)
         audit.mirror(run, self._events, self._status_before)

@@ -117,10 +117,14 @@ def _as_advised(judged: judgements.Judged, found: gap.Report, model: str) -> Eva
     )
 
 
-def apply(change: Change, evaluation: Evaluation) -> None:
+def apply(change: Change, evaluation: Evaluation, *, autonomous: bool = False) -> None:
+    transitions.move_on(change, record(change, evaluation), autonomous=autonomous)
+
+
+def record(change: Change, evaluation: Evaluation) -> Verdict:
     if evaluation.recalled_from:
         change.record("verdict.recalled", run=str(evaluation.recalled_from))
-    transitions.move_on(change, _record(change, evaluation))
+    return _record(change, evaluation)
 
 
 def record_faults(change: Change, found: gap.Report) -> None:

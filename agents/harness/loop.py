@@ -13,7 +13,6 @@ from agents.harness import (
     execution,
     failures,
     family,
-    gate,
     leases,
     performing,
     plans,
@@ -21,6 +20,7 @@ from agents.harness import (
     switch,
     workspaces,
 )
+from agents.harness.autonomy import draws
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Commit
 from agents.harness.fixed import returns
@@ -84,7 +84,7 @@ def _think(run: Run, spending: Spending) -> Commit:
         case Status.DRAFTING:
             return drafting.take_turn(run, _agent(run, spending), spending)
         case _:
-            return partial(gate.apply, evaluation=gate.evaluate(run, spending))
+            return draws.take_turn(run, spending)
 
 
 def _agent(run: Run, spending: Spending) -> Agent:

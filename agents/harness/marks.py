@@ -10,6 +10,7 @@ from agents.gap.quotes import locate, says_something
 from agents.gap.types import Span
 from agents.harness import claims, criteria, evidence, guards
 from agents.harness.anchors import Finder, overlaps
+from agents.harness.autonomy import seals
 from agents.harness.change import Change, by_account
 from agents.models import Account, Claim, ClaimMark, Run, Status
 from agents.wording import shortened
@@ -61,7 +62,8 @@ def _new_mark(run: Run, given: MarkIn, rows: list[Claim], actor: Account) -> Cla
     text = run.conclusion.text
     mark = ClaimMark(run_id=run.id, reviewer=actor, kind=given.kind, note=given.note)
     mark.words, mark.label = text[given.start : given.end], given.label or gap.Label.UNSUPPORTED
-    mark.anchor = Finder(text, claims.by_machine(run.conclusion)).anchor(given.start, given.end)
+    found = seals.claims(run) or claims.by_machine(run.conclusion)
+    mark.anchor = Finder(text, found).anchor(given.start, given.end)
     if given.kind != "flag":
         _answer_the_machine(mark, run, given, rows[0])
     return mark

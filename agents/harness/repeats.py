@@ -34,7 +34,9 @@ def changes_nothing(run: Run, conclusion: str) -> bool:
     # A reviewer may have dismissed the very fault that sent the work back.
     marks = ["claim.marked"] if run.stage == Status.NEEDS_RESUBMISSION else []
     last = run.events.filter(type__in=[*_CONTENT, *marks, *_JUDGED]).values_list("type", flat=True).last()
-    return last in _JUDGED and (run.verdict is not None or run.stage == Status.EVALUATING)
+    return last in _JUDGED and (
+        run.verdict is not None or run.verdict_withheld or run.stage == Status.EVALUATING
+    )
 
 
 def keep_the_verdict(change: Change) -> None:

@@ -18,6 +18,7 @@ from agents.harness import (
     guards,
     transitions,
 )
+from agents.harness.autonomy import seals
 from agents.harness.change import Change, by_account
 from agents.harness.parts import other_parts
 from agents.models import Account, Decision, Run, Standing, State, Verdict
@@ -32,11 +33,15 @@ def give_verdict(run: Run, given: VerdictIn, *, actor: Account, not_before: date
     guards.require(run, guards.Act.VERDICT, given.digest)
     assert run.conclusion is not None
     rejected = {item.key for item in evidence.rejected_with(run, given.reject_evidence)}
-    is_unjudged = run.verdict is None or awaiting.has_new_evidence(run)
+    is_unjudged = (run.verdict is None and not run.verdict_withheld) or awaiting.has_new_evidence(run)
     stale_labels = bool(rejected) or is_unjudged
     checked = claims.examine(run, without=rejected) if stale_labels else None
     with by_account(run, actor) as change:
         guards.require(change.run, guards.Act.VERDICT, given.digest)
+        if change.run.verdict_withheld:
+            # While there is no verdict to agree with, or the need for a reason would tell what it is.
+            _require_sensible(change.run, given, rejected)
+            seals.reveal(change, given)
         before = checkpoints.take(change.run, with_claims=checked is not None)
         awaiting.lapse_outdated_pass(change)
         _require_sensible(change.run, given, rejected)
@@ -74,6 +79,10 @@ def _require_sensible(run: Run, given: VerdictIn, known_evidence: Collection[str
         raise Invalid("waive", detail, code="waivers_forbidden")
     machine = run.verdict.machine_verdict if run.verdict else None
     agrees = machine is not None and given.decision == machine.decision == Decision.PASS
+    if not given.reason and run.verdict_withheld:
+        raise Invalid(
+            "reason", "Give a reason. In a blind audit every verdict needs one.", code="reason_needed"
+        )
     if not given.reason and (not agrees or given.waive or given.reject_evidence):
         detail = "Give a reason. Only a PASS that agrees with the machine's needs none."
         raise Invalid("reason", detail, code="reason_needed")

@@ -34,11 +34,11 @@ def record(change: Change, verdict: Verdict, *, actor: str = "") -> None:
     change.record("verdict.given", actor=actor, **{name: getattr(verdict, name) for name in _RECORDED})
 
 
-def move_on(change: Change, verdict: Verdict) -> None:
+def move_on(change: Change, verdict: Verdict, *, autonomous: bool = False) -> None:
     run = change.run
     if run.parent_id:
         _hand_back_or_go_on(change, verdict)
-    elif verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
+    elif verdict.by != Verdict.By.HUMAN and (why := why_a_reviewer(run, verdict, autonomous=autonomous)):
         change.move(Status.NEEDS_REVIEW, why)
     elif verdict.decision == Decision.PASS:
         _complete(change)
@@ -57,11 +57,12 @@ def _hand_back_or_go_on(change: Change, verdict: Verdict) -> None:
     change.move(Status.COMPLETED, f"Its evidence went back to its parent. {verdict.reason}")
 
 
-def _why_a_reviewer(run: Run, verdict: Verdict) -> str:
+def why_a_reviewer(run: Run, verdict: Verdict, *, autonomous: bool) -> str:
+    """Autonomy lifts the policy's call for a reviewer, and no other."""
     if not verdict.decision:
         return verdict.reason
     if verdict.decision == Decision.PASS:
-        return _why_pass_is_not_enough(run, verdict) or _why_review_goes_on(run, verdict)
+        return _why_pass_is_not_enough(run, verdict, autonomous) or _why_review_goes_on(run, verdict)
     said = f"The machine said {verdict.decision}"
     if _was_amended(run):
         return f"{said} after a reviewer's own change."
@@ -110,7 +111,7 @@ def is_out_of_rounds(run: Run) -> bool:
     return sends_back and is_the_agents and _has_spent_its_rounds(run)
 
 
-def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
+def _why_pass_is_not_enough(run: Run, verdict: Verdict, autonomous: bool) -> str:
     standings = criteria.standings(run).values()
     if unconfirmed := [standing.label for standing in standings if not standing.is_settled]:
         return f"A reviewer must confirm {listed(unconfirmed)}."
@@ -122,7 +123,7 @@ def _why_pass_is_not_enough(run: Run, verdict: Verdict) -> str:
         return str(doubts[0])
     if _ignores_an_objection(run, verdict):
         return "A person sent this conclusion back, and it has not changed."
-    if run.rules.review:
+    if run.rules.review and not autonomous:
         return f"The machine said PASS, and a reviewer sees every run of {run.risk} risk."
     if run.goals.filter(by_agent=True).exists():
         return "The machine said PASS, but an agent wrote its own goal."

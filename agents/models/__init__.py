@@ -2,6 +2,7 @@
 
 from agents.models.actions import Action
 from agents.models.audit import AuditEntry, AuditWords
+from agents.models.autonomy import AuditSeries, BlindAudit, SealedVerdict
 from agents.models.calls import ModelCall, PromptPiece
 from agents.models.checkpoints import Checkpoint
 from agents.models.conclusions import Claim, Conclusion, Note
@@ -37,7 +38,9 @@ __all__ = [
     "Action",
     "AgentVersion",
     "AuditEntry",
+    "AuditSeries",
     "AuditWords",
+    "BlindAudit",
     "Checkpoint",
     "Claim",
     "ClaimMark",
@@ -74,6 +77,7 @@ __all__ = [
     "Risk",
     "Role",
     "Run",
+    "SealedVerdict",
     "ServerTool",
     "Signal",
     "Skill",

@@ -37,6 +37,10 @@ class ModelCall(models.Model):
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_model_call_per_number")]
 
+    @property
+    def is_withheld(self) -> bool:
+        return self.role == "evaluator" and self.run.verdict_withheld
+
 
 class PromptPiece(models.Model):
     """A long text of a request or a reply, stored once however many of the run's calls hold it."""

@@ -59,6 +59,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         + cautions.about_setup(run),
     }
     plain = "id created_at outside status status_reason digest can_answer task_complete accepted"
+    shown["verdict_withheld"] = run.verdict_withheld
     return schemas.RunOut.model_validate(_fields(run, plain) | shown | present_team.team(run))
 
 

@@ -249,6 +249,7 @@ class RunOut(Out):
     digest: str
     stop_reason: StopOut | None
     resubmit_by: datetime | None = Field(description="After this, the run goes to a person.")
+    verdict_withheld: bool = Field(description="A blind audit: no machine's verdict or label is shown yet.")
     can_answer: bool
     task_complete: bool
     accepted: bool

@@ -159,7 +159,7 @@ def _add_for_people(packer: Packer, run: Run, reader: Account) -> None:
     for number, source in enumerate(run.sources.iterator(chunk_size=5), 1):
         packer.add(f"sources/{_file_name(number, source.name)}.txt", f"source “{source.name}”", source.text)
     for call in run.model_calls.iterator(chunk_size=20):
-        if words := prompts.read(call):
+        if not call.is_withheld and (words := prompts.read(call)):
             sent = fields(words, "request reply fault")
             packer.add_json(f"prompts/{call.number:04}.json", f"prompt {call.number}", sent)
 

@@ -35,6 +35,7 @@ _KINDS = {
     "conclusion.written": "conclusions",
     "verdict.given": "verdicts",
     "decision.retracted": "verdicts",
+    "audit.opened": "verdicts",
     "turn.retried": "stops",
     "action.retried": "stops",
     CALLED: "calls",
