@@ -10,6 +10,7 @@ from review.api import (
     account,
     additions,
     artifacts,
+    autonomy,
     bodies,
     document,
     endpoints,
@@ -66,6 +67,7 @@ api.add_router("", people.router)
 api.add_router("", account.router)
 api.add_router("", material.router)
 api.add_router("", policy.router)
+api.add_router("", autonomy.router)
 api.add_router("", team.router)
 api.add_router("", playbooks.router)
 api.add_router("", endpoints.router)

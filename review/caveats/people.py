@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from agents import harness
 from agents.models import Acceptance, Account, Decision, Run, Verdict
 from review import languages
+from review.caveats import autonomy
 from review.caveats.kinds import Caveat, Kind, counting, said
 
 _PARTS = {
@@ -30,7 +31,7 @@ def _about_a_pass(run: Run, verdict: Verdict) -> Iterator[Caveat]:
     if who is None:
         if run.task_complete:
             summary = _("No reviewer looked at this as it now stands.")
-            yield Caveat(Kind.NO_REVIEWER, summary, (_machine_said(verdict),))
+            yield Caveat(Kind.NO_REVIEWER, summary, (_machine_said(verdict), *autonomy.details(run)))
         return
     both = (said(who, verdict.reason), *([_machine_said(machine)] if machine else []))
     if machine and verdict.is_override:

@@ -13,8 +13,10 @@ from pydantic.fields import FieldInfo
 from agents.contract import CriterionIn
 from agents.errors import Invalid
 from agents.policy import RISKS, Policy, RiskPolicy, Sandbox
+from review.forms import policy_autonomy
 from review.forms.base import Form
 from review.forms.goal import as_row
+from review.forms.policy_autonomy import AutonomyForm
 from review.forms.policy_rows import (
     DelegationForm,
     Items,
@@ -43,6 +45,7 @@ _NAMES = {
     **{name: name for name in ("revoked_tools", "private_hosts", "delegation", *TEAM_SETTINGS)},
     **{f"{risk}.criteria": "mandatory" for risk in RISKS},
     "rules": "rule",
+    "autonomy": "autonomy",
 }
 
 
@@ -52,6 +55,7 @@ class PolicyForm(Form):
     rule = forms.Field(required=False, label=_("Rules"))
     mandatory = forms.Field(required=False, label=_("Mandatory criteria"))
     delegation = forms.Field(required=False, label=_("Delegation"))
+    autonomy = forms.Field(required=False, label=_("Earned autonomy"))
     revoked_tools = Items(
         _("Revoked tools"),
         _("None"),
@@ -80,6 +84,8 @@ class PolicyForm(Form):
             self.fields[name] = _field(Policy.model_fields[name], said(str(Policy.model_fields[name].title)))
         self.delegations = rows_of(DelegationForm, "delegation", data)
         self.new_delegation = DelegationForm(prefix="delegation-__row__")
+        self.autonomies = rows_of(AutonomyForm, "autonomy", data)
+        self.new_autonomy = AutonomyForm(prefix="autonomy-__row__")
         self.rules, self.new_rule = rows_of(RuleForm, "rule", data), RuleForm(prefix="rule-__row__")
         self.criteria = rows_of(MandatoryForm, "mandatory", data)
         self.new_criterion = MandatoryForm(prefix="mandatory-__row__")
@@ -102,6 +108,7 @@ class PolicyForm(Form):
         places = placed(self.rules, _("Rule %(number)s, "))
         rows = placed(self.delegations, _("Delegation %(number)s, "))
         rows += placed(self.criteria, _("Mandatory criterion %(number)s, "))
+        rows += placed(self.autonomies, _("Autonomy %(number)s, "))
         faults = [form.refusal(place).detail for place, form in (*places, ("", self), *rows) if form.errors]
         if faults or policy is None:
             raise Invalid("form", "\n".join(faults))
@@ -116,6 +123,7 @@ class PolicyForm(Form):
             },
             "sandbox": {name: data[f"sandbox_{name}"] for name in Sandbox.model_fields},
             "rules": rules,
+            "autonomy": [row.terms for row in self.autonomies if row.is_valid() and row.terms],
             "delegation": [row.delegation for row in self.delegations if row.is_valid() and row.delegation],
             **{name: data[name] for name in TEAM_SETTINGS},
             "revoked_tools": data["revoked_tools"],
@@ -148,6 +156,7 @@ def as_data(policy: Policy, based_on: int, note: str = "") -> QueryDict:
     data.update({f"sandbox_{name}": str(value) for name, value in policy.sandbox})
     data.update({name: str(document[name]) for name in TEAM_SETTINGS})
     put_rows(data, "delegation", DelegationForm, document["delegation"])
+    put_rows(data, "autonomy", AutonomyForm, list(map(policy_autonomy.as_row, policy.autonomy)))
     rows = [
         as_row(criterion.model_dump()) | {"risks": risks} for criterion, risks in criteria_with_risks(policy)
     ]

@@ -6,8 +6,9 @@ from itertools import zip_longest
 from django.utils.translation import gettext as _
 
 from agents.harness.toolbox import tools_of
-from agents.models import AgentVersion, PolicyVersion, Project
+from agents.models import AgentVersion, PlaybookVersion, PolicyVersion, Project
 from agents.policy import RISKS, Policy, warnings_about
+from agents.policy.autonomy import warnings_about_autonomy
 from agents.policy.team_advice import warnings_about_delegation
 from agents.tools import TEAM_TOOLS, Tool, approve_step
 from review import access
@@ -42,4 +43,5 @@ def staffing_warnings(project: Project, policy: Policy) -> list[str]:
 
 def rule_warnings(project: Project, policy: Policy) -> list[str]:
     team = AgentVersion.current(project)
-    return warnings_about(policy, known_tools(project)) + warnings_about_delegation(policy, team)
+    found = warnings_about(policy, known_tools(project)) + warnings_about_delegation(policy, team)
+    return [*found, *warnings_about_autonomy(policy.autonomy, PlaybookVersion.current(project))]

@@ -18,6 +18,7 @@ from agents.models import (
     OWNERS_TURN,
     Acceptance,
     Action,
+    BlindAudit,
     Criterion,
     Event,
     Goal,
@@ -94,7 +95,7 @@ class Impact:
 
     @cached_property
     def live(self) -> list[Group]:
-        return _grouped("unfinished run", self._losing_tools())
+        return _grouped("unfinished run", [*self._losing_tools(), *self._losing_autonomy()])
 
     def _ruled_otherwise(self) -> Iterator[tuple[str, Example]]:
         replay, parts = Replay(self._project, self._policy), ("tool", "effect", "reach", "arguments")
@@ -121,7 +122,12 @@ class Impact:
                 for c in new.criteria
                 if c.model_dump() != held.get((run.goal_id, c.key))
             ]
-            found = [*_of_review(run, old, new), *_of_owners(run, new), *_of_budgets(run, old, new)]
+            is_spared = bool(run.autonomous_as and self._policy.autonomy_of(run.autonomous_as))
+            found = [
+                *_of_review(run, old, new, is_spared),
+                *_of_owners(run, new),
+                *_of_budgets(run, old, new),
+            ]
             if lacking:
                 found.append((_("lacked a mandatory criterion"), listed(f"“{text}”" for text in lacking)))
             yield from ((outcome, Example(run.id, run.goal.title, detail)) for outcome, detail in found)
@@ -131,6 +137,14 @@ class Impact:
         return {
             (c.goal_id, c.key): c.content for c in Criterion.objects.filter(goal__in=goal_ids, key__in=keys)
         }
+
+    def _losing_autonomy(self) -> Iterator[tuple[str, Example]]:
+        listed_now = PolicyVersion.current(self._project).policy.autonomy
+        lost = [each.playbook for each in listed_now if not self._policy.autonomy_of(each.playbook)]
+        live = self._project.runs.filter(playbook__name__in=lost, blind_audit=None, is_trial=False)
+        rows = live.exclude(status__in=(*ENDED, *OWNERS_TURN)).order_by("-created_at")
+        for row in rows.values_list("id", "goal__title", "playbook__name"):
+            yield _("can no longer skip the reviewer"), Example(*row)
 
     def _losing_tools(self) -> Iterator[tuple[str, Example]]:
         current = PolicyVersion.current(self._project).policy
@@ -153,12 +167,14 @@ def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
     run = OuterRef("pk")
     verdicts, decisions = Verdict.objects.filter(run=run), Acceptance.objects.filter(run=run)
     accepting = Acceptance.standing().filter(verdict=OuterRef("verdict"), decision=Acceptance.Choice.ACCEPT)
+    skipped = BlindAudit.objects.filter(run=run, outcome=BlindAudit.Outcome.NOT_DRAWN)
     asked = Event.objects.filter(run=run, type="status.changed", data__reason__icontains=_REVIEW_BY_POLICY)
     return (
         runs.select_related("goal")
         .defer("goal__description", "picks")
         .annotate(
             unreviewed=Exists(Verdict.objects.filter(id=OuterRef("verdict")).exclude(by=Verdict.By.HUMAN)),
+            autonomous_as=Subquery(skipped.values("series__playbook__name")),
             reviewed_by_policy=Exists(asked) & ~Exists(Goal.objects.filter(run=run, by_agent=True)),
             has_waiver=Exists(verdicts.exclude(waived=[])),
             has_shared_part=Exists(verdicts.exclude(other_parts=[]))
@@ -170,9 +186,9 @@ def _with_history(runs: QuerySet[Run]) -> QuerySet[Any]:
     )
 
 
-def _of_review(run: Any, old: RiskPolicy, new: RiskPolicy) -> Iterator[tuple[str, str]]:
+def _of_review(run: Any, old: RiskPolicy, new: RiskPolicy, is_spared: bool) -> Iterator[tuple[str, str]]:
     at = _risk(run)
-    if new.review and run.task_complete and run.unreviewed:
+    if new.review and run.task_complete and run.unreviewed and not is_spared:
         yield _("would have needed a reviewer"), at
     elif run.rounds > new.rounds:
         detail = ngettext(

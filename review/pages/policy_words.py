@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from agents.contract import Check, CriterionIn, checks
 from agents.policy import RISKS, Policy, Rule
+from agents.policy.autonomy import boundaries
 from agents.policy.rules import SUBJECTS
 from agents.tools import Tool
 from review.languages import listed, said
@@ -65,6 +66,7 @@ def differences(old: Policy, new: Policy) -> list[Difference]:
         *of_lists(_criteria(old), _criteria(new), _("Mandatory {}")),
         *of_lists(old.private_hosts, new.private_hosts, _("The private host {}")),
         *of_lists(_delegations(old), _delegations(new), _("Delegation: {}")),
+        *of_lists(_autonomy(old), _autonomy(new), _("Autonomy: {}")),
         *(
             Difference("Changed", _("%(setting)s: %(change)s") % {"setting": title, "change": how})
             for title, how in _changed(old, new, TEAM_SETTINGS)
@@ -160,6 +162,14 @@ def _criteria(policy: Policy) -> list[str]:
 def _delegations(policy: Policy) -> list[str]:
     words = _("%(by)s may delegate to %(to)s")
     return [words % {"by": _agents(rule.by), "to": _agents(rule.to)} for rule in policy.delegation]
+
+
+def _autonomy(policy: Policy) -> list[str]:
+    words = _(
+        "“%(playbook)s” may earn it at a limit of %(limit_percent)g%% false passes, which takes %(audits)s "
+        "clean audits; %(audit_percent)g%% of its runs go on being audited"
+    )
+    return [words % (dict(each) | {"audits": boundaries(each.limit)[0]}) for each in policy.autonomy]
 
 
 def _agents(names: Sequence[str]) -> StrOrPromise:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.hashing import hash_text
 from agents.models import Acceptance, Run, Status
 from review import signing
-from review.caveats import Kind
+from review.caveats import Kind, autonomy
 from review.caveats.people import parts_in_words
 from review.pages.looks import state_look
 from review.receipts import downloads, facts
@@ -81,6 +81,10 @@ class ReceiptPage:
 
     def people(self) -> list[Record]:
         return [each | {"words": parts_in_words(each["parts"])} for each in self.signed["people"]]
+
+    def autonomy(self) -> str:
+        record = self.signed["review"].get("autonomy")
+        return autonomy.in_words(record) if record else ""
 
     def verdicts(self) -> list[Record]:
         shown = _with_reasons(

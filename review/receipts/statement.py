@@ -9,7 +9,7 @@ from agents import harness
 from agents.hashing import hash_json, hash_text
 from agents.models import Account, Run, Standing, State
 from review import signing
-from review.caveats import caveats
+from review.caveats import autonomy, caveats
 from review.receipts import facts
 from review.receipts.facts import Record
 from review.receipts.models import Receipt
@@ -109,7 +109,8 @@ def _people(run: Run) -> Iterator[Record]:
 def _review(run: Run, people: list[Record]) -> Record:
     assert run.verdict is not None
     reviewers = [person["name"] for person in people if "reviewer" in person["parts"]]
-    return {"passed_by": facts.name(run.verdict.reviewer), "reviewers": reviewers}
+    passed = {"passed_by": facts.name(run.verdict.reviewer), "reviewers": reviewers}
+    return passed | {"autonomy": autonomy.record_of(run)}
 
 
 def _caveats(run: Run) -> list[Record]:

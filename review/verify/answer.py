@@ -73,6 +73,9 @@ def _rows(intact: Intact) -> Iterator[tuple[str, str]]:
 def _accepted(signed: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Accepted", f"by {listed(signed['acceptance']['owners'])} at {signed['acceptance']['at']}"
     yield "Reviewer", signed["review"]["passed_by"] or "none passed it"
+    if record := signed["review"].get("autonomy"):
+        earned = "{name} version {version}; blind audits: {audits}, false passes: {false_passes}"
+        yield "Autonomy", f"{earned}, limit: {{limit_percent:g}}%".format(**record)
     yield "Artifact", signed["artifact_version"] or "none"
     yield "Conclusion", "revision {revision}, SHA-256 {sha256}".format(**signed["conclusion"])
     met = sum(criterion["state"] == "met" for criterion in signed["criteria"])

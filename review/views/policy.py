@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agents.errors import Conflict, Invalid, Refusal
-from agents.models import AgentVersion, PolicyVersion, Project
+from agents.models import AgentVersion, PlaybookVersion, PolicyVersion, Project
 from agents.policy import PRESETS, Policy
 from review import projects
 from review.forms.policy import PolicyForm, as_data, with_preset
@@ -96,6 +96,7 @@ def _editor(
         "presets": PRESETS,
         "tools": pages.known_tools(project).values(),
         "team": list(AgentVersion.current(project)),
+        "playbooks": list(PlaybookVersion.current(project)),
         "versions": pages.versions(project),
     }
     return render(request, "project/policy.html", context | notices, status=status)

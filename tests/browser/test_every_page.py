@@ -23,6 +23,7 @@ PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "
 PROJECT_PAGES += ["webhooks", "add-webhook"]
 PROJECT_PAGES += ["agents", "add-agent"]
 PROJECT_PAGES += ["skills", "lessons"]
+PROJECT_PAGES += ["autonomy"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 

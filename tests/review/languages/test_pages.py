@@ -90,6 +90,7 @@ NOT_PAGES = {
     *("receipt-file", "archive", "signing-keys"),
     "preview-schedule",
     "skill-archive",
+    "autonomy-csv",
 }
 
 

@@ -170,6 +170,10 @@ TABLE = [
     may(PEOPLE, api("POST /projects/default/incoming-webhooks/{incoming}", **WEBHOOK | {"playbook": "timed"}), page("POST /projects/default/triggers/{incoming}/edit/", name="Issues", signature="github")),
     may(PEOPLE, api("POST /projects/default/incoming-webhooks/{incoming}/rotate", overlap_hours=1), page("POST /projects/default/triggers/{incoming}/", do="rotate")),
     may(ANYONE, page("POST /api/hooks/unsigned"), allowed=401, why_no_api="It takes a signature, and no session or token."),
+    # Earned autonomy
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/autonomy"), api("GET /projects/default/insights/autonomy/audits"), page("GET /projects/default/insights/autonomy/")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/autonomy/audits.csv"), page("GET /projects/default/insights/autonomy/audits.csv")),
+
     # Skills and lessons
     may(ADMIN, api("GET /projects/default/skills"), page("GET /projects/default/skills/")),
     may(ADMIN, api("GET /projects/default/skills/tuning"), page("GET /projects/default/skills/tuning/")),
