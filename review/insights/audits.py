@@ -14,7 +14,8 @@ from agents.harness.autonomy.counting import Tally
 from agents.models import AuditSeries, BlindAudit, Project
 from review.spreadsheets import csv_response
 
-Fault, Outcome = BlindAudit.Fault, BlindAudit.Outcome
+Fault = BlindAudit.Fault
+Outcome = BlindAudit.Outcome
 Row = dict[str, Any]
 
 _LARGEST_ID = 2**63 - 1

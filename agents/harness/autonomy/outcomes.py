@@ -10,7 +10,8 @@ from agents.models import Acceptance, BlindAudit, Decision, Event, Run, SealedVe
 if TYPE_CHECKING:
     from agents.harness.change import Change
 
-Fault, Outcome = BlindAudit.Fault, BlindAudit.Outcome
+Fault = BlindAudit.Fault
+Outcome = BlindAudit.Outcome
 
 OPENED, UNSEALED, ABANDONED = "audit.opened", "audit.unsealed", "audit.abandoned"
 SKIPPED = "review.skipped"

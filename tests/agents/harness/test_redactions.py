@@ -291,7 +291,8 @@ def test_the_walk_can_read_every_column_that_a_run_has():
     """Bytes cannot be searched. A new column of them needs its own step, as the prompts have."""
     owned = [table for table in tables.paths_to_the_run() if table.__name__ not in tables.SEALED]
     blobs = {str(f) for table in owned for f in table._meta.fields if isinstance(f, models.BinaryField)}
-    assert blobs == {"agents.ModelCall.words", "agents.PromptPiece.compressed"}
+    sealed = "agents.SealedVerdict.evaluation"  # A redaction ends the audit, which deletes it.
+    assert blobs == {"agents.ModelCall.words", "agents.PromptPiece.compressed", sealed}
 
 
 @on_sqlite
