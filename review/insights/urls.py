@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.views import insights
+from review.views import autonomy, insights
 
 _OF_PROJECT = "projects/<str:slug>/insights/"
 
@@ -12,4 +12,6 @@ urlpatterns = [
     path(_OF_PROJECT + "runs/", insights.run_list, name="insight-runs"),
     path(_OF_PROJECT + "files/<slug:table>/", insights.download, name="export-insights"),
     path(_OF_PROJECT + "causes/", insights.causes_page, name="causes"),
+    path(_OF_PROJECT + "autonomy/", autonomy.autonomy_page, name="autonomy"),
+    path(_OF_PROJECT + "autonomy/audits.csv", autonomy.audits_csv, name="autonomy-csv"),
 ]

@@ -22,6 +22,7 @@ OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "not
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook", "agents", "add-agent", "skills", "lessons"]
 PROJECT_PAGES += ["causes", "setbacks", "outcomes", "insight-runs"]
+PROJECT_PAGES += ["autonomy"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 

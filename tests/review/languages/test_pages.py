@@ -96,6 +96,7 @@ NOT_PAGES = {
     *("export-insights", "correct-cause"),
     "skill-archive",
     *("export-playbook", "retire-playbook", "add-to-playbook"),
+    "autonomy-csv",
 }
 
 
