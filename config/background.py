@@ -10,6 +10,7 @@ from django.db import connection
 
 from agents import harness
 from agents.harness import outbox
+from agents.harness.regressions import turns as regressions
 from config.celery import app
 from review.mail import delivery
 from review.triggers import scheduler
@@ -40,6 +41,7 @@ def start_sweeping() -> None:
         ("reservations", reservations.sweep, settings.SWEEP_SECONDS),
         ("retention", harness.apply_retention, settings.SWEEP_SECONDS),
         ("wiping", harness.wipe_if_due, settings.SWEEP_SECONDS),
+        ("regressions", regressions.sweep, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
         ("deliveries", sending.prune, 60),
         ("schedules", scheduler.sweep, settings.SWEEP_SECONDS),

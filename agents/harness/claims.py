@@ -5,20 +5,23 @@ from dataclasses import asdict, replace
 
 from agents import gap
 from agents.harness import evidence, marked
-from agents.models import Claim, Conclusion, Note, Run
+from agents.models import Claim, Conclusion, Evidence, Note, Run
 
 
 def examine(run: Run, *, without: Collection[str] = (), restored: Collection[str] = ()) -> gap.Report:
     """It can take seconds on long evidence, so call it outside a transaction."""
+    freed = run.evidence.filter(superseded=False, redacted_at=None, key__in=restored)
+    back = [item for item in freed if not item.is_stale]
+    live = sorted({*evidence.counting(run), *back}, key=lambda item: item.id)
+    return examine_against(run, [item for item in live if item.key not in without])
+
+
+def examine_against(run: Run, counting: Sequence[Evidence]) -> gap.Report:
     assert run.conclusion is not None
     goal = run.goal
     question = "\n".join(
         [goal.title, goal.description, *(criterion.text for criterion in goal.criteria.all())]
     )
-    freed = run.evidence.filter(superseded=False, redacted_at=None, key__in=restored)
-    back = [item for item in freed if not item.is_stale]
-    live = sorted({*evidence.counting(run), *back}, key=lambda item: item.id)
-    counting = [item for item in live if item.key not in without]
     documents = [gap.Document(item.key, item.text, item.title, item.outcome) for item in counting]
     report = gap.examine(run.conclusion.text, documents, f"{question}\n{run.artifact_version}")
     # A conclusion is not expected to retell lines of code.

@@ -34,6 +34,13 @@ def refresh(change: Change) -> dict[str, Standing]:
     return found
 
 
+def afresh(criterion: Criterion, live: Sequence[Evidence], run: Run) -> Standing:
+    """Where it stands on this evidence alone, whatever anyone has said of it. Never saved."""
+    standing = Standing(run=run, criterion=criterion)
+    _settle(standing, [item for item in live if _bears_on(item, criterion)], run)
+    return standing
+
+
 def mark(standing: Standing, kind: Standing.Mark, reason: str, by: Account | None = None) -> None:
     standing.mark, standing.mark_reason, standing.marked_by = kind, reason, by
     if kind == Mark.CONFIRMED:

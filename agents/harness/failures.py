@@ -13,9 +13,13 @@ LONGEST_WAIT_SECONDS = 20
 
 
 def retry_delay(run: Run, retry_after: float | None) -> float | None:
+    return delay_after(run.failures, retry_after)
+
+
+def delay_after(failures: int, retry_after: float | None) -> float | None:
     if retry_after is None or retry_after > LONGEST_WAIT_SECONDS:
         return None
-    return max(retry_after, RETRY_SECONDS[run.failures]) if run.failures < len(RETRY_SECONDS) else None
+    return max(retry_after, RETRY_SECONDS[failures]) if failures < len(RETRY_SECONDS) else None
 
 
 def retry_or_block(change: Change, code: str, message: str, retry_after: float | None) -> None:

@@ -1,6 +1,6 @@
 """The machine's verdict. The rules always run, and the first that applies wins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID
@@ -115,6 +115,13 @@ def _as_advised(judged: judgements.Judged, found: gap.Report, model: str) -> Eva
     return Evaluation(
         advice.decision, advice.reason, report, advice.unmet, model, advice.met, advice.suggestions
     )
+
+
+def evaluate_afresh(
+    standings: list[Standing], found: gap.Report, model: str, ask: Callable[[], evaluator.Advice]
+) -> Evaluation:
+    """The rules and then the model, with no reviewer's marks and no remembered judgement."""
+    return _find_fault(standings, found, []) or _as_advised(judgements.asked(ask), found, model)
 
 
 def apply(change: Change, evaluation: Evaluation) -> None:

@@ -29,12 +29,12 @@ def once(
 ) -> Judged:
     """Holdgate's own agents cannot choose to send the same work again, so theirs is not remembered."""
     if not run.outside:
-        return _asked(ask)
+        return asked(ask)
     gist = _gist(snapshot, claims, endpoint)
     same = {"project": run.project, "gist": gist, "basis": _basis(snapshot, claims, gist)}
     if earlier := Judgement.objects.filter(**same).first():
         return _recalled(earlier)
-    judged = _asked(ask)
+    judged = asked(ask)
     with writing():
         if _was_taken_away(run):
             return judged
@@ -53,7 +53,7 @@ def _was_taken_away(run: Run) -> bool:
     return not is_there or run.events.filter(seq__gt=run.event_count, type=REDACTED).exists()
 
 
-def _asked(ask: Callable[[], Advice]) -> Judged:
+def asked(ask: Callable[[], Advice]) -> Judged:
     try:
         return Judged(ask(), "")
     except Doubt as doubt:

@@ -50,6 +50,14 @@ def take(run: Run) -> Snapshot:
     return _with_work(snapshot, run, step)
 
 
+def for_evaluator(run: Run, standings: list[Standing], counting: list[Evidence]) -> Snapshot:
+    """Of a past state, whose standings and evidence are not the stored ones."""
+    assert run.conclusion is not None
+    views = {e.key: EvidenceView(e.key, _title(e), e.text, e.outcome, None) for e in counting}
+    goal, asked = run.goal, tuple(map(_criterion, standings))
+    return Snapshot(goal.title, goal.description, asked, (), (), run.conclusion.text, (), evidence=views)
+
+
 def _role(run: Run) -> RoleView | None:
     """The writer calls no tools, so it is not told of colleagues and grants."""
     role = Toolbox(run).team.role() if run.agent_id else None

@@ -19,6 +19,7 @@ from agents.models.playbooks import PlaybookVersion
 from agents.models.policies import PolicyVersion
 from agents.models.profiles import ModelProfile
 from agents.models.projects import Account, Membership, Project, Role
+from agents.models.regressions import Regression, RegressionCase
 from agents.models.runs import AGENTS_TURN, ENDED, OWNERS_TURN, REVIEWERS_TURN, Risk, Run, Status
 from agents.models.skills import Skill, SkillFile
 from agents.models.submissions import Judgement, SubmissionKey
@@ -73,6 +74,8 @@ __all__ = [
     "PromptPiece",
     "Provenance",
     "Reflection",
+    "Regression",
+    "RegressionCase",
     "Repository",
     "Risk",
     "Role",

@@ -1,0 +1,168 @@
+"""The new evaluator and the old verdicts against people's, on the same cases."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
+
+from django.db.models import Exists, F, OuterRef
+
+from agents.chain import REDACTED
+from agents.models import Event, Regression, RegressionCase
+from agents.paired import sign_test
+from review.insights.record.figures import Share
+from review.insights.record.pairs import Match, match, passes
+
+NOISE = 0.05
+SKIPS = ("redacted", "deleted", "retracted", "withheld", "failed")
+State = RegressionCase.State
+
+
+class Measure(StrEnum):
+    AGREEMENT = "agreement"
+    FALSE_PASS = "false_pass"
+    FALSE_ALARM = "false_alarm"
+    NO_VERDICT = "no_verdict"
+
+
+class Reading(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    MIXED = "mixed"
+    WITHIN_NOISE = "within_noise"
+
+
+_COUNTS = {
+    Measure.AGREEMENT: (Match.TRUE_PASS, Match.TRUE_ALARM),
+    Measure.FALSE_PASS: (Match.FALSE_PASS,),
+    Measure.FALSE_ALARM: (Match.FALSE_ALARM,),
+    Measure.NO_VERDICT: (Match.NO_VERDICT,),
+}
+# Both sides need the same sample, so it goes by what the person said.
+_SAMPLES: dict[Measure, Callable[[str], bool]] = {
+    Measure.FALSE_PASS: lambda human: not passes(human),
+    Measure.FALSE_ALARM: passes,
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    case: RegressionCase
+    title: str
+    state: str  # `waiting`, `judged`, or one of `SKIPS`.
+
+    @property
+    def human(self) -> str:
+        return self.case.last_word.decision
+
+    @property
+    def old(self) -> Match:
+        return match(self.case.machine.decision, self.human)
+
+    @property
+    def new(self) -> Match:
+        return match(self.case.decision, self.human)
+
+    def counts_for(self, measure: Measure, side: str) -> bool:
+        return self.state == State.JUDGED and getattr(self, side) in _COUNTS[measure]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: Measure
+    old: Share
+    new: Share
+    wins: int  # Cases in which only the new evaluator did well.
+    losses: int
+
+    @cached_property
+    def p_value(self) -> float:
+        return sign_test(self.wins, self.losses)
+
+    @property
+    def reading(self) -> Reading:
+        if self.p_value >= NOISE:
+            return Reading.WITHIN_NOISE
+        return Reading.BETTER if self.wins > self.losses else Reading.WORSE
+
+
+@dataclass(frozen=True)
+class Spent:
+    tokens: int
+    cost: Decimal | None
+
+
+class Result:
+    def __init__(self, regression: Regression) -> None:
+        self.regression = regression
+        rows = _rows(regression)
+        self.states = Counter(row.state for row in rows)
+        self.states["deleted"] = regression.case_count - len(rows)
+        # Even a case's old verdict is a secret while its run is in a blind audit.
+        self.rows = [row for row in rows if row.state != "withheld"]
+        self.judged = [row for row in rows if row.state == State.JUDGED]
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        return {why: self.states[why] for why in SKIPS}
+
+    @property
+    def done(self) -> int:
+        return self.regression.case_count - self.states[State.WAITING]
+
+    @cached_property
+    def comparisons(self) -> dict[Measure, Comparison]:
+        return {measure: _compared(measure, self.judged) for measure in Measure}
+
+    @property
+    def reading(self) -> Reading | None:
+        """None until the end: a test that is read after every case would find differences by chance."""
+        if self.regression.state != Regression.State.FINISHED or not self.judged:
+            return None
+        overall = self.comparisons[Measure.AGREEMENT].reading
+        if self.comparisons[Measure.FALSE_PASS].reading != Reading.WORSE:
+            return overall
+        return Reading.MIXED if overall == Reading.BETTER else Reading.WORSE
+
+    @property
+    def old_spent(self) -> Spent:
+        return _summed((row.case.old_tokens, row.case.old_cost) for row in self.judged)
+
+    @property
+    def new_spent(self) -> Spent:
+        return _summed((row.case.tokens, row.case.cost) for row in self.judged)
+
+
+def _rows(regression: Regression) -> list[Row]:
+    cases = regression.cases.select_related("machine", "review", "acceptance").annotate(
+        title=F("run__goal__title"),
+        withheld=F("run__verdict_withheld"),
+        redacted=Exists(Event.objects.filter(run=OuterRef("run"), type=REDACTED)),
+    )
+    unread = ("picks", "machine__findings", "review__findings")
+    return [Row(case, case.title, _state(case, case.withheld, case.redacted)) for case in cases.defer(*unread)]
+
+
+def _state(case: RegressionCase, is_withheld: bool, is_redacted: bool) -> str:
+    if is_withheld:
+        return "withheld"
+    if is_redacted:
+        return State.REDACTED.value
+    return "retracted" if case.last_word.retracted_at or case.machine.retracted_at else case.state
+
+
+def _compared(measure: Measure, rows: list[Row]) -> Comparison:
+    sample = [row for row in rows if _SAMPLES.get(measure, bool)(row.human)]
+    both = Counter((row.counts_for(measure, "old"), row.counts_for(measure, "new")) for row in sample)
+    only_old, only_new = both[True, False], both[False, True]
+    old, new = (Share(both[True, True] + alone, len(sample)) for alone in (only_old, only_new))
+    wins, losses = (only_new, only_old) if measure == Measure.AGREEMENT else (only_old, only_new)
+    return Comparison(measure, old, new, wins, losses)
+
+
+def _summed(used: Iterable[tuple[int, Decimal | None]]) -> Spent:
+    each = list(used)
+    costs = [cost for _, cost in each if cost is not None]
+    return Spent(sum(tokens for tokens, _ in each), sum(costs, Decimal(0)) if len(costs) == len(each) else None)
