@@ -33,6 +33,7 @@ urlpatterns = [
     path("", include("review.playbook_urls")),
     path("", include("review.insights.urls")),
     path("welcome/<slug:secret>/", accounts.welcome, name="welcome"),
+    path("", include("review.insights.record.urls")),
     path("language/", language.switch, name="language"),
     path("runs/", lists.runs, name="runs"),
     path("runs/new/", work.new_run, name="new-run"),

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.harness import deadlines, hints, leases
-from agents.models import AGENTS_TURN, Run, Status
+from agents.models import AGENTS_TURN, Regression, Run, Status
 
 BATCH = 500
 
@@ -30,3 +30,4 @@ def release_all_leases() -> None:
     working.exclude(lease_expires_at=None).update(lease_expires_at=timezone.now())
     working.filter(status=Status.WAITING, child_count__gt=0).update(retry_at=None)
     working.update(swept_at=None)
+    Regression.objects.exclude(lease_expires_at=None).update(lease_expires_at=timezone.now())

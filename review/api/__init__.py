@@ -14,6 +14,7 @@ from review.api import (
     document,
     endpoints,
     errors,
+    evaluator,
     insights,
     lessons,
     log,
@@ -76,6 +77,7 @@ api.add_router("", lessons.router)
 api.add_router("", insights.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
+api.add_router("", evaluator.router)
 api.add_router("", retention.router)
 api.add_router("", redactions.router)
 api.add_router("", trace.router)

@@ -79,7 +79,9 @@ def list_weighed_findings(
     project, limit = _project(request, slug), query.limit
     verdict, place = map(int, (query.cursor or f"{LARGEST_ID}-0").split("-"))
     with consistent_read():
-        found = [f for f in filters.findings_of(project, query) if (-f.verdict.id, f.place) > (-verdict, place)]
+        found = [
+            f for f in filters.findings_of(project, query) if (-f.verdict.id, f.place) > (-verdict, place)
+        ]
         items = [schemas.WeighedFindingOut(**row) for row in tables.finding_rows(project, found[:limit])]
     last = found[limit - 1] if len(found) > limit else None
     return schemas.WeighedFindingsOut(items=items, next=f"{last.verdict.id}-{last.place}" if last else None)
@@ -124,7 +126,9 @@ def list_regression_cases(
     """In the order in which they are judged: the most recently decided first."""
     rows = [row for row in Result(_regression(request, slug, regression_id)).rows if row.case.id > cursor]
     items = [schemas.RegressionCaseOut(**regression_tables.case_row(row)) for row in rows[:limit]]
-    return schemas.RegressionCasesOut(items=items, next=rows[limit - 1].case.id if len(rows) > limit else None)
+    return schemas.RegressionCasesOut(
+        items=items, next=rows[limit - 1].case.id if len(rows) > limit else None
+    )
 
 
 @router.get(f"{ONE}/cases.csv", response={ERRORS: ErrorOut}, openapi_extra=CSV_IN_OPENAPI)

@@ -17,7 +17,9 @@ from review.insights.record import words
 
 
 def _menu(label: Any, choices: Iterable[tuple[Any, Any]]) -> forms.CharField:
-    return forms.CharField(required=False, label=label, widget=forms.Select(choices=[("", _("Any")), *choices]))
+    return forms.CharField(
+        required=False, label=label, widget=forms.Select(choices=[("", _("Any")), *choices])
+    )
 
 
 class RecordForm(InsightForm):
@@ -41,7 +43,10 @@ class RegressionForm(Form):
     model = forms.CharField(label=_("Model"), widget=forms.Select)
     playbook = forms.CharField(label=_("Playbook"), required=False, widget=forms.Select)
     cases = forms.IntegerField(
-        label=_("Recent cases"), min_value=1, max_value=regressions.MOST_CASES, initial=regressions.USUAL_CASES
+        label=_("Recent cases"),
+        min_value=1,
+        max_value=regressions.MOST_CASES,
+        initial=regressions.USUAL_CASES,
     )
     budget = forms.IntegerField(
         label=_("Budget in tokens"),

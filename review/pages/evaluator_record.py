@@ -37,7 +37,9 @@ class RecordPage:
         bars = []
         for match, share in judge.shares.items():
             name, sample = map(str, words.RATES[match])
-            bars.append(share_bar(name, share.count, share.of, self._url("pairs", match=match, **own), sample))
+            bars.append(
+                share_bar(name, share.count, share.of, self._url("pairs", match=match, **own), sample)
+            )
         urls = self._url("pairs", **own), self._url("pairs", match=Match.WAIVED, **own)
         return JudgeChart(judge, words.judge_name(judge.by, judge.model), chart(bars, 1), *urls)
 

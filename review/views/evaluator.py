@@ -58,7 +58,9 @@ def record_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = _project(request, slug)
 
     def find(form: RecordForm) -> Context:
-        return {"page": RecordPage(project, filters.record_of(project, form.filters(InsightFilters)), form.chosen)}
+        return {
+            "page": RecordPage(project, filters.record_of(project, form.filters(InsightFilters)), form.chosen)
+        }
 
     return _filtered_page(request, project, "record", InsightFilters, find)
 
@@ -95,7 +97,9 @@ def download(request: HttpRequest, slug: str, table: str) -> HttpResponse:
     if table == "pairs":
         return tables.pairs_csv(project, RecordForm(asked, project, PairFilters).filters(PairFilters))
     if table == "findings":
-        return tables.findings_csv(project, RecordForm(asked, project, FindingFilters).filters(FindingFilters))
+        return tables.findings_csv(
+            project, RecordForm(asked, project, FindingFilters).filters(FindingFilters)
+        )
     raise NotFound("The tables are record, pairs and findings.")
 
 
@@ -103,13 +107,17 @@ def download(request: HttpRequest, slug: str, table: str) -> HttpResponse:
 def regression_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = _project(request, slug)
     form = RegressionForm(posted(request), project)
-    pager = Paginator(project.regressions.select_related("created_by"), PAGE_SIZE).get_page(request.GET.get("page"))
+    pager = Paginator(project.regressions.select_related("created_by"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     context = {"project": project, "tab": "evaluator", "form": form, "pager": pager}
     context["rows"] = [(regression, STATES[regression.state]) for regression in pager]
 
     def start() -> str:
         access.require_admin(account(request), project)
-        return reverse("regression", args=[slug, managing.start(project, form.given(), actor=account(request)).id])
+        return reverse(
+            "regression", args=[slug, managing.start(project, form.given(), actor=account(request)).id]
+        )
 
     return form_page(request, "insights/evaluator/regressions.html", context, start)
 

@@ -21,6 +21,7 @@ LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook"]
+PROJECT_PAGES += ["evaluator-record", "evaluator-pairs", "evaluator-findings", "regressions"]
 PROJECT_PAGES += ["agents", "add-agent"]
 PROJECT_PAGES += ["skills", "lessons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
@@ -176,6 +177,10 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     for route in ("skills", "skill", "lessons", "lesson", "teach"):
         tour.visit(route, "long", name="long" * 16, run_id=runs["long"]["id"])
     tour.visit("edit-model", "long", endpoint_id=1)
+    admin = installation.api("ada", "admin")
+    tried = {"model": admin.get("/projects/default/models/1")["name"], "cases": 1, "budget": 1}
+    tour.known["regression_id"] = admin.post("/projects/default/insights/regressions", tried, 201)["id"]
+    tour.visit("regression", "long")
     webhook = {"name": UNBROKEN, "url": "https://hooks.test/1", "enabled": False}
     tour.known["webhook_id"] = installation.api("ada", "admin").post(
         "/projects/default/webhooks", webhook, 201

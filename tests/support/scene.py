@@ -10,7 +10,7 @@ from agents.models import Evidence, Run
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
-from tests.support import triggers
+from tests.support import regressions, triggers
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
@@ -42,6 +42,7 @@ def build(project, model, mcp):
     names |= {name: run["id"] for name, run in runs.items()}
     names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
     names |= _memory(project, maker, names["review"])
+    names["regression"] = regressions.stopped(project, maker, "scripted")
     superseded = Evidence.objects.get(run=names["review"], superseded=True)
     return names | {"evidence": superseded.id, "base": runs["approval"]["workspace"]["base"]}
 

@@ -16,7 +16,9 @@ from agents.wording import counted, quoted
 State = Regression.State
 
 
-def start(project: Project, given: RegressionIn, cases: Sequence[RegressionCase], *, actor: Account) -> Regression:
+def start(
+    project: Project, given: RegressionIn, cases: Sequence[RegressionCase], *, actor: Account
+) -> Regression:
     regression = Regression(project=project, created_by=actor, due_at=timezone.now())
     regression.model, regression.fingerprint = given.model, _fingerprint(project, given.model)
     regression.playbook, regression.case_count = given.playbook or "", len(cases)

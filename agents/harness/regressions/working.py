@@ -54,7 +54,9 @@ def _think(regression: Regression, case: Case) -> Commit:
         raise  # With the database away, the lease runs out and the sweep resumes.
     except Exception as error:
         logger.exception("Case %s of regression %s failed", case.id, regression.id)
-        return _fail(case, f"Holdgate itself failed ({type(error).__name__}). The server's log has the details.")
+        return _fail(
+            case, f"Holdgate itself failed ({type(error).__name__}). The server's log has the details."
+        )
 
 
 def _judge(regression: Regression, case: Case) -> Commit:

@@ -74,7 +74,12 @@ def _figure_rows(record: Record) -> Iterator[Row]:
 
 def _pair_row(pair: Judged, title: str) -> Row:
     assert pair.word is not None
-    machine = {"at": pair.at, "by": pair.by, "evaluator": pair.model or None, "machine": pair.decision or None}
+    machine = {
+        "at": pair.at,
+        "by": pair.by,
+        "evaluator": pair.model or None,
+        "machine": pair.decision or None,
+    }
     human = {"human": pair.word.decision, "role": pair.word.role, "decided_at": pair.word.at}
     return {"run": pair.run_id, "title": title, **machine, **human, "match": pair.match}
 

@@ -142,7 +142,9 @@ def _rows(regression: Regression) -> list[Row]:
         redacted=Exists(Event.objects.filter(run=OuterRef("run"), type=REDACTED)),
     )
     unread = ("picks", "machine__findings", "review__findings")
-    return [Row(case, case.title, _state(case, case.withheld, case.redacted)) for case in cases.defer(*unread)]
+    return [
+        Row(case, case.title, _state(case, case.withheld, case.redacted)) for case in cases.defer(*unread)
+    ]
 
 
 def _state(case: RegressionCase, is_withheld: bool, is_redacted: bool) -> str:
@@ -165,4 +167,6 @@ def _compared(measure: Measure, rows: list[Row]) -> Comparison:
 def _summed(used: Iterable[tuple[int, Decimal | None]]) -> Spent:
     each = list(used)
     costs = [cost for _, cost in each if cost is not None]
-    return Spent(sum(tokens for tokens, _ in each), sum(costs, Decimal(0)) if len(costs) == len(each) else None)
+    return Spent(
+        sum(tokens for tokens, _ in each), sum(costs, Decimal(0)) if len(costs) == len(each) else None
+    )

@@ -184,6 +184,15 @@ TABLE = [
     may(REVIEWER | ADMIN, api("POST /projects/default/lessons/{lesson}/retire"), page("POST /projects/default/lessons/{lesson}/", do="retire")),
     may(ADMIN, api("POST /projects/default/lessons/{lesson}/remove"), page("POST /projects/default/lessons/{lesson}/", do="remove")),
 
+    # The evaluator's record, and regressions
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/evaluator"), page("GET /projects/default/insights/evaluator/"), api("GET /projects/default/insights/evaluator.csv"), page("GET /projects/default/insights/evaluator/files/record/")),
+    *(may(PEOPLE | AUDITOR, api(f"GET /projects/default/insights/evaluator/{table}"), api(f"GET /projects/default/insights/evaluator/{table}.csv"), page(f"GET /projects/default/insights/evaluator/{table}/")) for table in ("pairs", "findings")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/regressions"), page("GET /projects/default/insights/regressions/")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/regressions/{regression}"), api("GET /projects/default/insights/regressions/{regression}/cases"), page("GET /projects/default/insights/regressions/{regression}/")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/regressions/{regression}/cases.csv"), page("GET /projects/default/insights/regressions/{regression}/cases/")),
+    may(ADMIN, api("POST /projects/default/insights/regressions", model="scripted"), page("POST /projects/default/insights/regressions/", model="scripted", cases=5, budget=1000)),
+    *(may(ADMIN, api(f"POST /projects/default/insights/regressions/{{regression}}/{act}"), page("POST /projects/default/insights/regressions/{regression}/", do=act)) for act in ("cancel", "resume")),
+
     # Tools
     may(ADMIN, api("GET /projects/default/tools"), api("GET /projects/default/tool-servers"), api("GET /projects/default/tool-servers/crm"), page("GET /projects/default/tools/")),
     may(ADMIN, api("POST /projects/default/tool-servers", name="erp", url="{mcp_url}", headers={"X-Key": "k"}), page("POST /projects/default/tools/", do="register", name="erp", transport="http", url="{mcp_url}", timeout=9)),

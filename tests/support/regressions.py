@@ -1,0 +1,40 @@
+"""Work that people have decided on, and evaluators to try on it."""
+
+from unittest import mock
+
+from agents.harness.regressions import turns
+from agents.models import Regression
+from tests.support.model_server import evaluation, ruling
+from tests.support.waiting import wait_for, wait_for_workers
+from tests.support.work import SOURCES, goal
+
+RECORD = "/projects/default/insights/evaluator"
+REGRESSIONS = "/projects/default/insights/regressions"
+PASSES = evaluation("PASS", price="Birch costs $899")
+FAULTS = evaluation(
+    "REVISE", [ruling(1, "underclaim", reason="It compares nothing.")], price="Birch costs $899"
+)
+
+
+def submit(api, title, conclusion="Birch costs $899.", sources=SOURCES):
+    """Only a model or a person can judge its criterion. The title keeps its judgement from being recalled."""
+    wanted = goal(price="Prices are compared") | {"title": title, "description": f"For {title}."}
+    return api.start(wanted, sources=sources, submission={"conclusion": conclusion})
+
+
+def careful(request):
+    return FAULTS if "For poor" in request.prompt else PASSES
+
+
+def stopped(project, admin, model):
+    """The id of one that no worker has heard of."""
+    with mock.patch.object(turns, "enqueue"):
+        made = admin.post(f"/projects/{project.slug}/insights/regressions", {"model": model}, 201)
+    Regression.objects.filter(id=made["id"]).update(state="stopped")
+    return made["id"]
+
+
+def ended(api, regression):
+    wait_for(lambda: not Regression.objects.filter(id=regression["id"], state="running").exists())
+    wait_for_workers()
+    return api.get(f"{REGRESSIONS}/{regression['id']}")
