@@ -90,13 +90,13 @@ def finding_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_required
-def download(request: HttpRequest, slug: str, table: str) -> HttpResponse:
+def download(request: HttpRequest, slug: str, part: str) -> HttpResponse:
     project, asked = _project(request, slug), request.GET
-    if table == "record":
+    if part == "record":
         return tables.figures_csv(project, RecordForm(asked, project, InsightFilters).filters(InsightFilters))
-    if table == "pairs":
+    if part == "pairs":
         return tables.pairs_csv(project, RecordForm(asked, project, PairFilters).filters(PairFilters))
-    if table == "findings":
+    if part == "findings":
         return tables.findings_csv(
             project, RecordForm(asked, project, FindingFilters).filters(FindingFilters)
         )

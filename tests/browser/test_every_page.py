@@ -180,6 +180,7 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     admin = installation.api("ada", "admin")
     tried = {"model": admin.get("/projects/default/models/1")["name"], "cases": 1, "budget": 1}
     tour.known["regression_id"] = admin.post("/projects/default/insights/regressions", tried, 201)["id"]
+    tour.known["part"] = "record"
     tour.visit("regression", "long")
     webhook = {"name": UNBROKEN, "url": "https://hooks.test/1", "enabled": False}
     tour.known["webhook_id"] = installation.api("ada", "admin").post(

@@ -4,6 +4,7 @@ from django.contrib.auth.hashers import make_password
 
 from agents.models import Account
 from review import invitations
+from tests.support import regressions
 from tests.support.api import Api
 from tests.support.code import plan, workspace
 from tests.support.marks import mark
@@ -97,6 +98,7 @@ def _administration(project, person):
     person.post("/projects/default/schedules", {"playbook": "1", "name": "每天", "cron": "@daily"}, 201)
     person.post("/projects/default/incoming-webhooks", {"playbook": "1", "name": "工单"}, 201)
     person.post("/agents/stop", {})
+    regressions.stopped(project, person, "m1")
     newcomer = Account.objects.create(username="li2", password=make_password(None))
     newcomer.memberships.create(project=project, role="reviewer")
     return invitations.invite(newcomer, actor=person.account)

@@ -7,8 +7,8 @@ from review.insights.record.pairs import Match
 from review.pages.looks import Look
 
 MATCHES = {
-    Match.TRUE_PASS: Look("good", "✓", _("Both passed it")),
-    Match.TRUE_ALARM: Look("good", "✓", _("Both faulted it")),
+    Match.TRUE_PASS: Look("good", "✓", _("Rightly passed")),
+    Match.TRUE_ALARM: Look("good", "✓", _("Rightly faulted")),
     Match.FALSE_PASS: Look("bad", "✕", _("False pass")),
     Match.FALSE_ALARM: Look("warn", "!", _("False alarm")),
     Match.NO_VERDICT: Look("plain", "?", _("No verdict")),
@@ -23,7 +23,7 @@ STANDINGS = {
 # Each with its sample.
 RATES = {
     Match.FALSE_PASS: (_("False passes"), _("Of its passes, those that a person faulted")),
-    Match.FALSE_ALARM: (_("False alarms"), _("Of its REVISEs and REOPENs, those that a person passed")),
+    Match.FALSE_ALARM: (_("False alarms"), _("Of what it sent back, what a person passed")),
     Match.NO_VERDICT: (_("No verdict"), _("Of all its pairs, those that it left to a person")),
 }
 FINDINGS = {
