@@ -23,6 +23,7 @@ PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "
 PROJECT_PAGES += ["webhooks", "add-webhook", "agents", "add-agent", "skills", "lessons"]
 PROJECT_PAGES += ["causes", "setbacks", "outcomes", "insight-runs"]
 PROJECT_PAGES += ["autonomy"]
+PROJECT_PAGES += ["evaluator-record", "evaluator-pairs", "evaluator-findings", "regressions"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -178,6 +179,11 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     assert page.request.get(tour.url("skill-archive", name="long" * 16)).ok
     tour.visited.add("skill-archive")
     tour.visit("edit-model", "long", endpoint_id=1)
+    admin = installation.api("ada", "admin")
+    tried = {"model": admin.get("/projects/default/models/1")["name"], "cases": 1, "budget": 1}
+    tour.known["regression_id"] = admin.post("/projects/default/insights/regressions", tried, 201)["id"]
+    tour.known["part"] = "record"
+    tour.visit("regression", "long")
     webhook = {"name": UNBROKEN, "url": "https://hooks.test/1", "enabled": False}
     tour.known["webhook_id"] = installation.api("ada", "admin").post(
         "/projects/default/webhooks", webhook, 201

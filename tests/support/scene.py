@@ -11,7 +11,7 @@ from agents.models import Evidence, Run, Webhook
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
-from tests.support import triggers
+from tests.support import regressions, triggers
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
@@ -49,6 +49,7 @@ def build(project, model, mcp, receiver):
     names |= {f"{name}_digest": Run.objects.get(id=run["id"]).digest for name, run in runs.items()}
     names |= _memory(project, maker, names["review"])
     names["setback"] = Run.objects.get(id=names["review"]).setbacks.get().seq
+    names["regression"] = regressions.stopped(project, maker, "scripted")
     superseded = Evidence.objects.get(run=names["review"], superseded=True)
     return names | {"evidence": superseded.id, "base": runs["approval"]["workspace"]["base"]}
 

@@ -92,6 +92,7 @@ NOT_PAGES = {
     ),
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
+    *("export-evaluator", "export-regression"),
     "preview-schedule",
     *("export-insights", "correct-cause"),
     "skill-archive",
