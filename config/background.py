@@ -42,6 +42,7 @@ def start_sweeping() -> None:
         ("wiping", harness.wipe_if_due, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
         ("deliveries", sending.prune, 60),
+        ("trials", harness.sweep_trials, settings.SWEEP_SECONDS),
         ("schedules", scheduler.sweep, settings.SWEEP_SECONDS),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()

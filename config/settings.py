@@ -23,6 +23,7 @@ REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
 LEASE_SECONDS: float = 30
 SWEEP_SECONDS: float = 5
 MAIL_SECONDS: float = 15
+TRIALS_AT_ONCE = env.number("HOLDGATE_TRIALS_AT_ONCE", 2)
 
 WORKSPACES_DIR = DATA_DIR / "workspaces"
 SANDBOX_PATHS = env.folders("HOLDGATE_SANDBOX_PATHS")

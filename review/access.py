@@ -82,7 +82,8 @@ def runs_visible_to(account: Account) -> QuerySet[Run]:
 
 def runs_listed_for(account: Account, parent: UUID | None = None) -> QuerySet[Run]:
     """The runs that people started or, if one is named, its children."""
-    return runs_visible_to(account).filter(parent=parent and get_run(account, parent))
+    listed = runs_visible_to(account).filter(parent=parent and get_run(account, parent))
+    return listed if parent else listed.filter(is_trial=False)
 
 
 def get_run(account: Account, run_id: UUID) -> Run:
@@ -203,6 +204,15 @@ def may_write_playbooks(account: Account, project: Project) -> bool:
 
 def triggers_forbidden(account: Account, project: Project) -> Forbidden | None:
     return _lacks_role(account, project, "use schedules and incoming webhooks", _PEOPLE)
+
+
+def comparing_forbidden(account: Account, project: Project) -> Forbidden | None:
+    return _lacks_role(account, project, "keep task sets, start comparisons or fork a run", _PEOPLE)
+
+
+def old_policies_forbidden(account: Account, project: Project) -> Forbidden | None:
+    """An earlier version may let an agent read or run what an admin has since forbidden."""
+    return _lacks_role(account, project, "try a policy version that is not in force", (Role.ADMIN,))
 
 
 def require_assigner(account: Account, project: Project) -> None:

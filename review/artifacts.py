@@ -36,6 +36,7 @@ class Answer:
 def standing_of(artifact: str, goal: GoalIn, project: str | None, *, actor: Account) -> Answer:
     projects = _projects(actor, project)
     of_artifact = Run.objects.filter(project__in=projects, artifact_version=artifact, parent=None)
+    of_artifact = of_artifact.filter(is_trial=False)
     runs = list(of_artifact.select_related(*access.RUN_PARTS).prefetch_related("goal__criteria"))
     runs.sort(key=lambda run: run.status_since, reverse=True)
     covering = [run for run in runs if not _shortfalls(run, goal)]

@@ -85,7 +85,7 @@ def is_turn_of(who: Who) -> Q:
     """A filter on runs. It names `who` only inside subqueries, one level below the runs."""
     reviewing = Q(status__in=REVIEWERS_TURN) & _holds(who, Role.REVIEWER)
     owning = Q(status__in=OWNERS_TURN) & _holds(who, Role.OWNER) & ~_has_accepted(who)
-    return (reviewing | owning) & ~_holds(who, Role.AGENT) & ~_needs_someone_else(who)
+    return (reviewing | owning) & Q(is_trial=False) & ~_holds(who, Role.AGENT) & ~_needs_someone_else(who)
 
 
 def _holds(who: Who, role: Role) -> Q:

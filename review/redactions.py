@@ -26,5 +26,8 @@ def preview(run: Run, given: RedactionIn, *, actor: Account) -> Redaction:
 
 def redact(run: Run, given: RedactionIn, *, actor: Account) -> Done:
     access.require_redactor(actor, run.project)
-    seal = partial(seals.make, signing.private_key(), str(run.id), actor.username)
-    return Done(harness.redact(run, given, actor=actor, seal=seal), harness.wipe_if_due())
+    key = signing.private_key()
+    redaction = harness.redact_with_copies(
+        run, given, actor=actor, seal_for=lambda each: partial(seals.make, key, str(each.id), actor.username)
+    )
+    return Done(redaction, harness.wipe_if_due())

@@ -65,6 +65,7 @@ urlpatterns = [
     path("next/", turns.next_run, name="next"),
     path("notifications/", notifications.notifications, name="notifications"),
     path("", include("review.triggers.urls")),
+    path("", include("review.comparisons.urls")),
     path("agents/", projects.switch_agents, name="switch-agents"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<str:slug>/policy/", policy.policy, name="policy"),

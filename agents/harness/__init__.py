@@ -12,6 +12,8 @@ from agents.harness.approvals import decide_approval, resolve
 from agents.harness.calls import drop_prompts
 from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
+from agents.harness.copying.forks import fork, fork_obstacle
+from agents.harness.copying.redactions import redact_with_copies
 from agents.harness.deletion import apply_retention, delete_run, expired_runs
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
@@ -27,6 +29,8 @@ from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
 from agents.harness.switch import start_agents, stop_agents
+from agents.harness.trials.comparing import cancel_comparison, start_comparison
+from agents.harness.trials.starting import sweep_trials
 from agents.harness.triggers import note_trigger, starting_runs, trigger_of
 
 __all__ = [
@@ -40,6 +44,7 @@ __all__ = [
     "apply_retention",
     "attach_evidence",
     "cancel",
+    "cancel_comparison",
     "comment",
     "create_run",
     "decide_acceptance",
@@ -48,6 +53,8 @@ __all__ = [
     "drop_prompts",
     "expired_runs",
     "fix_wording",
+    "fork",
+    "fork_obstacle",
     "give_verdict",
     "goal_with",
     "last_decision",
@@ -59,6 +66,7 @@ __all__ = [
     "pause",
     "played_by",
     "redact",
+    "redact_with_copies",
     "release_all_leases",
     "resolve",
     "resume",
@@ -67,12 +75,14 @@ __all__ = [
     "revise_goal",
     "roll_back",
     "start_agents",
+    "start_comparison",
     "starting_runs",
     "steer",
     "stop_agents",
     "submit",
     "suggested_criteria",
     "sweep",
+    "sweep_trials",
     "top_up",
     "trigger_of",
     "wipe_if_due",

@@ -20,6 +20,7 @@ def begin(
     run = Run(project=above.project, policy=above.policy, created_by=above.created_by, outside=False)
     run.parent, run.root_id, run.depth, run.risk = above, above.top_id, above.depth + 1, above.risk
     run.agent, run.parent_step, run.parent_action, run.status = agent, step, action, Status.QUEUED
+    run.is_trial = above.is_trial
     above.child_count += 1
     change = Change(run, HARNESS)
     stored = store_goal(run, goal, run.created_by, revision=1)

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.errors import Conflict, Invalid
-from agents.harness import audit, hints
+from agents.harness import actions, audit, hints
 from agents.harness.acceptance import accepted_by
 from agents.harness.change import locked, writing
 from agents.models import ENDED, Account, DeletedRun, Project, Run, Status, Workspace
@@ -70,7 +70,16 @@ def _expire(project: Project, run_id: UUID) -> None:
             _delete(run, "deletion.by_retention", RETENTION, f"Ended runs are kept for {kept}.")
 
 
+def delete_trials_of(run: Run, by: str, reason: str) -> None:
+    """They hold its words, and no list would lead anyone to them."""
+    for trial in run.copies.filter(is_trial=True):
+        actions.cancel_child(trial, reason)
+        _delete(locked(trial.id), "deletion.of_trial", by, reason)
+
+
 def _delete(run: Run, type: str, by: str, reason: str) -> DeletedRun:
+    delete_trials_of(run, by, "The run that it tried was deleted.")
+    run.copies.update(copied_from=run.copied_from_id)  # So that a redaction there still reaches them.
     record = _record_of(run)
     record.deleted_by, record.reason = by, reason
     record.save(force_insert=True)

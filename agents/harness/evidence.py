@@ -1,6 +1,7 @@
 """Adding and rejecting evidence, and which evidence counts."""
 
 from agents.harness.change import Change
+from agents.harness.copying import lineage
 from agents.harness.redacting import markers
 from agents.hashing import hash_text
 from agents.models import Evidence, Run
@@ -19,7 +20,7 @@ def add(change: Change, item: Evidence) -> Evidence:
     item.sha256 = hash_text(item.text)
     item.content_hash = _content_hash(item)
     twins = list(held.filter(content_hash=item.content_hash))
-    redacted = markers.redacted_twin(item, twins)
+    redacted = markers.redacted_twin(item, twins + lineage.redacted_before(item))
     if same := next((t for t in twins if bool(t.redacted_at) == bool(redacted) and _repeats(item, t)), None):
         return same
     item.key = item.key or f"e{held.count() + 1}"

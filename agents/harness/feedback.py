@@ -2,6 +2,7 @@
 
 from agents.harness import cautions
 from agents.harness.findings import Finding
+from agents.harness.trials import configured
 from agents.models import Conclusion, Decision, Message, Note, Run, Verdict
 from agents.roles.snapshot import EvidenceView, Feedback, FindingView, Guidance, NoteView
 from agents.wording import shortened
@@ -24,7 +25,8 @@ def guidance(run: Run) -> tuple[Guidance, ...]:
         [*((m, "person") for m in messages), *((r, "reflector") for r in advice)],
         key=lambda t: t[0].created_at,
     )
-    return tuple(Guidance(by, item.text, item.step_id, item.after_action) for item, by in told)
+    given = (Guidance(by, item.text, item.step_id, item.after_action) for item, by in told)
+    return (*configured.guidance(run), *given)
 
 
 def notes(run: Run, counting: dict[str, EvidenceView]) -> tuple[NoteView, ...]:

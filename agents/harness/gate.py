@@ -19,8 +19,9 @@ from agents.harness import (
 )
 from agents.harness.budgets import Spending
 from agents.harness.change import Change
+from agents.harness.trials import configured
 from agents.llm import Model, ModelError
-from agents.models import Claim, Conclusion, Decision, ModelEndpoint, Run, Standing, State, Verdict
+from agents.models import Claim, Conclusion, Decision, Run, Standing, State, Verdict
 from agents.roles import evaluator
 from agents.roles.router import EVALUATOR
 from agents.wording import counted, listed, shortened
@@ -70,6 +71,8 @@ def evaluate(run: Run, spending: Spending) -> Evaluation:
 def _is_routed_to_a_model(run: Run) -> bool:
     """The floor is looked at again, as an edit may have raised the risk since the router chose."""
     assert run.conclusion is not None
+    if run.is_trial and not run.parent_id:  # Whatever its policy, or two sides would not be judged alike.
+        return True
     routed = run.outside or EVALUATOR in (run.conclusion.route, run.rules.least_thought)
     return run.rules.model_evaluates and routed
 
@@ -93,7 +96,7 @@ def _undismissed(found: gap.Report, in_force: list[Claim]) -> list[gap.Claim]:
 
 def _ask_model(run: Run, found: gap.Report, in_force: list[Claim], spending: Spending) -> Evaluation | None:
     try:
-        endpoint = ModelEndpoint.resolve(run.project, ModelEndpoint.Purpose.EVALUATOR)
+        endpoint = configured.evaluator(run)
         if endpoint is None:
             return None
         model = Model(endpoint, "evaluator", spending)

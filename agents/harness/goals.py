@@ -11,9 +11,9 @@ from agents.models import Account, Criterion, Goal, Risk, Role, Run, Standing, S
 def store_goal(run: Run, wanted: GoalIn, author: Account, revision: int) -> GoalIn:
     """Returns the goal as it was stored, with its mandatory criteria."""
     earlier = {standing.key: standing for standing in Standing.objects.filter(run_id=run.id)}
-    mandatory = {} if run.parent_id else mandatory_criteria(run, wanted.risk)
+    mandatory = {} if run.parent_id or run.is_trial else mandatory_criteria(run, wanted.risk)
     wanted = _with_mandatory(wanted, mandatory, [standing.criterion for standing in earlier.values()])
-    if not run.parent_id:
+    if not (run.parent_id or run.is_trial):
         senders.require_known(run, [item for item in wanted.criteria if item.key not in mandatory])
     run.risk = _risk_after(run, wanted.risk)
     run.goal = Goal.objects.create(

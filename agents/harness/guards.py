@@ -41,6 +41,10 @@ def obstacle(run: Run, act: Act) -> Conflict | None:
         return None
     if run.has_ended:
         return Conflict(f"This run has ended ({status}) and cannot change.", code="run_ended")
+    if run.is_trial and act != Act.CANCEL:
+        return Conflict(
+            "This is a trial run, which is only measured. It can only be cancelled.", code="trial_run"
+        )
     match act:
         case Act.VERDICT | Act.EDIT_GOAL | Act.ROLL_BACK if run.parent_id:
             return Conflict("This run does a part of another's work. Decide on that one.", code="child_run")

@@ -24,6 +24,7 @@ from agents.harness import (
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Commit
 from agents.harness.fixed import returns
+from agents.harness.trials import configured, starting, unattended
 from agents.llm import ModelError
 from agents.models import ModelEndpoint, Run, Status
 from agents.roles.modelled import ModelAgent
@@ -43,6 +44,8 @@ def advance(run_id: UUID) -> None:
                 raise  # With the database away, the lease runs out and the sweep resumes the run.
             except Exception as error:
                 _commit(lease, spending, _after_failure(lease.run, error))
+    if lease and lease.run.is_trial and lease.run.has_ended:
+        starting.start_due()
 
 
 def _commit(lease: leases.Lease, spending: Spending, commit: Commit) -> None:
@@ -50,6 +53,7 @@ def _commit(lease: leases.Lease, spending: Spending, commit: Commit) -> None:
         with lease.change() as change:
             spending.store(change)
             commit(change)
+            unattended.go_on(change)
     except leases.Overtaken:
         spending.store_wasted()
         raise
@@ -88,7 +92,7 @@ def _think(run: Run, spending: Spending) -> Commit:
 
 
 def _agent(run: Run, spending: Spending) -> Agent:
-    if run.agent and (name := run.agent.definition.model):
+    if name := configured.model(run) or (run.agent and run.agent.definition.model):
         return ModelAgent(lambda role: ModelEndpoint.named(run.project, name), spending)
     if not ModelEndpoint.has_agent(run.project):
         return QuotingAgent()

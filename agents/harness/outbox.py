@@ -17,7 +17,7 @@ def post(run: Run, events: Sequence[Event], status_before: str) -> None:
     if any(event.type == Topic.REDACTED for event in events):
         # A receiver may have echoed a finding that quoted the evidence.
         DeliveryAttempt.objects.filter(delivery__event__run=run).update(reply="")
-    if not (news := list(_news(run, events, status_before))):
+    if run.is_trial or not (news := list(_news(run, events, status_before))):
         return
     webhooks = Webhook.objects.filter(project=run.project_id, enabled=True).values_list("id", "events")
     deliveries = [

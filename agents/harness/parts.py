@@ -12,6 +12,7 @@ def played_by(account: Account | OuterRef) -> dict[str, Q]:
     return {
         "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
         | Q(Exists(from_playbook.filter(Q(created_by=account) | Q(playbook__author=account))))
+        | Q(Exists(Run.objects.filter(pk=run, is_fork=True, created_by=account)))
         | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account)))
         | Q(Exists(sent_as_work().filter(run=run, attested_by=account))),
         "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account)))

@@ -30,6 +30,7 @@ _NEVER_CHANGE = (
     "parent_action_id",
     "root_id",
     "depth",
+    "is_trial",
 )
 
 

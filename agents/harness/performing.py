@@ -12,6 +12,7 @@ from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Change, Commit
 from agents.harness.scrubbing import Scrubber
 from agents.harness.toolbox import Toolbox
+from agents.harness.trials import limits
 from agents.models import Action, Outcome, Run
 from agents.tools import (
     Context,
@@ -64,6 +65,8 @@ def _begin(change: Change, action: Action) -> None:
 def _obstacle(action: Action, toolbox: Toolbox) -> str:
     if action.ruling == Action.Ruling.DENY:
         return action.ruling_reason
+    if action.writes_outside and action.run.is_trial:  # Again, just before the effect.
+        return limits.NO_WRITES
     if why := toolbox.obstacle(action.tool):
         return why
     is_under_way = action.fence is not None or action.job is not None

@@ -24,6 +24,8 @@ def propose(change: Change, action: Action) -> None:
 
 def _obstacle(run: Run, text: str) -> str:
     known = run.project.lessons
+    if run.is_trial:
+        return "A trial run proposes no lessons."
     if not run.agent or run.agent.definition.memory == "none":
         return "This agent keeps no lessons."
     if known.filter(run_id=run.id).exclude(proposed_by="").count() >= MOST_IN_A_RUN:

@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from agents.harness import budgets, cautions, criteria, marked
 from agents.harness.change import Change
+from agents.harness.trials import ending
 from agents.models import Acceptance, Decision, Run, Status, Verdict
 from agents.wording import counted, listed
 
@@ -38,6 +39,8 @@ def move_on(change: Change, verdict: Verdict) -> None:
     run = change.run
     if run.parent_id:
         _hand_back_or_go_on(change, verdict)
+    elif run.is_trial and ((why := _why_a_reviewer(run, verdict)) or verdict.decision == Decision.PASS):
+        ending.end(change, verdict, why)
     elif verdict.by != Verdict.By.HUMAN and (why := _why_a_reviewer(run, verdict)):
         change.move(Status.NEEDS_REVIEW, why)
     elif verdict.decision == Decision.PASS:

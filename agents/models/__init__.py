@@ -4,6 +4,7 @@ from agents.models.actions import Action
 from agents.models.audit import AuditEntry, AuditWords
 from agents.models.calls import ModelCall, PromptPiece
 from agents.models.checkpoints import Checkpoint
+from agents.models.comparisons import Comparison, Configuration, Task, TaskSet, Trial
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.deletions import DeletedRun
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
@@ -42,7 +43,9 @@ __all__ = [
     "Claim",
     "ClaimMark",
     "Comment",
+    "Comparison",
     "Conclusion",
+    "Configuration",
     "Criterion",
     "Decision",
     "DeletedRun",
@@ -84,8 +87,11 @@ __all__ = [
     "Status",
     "Step",
     "SubmissionKey",
+    "Task",
+    "TaskSet",
     "ToolServer",
     "Topic",
+    "Trial",
     "Verdict",
     "Webhook",
     "Workspace",

@@ -86,6 +86,11 @@ class Run(models.Model):
     depth = models.PositiveSmallIntegerField(default=0)
     child_count = models.PositiveIntegerField(default=0)
 
+    # A fork, or a trial of a task, is made from an earlier run.
+    copied_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="copies")
+    is_fork = models.BooleanField(default=False)
+    waits_skipped = models.PositiveIntegerField(default=0, help_text="By a trial: each one for a person.")
+
     # What is in force. Earlier revisions stay in their own tables.
     goal = models.ForeignKey("Goal", models.RESTRICT, related_name="+")
     plan = models.ForeignKey("Plan", models.RESTRICT, null=True, related_name="+")

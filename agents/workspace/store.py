@@ -35,6 +35,12 @@ class Store:
         with Objects(self.folder) as objects:
             return repositories.copy(url, ref, token, objects)
 
+    def import_version(self, other: "Store", version: str) -> None:
+        """It keeps its id, which depends on nothing but its files."""
+        with Objects(other.folder) as theirs, Objects(self.folder) as ours:
+            files = theirs.files(version).items()
+            ours.save({path: ours.add(path, entry.mode, theirs.read(entry)) for path, entry in files})
+
     def paths(self, version: str) -> list[str]:
         with Objects(self.folder) as objects:
             return list(objects.files(version))

@@ -11,6 +11,7 @@ from review.api import (
     additions,
     artifacts,
     bodies,
+    comparisons,
     document,
     endpoints,
     errors,
@@ -29,6 +30,7 @@ from review.api import (
     revisions,
     runs,
     skills,
+    task_sets,
     team,
     token_routes,
     tools,
@@ -72,6 +74,8 @@ api.add_router("", endpoints.router)
 api.add_router("", tools.router)
 api.add_router("", skills.router)
 api.add_router("", lessons.router)
+api.add_router("", task_sets.router)
+api.add_router("", comparisons.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", retention.router)

@@ -25,6 +25,8 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         "stop_reason": {"code": run.stop_code, "message": run.status_reason} if run.stop_code else None,
         "resubmit_by": deadlines.resubmit_by(run),
         "receipt": _receipt(request, run) if run.accepted or run.status == Status.WITHDRAWN else None,
+        "copied_from": run.copied_from_id,
+        **_fields(run, "is_trial is_fork"),
         "policy_version": run.policy.version,
         "playbook": run.playbook and _playbook(request, run, run.playbook),
         "artifact_version": run.artifact_version or None,

@@ -261,6 +261,9 @@ class RunOut(Out):
     suggested_criteria: list[str] = Field(description="For parts of the goal that no criterion covers.")
     agent: AgentNameOut | None
     responsible: list[ResponsibleOut] = Field(description="Who has the work now: itself, or its children.")
+    is_trial: bool = Field(description="It is only measured: nobody reviews or accepts it.")
+    is_fork: bool
+    copied_from: UUID | None = Field(description="The run that it is a fork or a trial of.")
     parent: UUID | None
     children: list[ChildOut]
     grants: list[GrantOut]

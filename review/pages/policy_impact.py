@@ -80,13 +80,14 @@ class Group:
 class Impact:
     def __init__(self, project: Project, policy: Policy) -> None:
         self._project, self._policy = project, policy
-        self._actions = Action.objects.filter(run__project=project)
+        self._actions = Action.objects.filter(run__project=project, run__is_trial=False)
+        self._runs = project.runs.filter(is_trial=False)
         self._version: Callable[[int], Policy] = cache(lambda id: project.policies.get(id=id).policy)
 
     @cached_property
     def scope(self) -> str:
         actions = _looked_at(self._actions, MOST_ACTIONS, "action")
-        return listed([actions, _looked_at(self._project.runs.all(), MOST_RUNS, "run")])
+        return listed([actions, _looked_at(self._runs, MOST_RUNS, "run")])
 
     @cached_property
     def past(self) -> list[Group]:
@@ -112,7 +113,7 @@ class Impact:
                 yield outcome, Example(action["run"], action["run__goal__title"], _in_short(call) + by)
 
     def _gone_otherwise(self) -> Iterator[tuple[str, Example]]:
-        runs = list(_with_history(self._project.runs.order_by("-created_at"))[:MOST_RUNS])
+        runs = list(_with_history(self._runs.order_by("-created_at"))[:MOST_RUNS])
         held = self._criteria_held([run.goal_id for run in runs])
         for run in runs:
             old, new = self._version(run.policy_id).for_risk(run.risk), self._policy.for_risk(run.risk)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django.urls import get_resolver, resolve, reverse
 from playwright.sync_api import expect
 
-from tests.support import triggers
+from tests.support import comparisons, triggers
 from tests.support.code import DONE, FIX, IN_WORKSPACE, READ, command, plan, workspace
 from tests.support.model_server import call, conclusion, evaluation
 from tests.support.processes import program
@@ -21,6 +21,7 @@ LONG_TEXT = f"{CHINESE} {UNBROKEN} " + "It goes on for a while. " * 12
 OWN_PAGES = ["queue", "runs", "new-run", "projects", "account", "password", "notifications"]
 PROJECT_PAGES = ["policy", "tools", "models", "add-model", "people", "tokens", "log", "retention"]
 PROJECT_PAGES += ["webhooks", "add-webhook"]
+PROJECT_PAGES += ["comparisons"]
 PROJECT_PAGES += ["agents", "add-agent"]
 PROJECT_PAGES += ["skills", "lessons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
@@ -191,6 +192,11 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     for route in ("add-schedule", "add-incoming-webhook", "trigger", "edit-trigger"):
         tour.visit(route, "long", name="timed")
     tour.visited.add("preview-schedule")  # A part of the schedule's form.
+    tour.known["set_id"] = comparisons.saved(person, [approval], UNBROKEN)["id"]
+    tour.known["comparison_id"] = comparisons.compared(person, {"id": tour.known["set_id"]})["id"]
+    tour.known["other_id"] = runs["long"]["id"]
+    for route in ("comparisons", "task-set", "comparison", "save-as-task", "fork", "choose-beside", "beside"):
+        tour.visit(route, "long", run_id=code["id"])
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

@@ -37,7 +37,7 @@ class Request:
     @property
     def match(self):
         """Where Django sends it, whatever its names stand for."""
-        path = _NAME.sub("1", re.sub(r"/runs/{\w+}", f"/runs/{uuid4()}", self.path))
+        path = _NAME.sub("1", re.sub(r"/(runs|beside)/{\w+}", rf"/\1/{uuid4()}", self.path))
         return resolve(urlsplit(path).path)
 
 

@@ -10,7 +10,7 @@ from agents.models import Evidence, Run
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
-from tests.support import triggers
+from tests.support import comparisons, triggers
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
@@ -37,6 +37,7 @@ def build(project, model, mcp):
     # No worker hears of it, so it stays the agents' turn.
     with mock.patch.object(hints, "enqueue"):
         runs["working"] = maker.post("/runs", {"goal": GOAL}, 201)
+        names |= comparisons.for_the_scene(maker, runs["approval"])
     with mock.patch.object(examples, "requests", dict):
         examples.create_once()
     names |= {name: run["id"] for name, run in runs.items()}

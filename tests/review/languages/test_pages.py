@@ -88,6 +88,7 @@ NOT_PAGES = {
     ),
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
+    "comparison-csv",
     "preview-schedule",
     "skill-archive",
 }

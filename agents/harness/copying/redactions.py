@@ -1,0 +1,65 @@
+"""A redaction follows the words into the runs that were made from its run."""
+
+from collections.abc import Callable
+
+from django.db.models import Q
+
+from agents.contract import RedactionIn
+from agents.harness import deletion
+from agents.harness.change import HARNESS, overtaking, writing
+from agents.harness.redacting.edits import Redaction
+from agents.harness.redacting.redactions import Seal, redact
+from agents.models import Account, Run, Source
+from agents.redaction.blanking import BLANK
+
+
+def redact_with_copies(
+    run: Run, given: RedactionIn, *, actor: Account, seal_for: Callable[[Run], Seal]
+) -> Redaction:
+    """All or nothing. Trials are deleted, since a measurement on other material would mean something else."""
+    with writing():
+        redaction = redact(run, given, actor=actor, seal=seal_for(run))
+        deletion.delete_trials_of(
+            run.top, actor.username, "Evidence was redacted from the run that it tried."
+        )
+        for fork in run.top.copies.all():
+            _follow(fork, redaction, given, actor, seal_for)
+    return redaction
+
+
+def _follow(
+    fork: Run, first: Redaction, given: RedactionIn, actor: Account, seal_for: Callable[[Run], Seal]
+) -> None:
+    contents = {item.content_hash for item in first.pieces.taken if not item.redacted_call}
+    taken_over = Q(key__in=[item.key for item in first.pieces.taken])
+    taken_over &= Q(sha256__in=[item.sha256 for item in first.pieces.taken])
+    left = fork.evidence.filter(Q(content_hash__in=contents - {""}) | taken_over, redacted_at=None)
+    again = given.model_copy(update={"confirm": fork.evidence.count(), "every_version": False})
+    twins = list(left.values_list("id", "key", "sha256"))
+    if given.strings and not twins:  # Any marker will do to hang them on.
+        twins = list(fork.evidence.exclude(redacted_at=None).values_list("id", "key", "sha256")[:1])
+    for index, (id, key, sha256) in enumerate(twins):
+        if not index or left.filter(id=id).exists():
+            wanted = again.model_copy(update={"evidence": key, "sha256": sha256})
+            redact(fork, wanted, actor=actor, seal=seal_for(fork))
+    _blank_sources(fork, first)
+    deletion.delete_trials_of(fork, actor.username, "Evidence was redacted from the run that it tried.")
+    for later in fork.copies.all():
+        _follow(later, first, given, actor, seal_for)
+
+
+def _blank_sources(fork: Run, first: Redaction) -> None:
+    """A fork has all of the sources, even if it has not read them."""
+    for edit in first.edits:
+        if isinstance(edit.row, Source):
+            with overtaking(fork, HARNESS) as change:
+                change.overtakes = False
+                source = fork.sources.get(name=edit.row.name)
+                if (text := _both(source.text, edit.values["text"])) != source.text:
+                    fork.sources.filter(id=source.id).update(text=text)
+                    change.record("source.blanked", name=source.name)
+
+
+def _both(ours: str, theirs: str) -> str:
+    """Blanks keep a text's length, so the two can be laid over each other."""
+    return "".join(BLANK if other == BLANK else own for own, other in zip(ours, theirs, strict=True))

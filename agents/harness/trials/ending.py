@@ -1,0 +1,39 @@
+"""How a trial ends after its last verdict, and what that counts as."""
+
+from enum import StrEnum
+
+from agents.harness import cautions, criteria
+from agents.harness.change import Change
+from agents.harness.trials import limits
+from agents.models import Decision, Run, Status, Verdict
+
+
+class Result(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNDECIDED = "undecided"
+
+
+def end(change: Change, verdict: Verdict, why_a_reviewer: str) -> None:
+    if why_a_reviewer:
+        limits.skip(change, "review")
+    run = change.run
+    run.task_complete = verdict.decision == Decision.PASS and not _is_in_doubt(run, verdict)
+    change.move(Status.COMPLETED, verdict.reason if run.task_complete else why_a_reviewer or verdict.reason)
+
+
+def _is_in_doubt(run: Run, verdict: Verdict) -> bool:
+    """A policy that reviews every PASS casts no doubt on this one, or a laxer policy would always win."""
+    standings = criteria.standings(run).values()
+    is_open = any(not standing.is_settled or criteria.is_flaky(standing) for standing in standings)
+    return is_open or any(f["claim"] or f["kind"] in cautions.NEED_A_REVIEWER for f in verdict.findings)
+
+
+def result_of(run: Run) -> Result | None:
+    """None while it works, and if it was cancelled."""
+    if run.status != Status.COMPLETED:
+        return None
+    if run.task_complete:
+        return Result.SUCCEEDED
+    was_faulted = run.verdict is not None and run.verdict.decision in (Decision.REVISE, Decision.REOPEN)
+    return Result.FAILED if run.stop_code or was_faulted else Result.UNDECIDED

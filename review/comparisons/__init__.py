@@ -1,0 +1,1 @@
+"""Task sets, comparisons, forks, and two runs side by side."""

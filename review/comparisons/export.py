@@ -1,0 +1,15 @@
+"""A comparison's trials as a table, one a row."""
+
+from django.http import HttpResponse
+
+from agents.models import Comparison
+from review.comparisons import tries
+from review.spreadsheets import csv_response
+
+COLUMNS = ["task", "title", "side", "repeat", "run", "state", "stop_code"]
+COLUMNS += ["seconds", "tokens", "cost", "interventions"]
+
+
+def as_csv(comparison: Comparison) -> HttpResponse:
+    rows = ([getattr(each, name) for name in COLUMNS] for each in tries.of(comparison))
+    return csv_response(f"comparison-{comparison.id}", COLUMNS, rows)

@@ -1,0 +1,84 @@
+"""Keep a project's task sets."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import IntegrityError
+from django.db.models import Count, QuerySet
+
+from agents.contract.comparisons import MOST_TASKS, TaskSetIn
+from agents.errors import Conflict, Invalid, NotFound
+from agents.harness.change import writing
+from agents.harness.copying import tasks
+from agents.models import Account, Project, Run, Task, TaskSet
+from review import access
+
+
+def of_project(project: Project) -> QuerySet[TaskSet]:
+    return project.task_sets.annotate(size=Count("tasks")).select_related("created_by").order_by("-id")
+
+
+def get(project: Project, set_id: int) -> TaskSet:
+    if (found := of_project(project).filter(id=set_id).first()) is None:
+        raise NotFound(f"{project} has no task set {set_id}.")
+    return found
+
+
+def runs_in(task_set: TaskSet) -> list[Run]:
+    return [task.run for task in task_set.tasks.select_related("run__goal", "run__agent")]
+
+
+def candidates(project: Project) -> QuerySet[Run]:
+    return project.runs.filter(outside=False, parent=None, is_trial=False).order_by("-created_at")
+
+
+def obstacle(run: Run) -> Conflict | None:
+    if run.is_trial:
+        return Conflict("This is a trial run. Save the run that it tried.", code="trial_run")
+    return tasks.obstacle(run)
+
+
+def require_comparer(account: Account, project: Project) -> None:
+    if refusal := access.comparing_forbidden(account, project):
+        raise refusal
+
+
+def create(project: Project, given: TaskSetIn, *, actor: Account) -> TaskSet:
+    require_comparer(actor, project)
+    try:
+        with writing():
+            created = project.task_sets.create(name=given.name, created_by=actor)
+            add(created, given.runs, actor=actor)
+    except IntegrityError:
+        raise Conflict(f"There is a task set “{given.name}” already.", code="name_taken") from None
+    return created
+
+
+def add(task_set: TaskSet, run_ids: Sequence[UUID], *, actor: Account) -> None:
+    """All or none. One that the set has already stays where it is."""
+    require_comparer(actor, task_set.project)
+    with writing():
+        list(TaskSet.objects.select_for_update().filter(id=task_set.id))
+        runs = task_set.project.runs.in_bulk(run_ids)
+        for run_id in run_ids:
+            if run_id not in runs:
+                raise Invalid("runs", f"{task_set.project} has no run {run_id}.", code="unknown_run")
+            if refusal := obstacle(runs[run_id]):
+                raise Invalid("runs", f"Run {run_id!s:.8} cannot be a task. {refusal}", code=refusal.code)
+        wanted = (Task(task_set=task_set, run_id=run_id) for run_id in run_ids)
+        Task.objects.bulk_create(wanted, ignore_conflicts=True)
+        if task_set.tasks.count() > MOST_TASKS:
+            raise Invalid("runs", f"A set holds at most {MOST_TASKS} tasks.", code="too_many_tasks")
+
+
+def take_out(task_set: TaskSet, run_ids: Sequence[UUID], *, actor: Account) -> None:
+    require_comparer(actor, task_set.project)
+    with writing():
+        task_set.tasks.filter(run__in=run_ids).delete()
+
+
+def remove(task_set: TaskSet, *, actor: Account) -> None:
+    """Its runs and its comparisons stay."""
+    require_comparer(actor, task_set.project)
+    with writing():
+        TaskSet.objects.filter(id=task_set.id).delete()
