@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.db.models import Count, QuerySet
 
 from agents.contract.comparisons import MOST_TASKS, TaskSetIn
 from agents.errors import Conflict, Invalid, NotFound
-from agents.harness.change import writing
 from agents.harness.copying import tasks
 from agents.models import Account, Project, Run, Task, TaskSet
 from review import access
@@ -46,7 +45,7 @@ def require_comparer(account: Account, project: Project) -> None:
 def create(project: Project, given: TaskSetIn, *, actor: Account) -> TaskSet:
     require_comparer(actor, project)
     try:
-        with writing():
+        with transaction.atomic():
             created = project.task_sets.create(name=given.name, created_by=actor)
             add(created, given.runs, actor=actor)
     except IntegrityError:
@@ -57,7 +56,7 @@ def create(project: Project, given: TaskSetIn, *, actor: Account) -> TaskSet:
 def add(task_set: TaskSet, run_ids: Sequence[UUID], *, actor: Account) -> None:
     """All or none. One that the set has already stays where it is."""
     require_comparer(actor, task_set.project)
-    with writing():
+    with transaction.atomic():
         list(TaskSet.objects.select_for_update().filter(id=task_set.id))
         runs = task_set.project.runs.in_bulk(run_ids)
         for run_id in run_ids:
@@ -73,12 +72,12 @@ def add(task_set: TaskSet, run_ids: Sequence[UUID], *, actor: Account) -> None:
 
 def take_out(task_set: TaskSet, run_ids: Sequence[UUID], *, actor: Account) -> None:
     require_comparer(actor, task_set.project)
-    with writing():
+    with transaction.atomic():
         task_set.tasks.filter(run__in=run_ids).delete()
 
 
 def remove(task_set: TaskSet, *, actor: Account) -> None:
     """Its runs and its comparisons stay."""
     require_comparer(actor, task_set.project)
-    with writing():
+    with transaction.atomic():
         TaskSet.objects.filter(id=task_set.id).delete()

@@ -110,7 +110,7 @@ def test_a_fixed_plan_forks_at_a_step(reviewer, model):
     wanted = goal(
         birch=BOTH["criteria"][1]["check"], wrote={"type": "tool_call", "tool": "write_file", "min": 2}
     )
-    steps = [step("first", "second", criteria=["wrote"]), step("second", criteria=["birch"])]
+    steps = [step("first", "second"), step("second", criteria=["birch"])]
     original = reviewer.start(wanted, sources=SOURCES, workspace=workspace(), plan={"steps": steps})
 
     fork = forked(reviewer, original, 2)
@@ -154,8 +154,8 @@ def test_redacted_evidence_is_not_brought_back(reviewer, owner, admin, original)
 
 
 def test_redacted_text_that_a_fork_comes_upon_again_stays_redacted(reviewer, owner, admin, model):
-    model.script("planner", plan(("first", "aster birch")))
-    model.script("executor", playing({"first": [call("read_file", path="a.txt"), ASTER, BIRCH]}, step_in))
+    parts = {"first": [call("read_file", path="a.txt"), ASTER], "second": [BIRCH]}
+    model.script("executor", playing(parts, step_in))
     original = reviewer.start(
         BOTH, sources=SOURCES, workspace=workspace(**{"a.txt": "The code is swordfish."})
     )
