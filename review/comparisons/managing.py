@@ -15,7 +15,8 @@ _TRIALS = "configurations__trials"
 def of_project(project: Project) -> QuerySet[Comparison]:
     """Each with its `total` of trials, and how many of them are `over`: ended, or never to start."""
     is_over = Q(**{f"{_TRIALS}__run__status__in": ENDED}) | Q(**{f"{_TRIALS}__obstacle__gt": ""})
-    counted = project.comparisons.annotate(total=Count(_TRIALS), over=Count(_TRIALS, filter=is_over))
+    counts = {"total": Count(_TRIALS), "over": Count(_TRIALS, filter=is_over)}
+    counted = project.comparisons.annotate(**counts)
     related = counted.select_related("started_by", "cancelled_by").prefetch_related("configurations__policy")
     return related.order_by("-id")
 

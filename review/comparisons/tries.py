@@ -34,8 +34,9 @@ class Try:
 
 def of(comparison: Comparison) -> list[Try]:
     trials = Trial.objects.filter(configuration__comparison=comparison)
-    children = Run.objects.filter(root__trial__in=trials).values("root").annotate(*map(Sum, _SUMMED))
-    below = {sums["root"]: sums for sums in children}
+    children = Run.objects.filter(root__trial__in=trials).values("root")
+    sums = children.annotate(*(Sum(name) for name in _SUMMED))
+    below: dict[UUID | None, dict[str, Any]] = {each["root"]: dict(each) for each in sums}
     needed = ("repeat", "obstacle", "configuration__side", "goal__run", "goal__title")
     rows = trials.select_related("configuration", "goal", "run__verdict")
     rows = rows.only(*needed, *(f"run__{name}" for name in _OF_A_RUN))

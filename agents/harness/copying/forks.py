@@ -57,8 +57,8 @@ def _go_on(change: Change, point: points.Point, version: str, instruction: str) 
         workspaces.record(change, version, "Taken over from the original.")
     taken = actions.count(run)
     run.messages.create(author=run.created_by, text=instruction, after_action=taken)
-    where = {"run": str(run.copied_from_id), "plan": plan, "step": step, "title": point.step.title}
-    change.record(points.FORKED, instruction=instruction, actions=taken, **where)
+    words = {"run": str(run.copied_from_id), "title": point.step.title, "instruction": instruction}
+    change.record(points.FORKED, plan=plan, step=step, actions=taken, **words)
     criteria.refresh(change)
     change.move(Status.EXECUTING)
     change.save()

@@ -73,8 +73,8 @@ def _start(trial: Trial) -> None:
 def _open(trial: Trial, change: Change, workspace: Workspace | None) -> None:
     run, original, configuration = change.run, trial.goal.run, trial.configuration
     tasks.begin(change, original, trial.goal, workspace)
-    tried = {"comparison": configuration.comparison_id, "side": configuration.side.upper()}
-    change.record("run.tried", run=str(original.id), **tried)
+    side = configuration.side.upper()
+    change.record("run.tried", run=str(original.id), comparison=configuration.comparison_id, side=side)
     if original.has_fixed_plan:
         tasks.copy_fixed_plan(change, original)
     criteria.refresh(change)
