@@ -31,4 +31,4 @@ def redact(run: Run, given: RedactionIn, *, actor: Account) -> Done:
     def seal(each: Run, told: dict[str, Any]) -> dict[str, Any]:
         return seals.make(key, str(each.id), actor.username, told)
 
-    return Done(harness.redact(run, given, actor=actor, seal=seal), harness.wipe_if_due())
+    return Done(harness.redact_with_copies(run, given, actor=actor, seal=seal), harness.wipe_if_due())

@@ -13,6 +13,8 @@ from agents.harness.calls import drop_prompts
 from agents.harness.cause_corrections import correct_cause
 from agents.harness.comments import comment
 from agents.harness.controls import answer, cancel, pause, resume, roll_back, steer, top_up
+from agents.harness.copying.forks import fork, fork_obstacle
+from agents.harness.copying.redactions import redact_with_copies
 from agents.harness.deletion import apply_retention, delete_run, expired_runs
 from agents.harness.goals import mandatory_criteria, revise_goal
 from agents.harness.guards import Act, obstacle
@@ -28,6 +30,8 @@ from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
 from agents.harness.sweep import release_all_leases, sweep
 from agents.harness.switch import start_agents, stop_agents
+from agents.harness.trials.comparing import cancel_comparison, start_comparison
+from agents.harness.trials.starting import sweep_trials
 from agents.harness.triggers import note_trigger, starting_runs, trigger_of
 
 __all__ = [
@@ -41,6 +45,7 @@ __all__ = [
     "apply_retention",
     "attach_evidence",
     "cancel",
+    "cancel_comparison",
     "comment",
     "correct_cause",
     "create_run",
@@ -50,6 +55,8 @@ __all__ = [
     "drop_prompts",
     "expired_runs",
     "fix_wording",
+    "fork",
+    "fork_obstacle",
     "give_verdict",
     "goal_with",
     "last_decision",
@@ -61,6 +68,7 @@ __all__ = [
     "pause",
     "played_by",
     "redact",
+    "redact_with_copies",
     "release_all_leases",
     "resolve",
     "resume",
@@ -69,12 +77,14 @@ __all__ = [
     "revise_goal",
     "roll_back",
     "start_agents",
+    "start_comparison",
     "starting_runs",
     "steer",
     "stop_agents",
     "submit",
     "suggested_criteria",
     "sweep",
+    "sweep_trials",
     "top_up",
     "trigger_of",
     "wipe_if_due",

@@ -5,6 +5,7 @@ from agents.models.audit import AuditEntry, AuditWords
 from agents.models.autonomy import AuditSeries, BlindAudit, SealedVerdict
 from agents.models.calls import ModelCall, PromptPiece
 from agents.models.checkpoints import Checkpoint
+from agents.models.comparisons import Comparison, Configuration, Task, TaskSet, Trial
 from agents.models.conclusions import Claim, Conclusion, Note
 from agents.models.deletions import DeletedRun
 from agents.models.endpoints import ModelAssignment, ModelEndpoint
@@ -49,7 +50,9 @@ __all__ = [
     "Claim",
     "ClaimMark",
     "Comment",
+    "Comparison",
     "Conclusion",
+    "Configuration",
     "Criterion",
     "Decision",
     "DeletedRun",
@@ -96,8 +99,11 @@ __all__ = [
     "Step",
     "SubmissionKey",
     "Tally",
+    "Task",
+    "TaskSet",
     "ToolServer",
     "Topic",
+    "Trial",
     "Verdict",
     "Webhook",
     "Workspace",

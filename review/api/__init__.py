@@ -12,6 +12,7 @@ from review.api import (
     artifacts,
     autonomy,
     bodies,
+    comparisons,
     document,
     endpoints,
     errors,
@@ -32,6 +33,7 @@ from review.api import (
     revisions,
     runs,
     skills,
+    task_sets,
     team,
     token_routes,
     tools,
@@ -77,6 +79,8 @@ api.add_router("", tools.router)
 api.add_router("", skills.router)
 api.add_router("", lessons.router)
 api.add_router("", insights.router)
+api.add_router("", task_sets.router)
+api.add_router("", comparisons.router)
 api.add_router("", token_routes.router)
 api.add_router("", log.router)
 api.add_router("", evaluator.router)

@@ -83,9 +83,9 @@ class Group:
 class Impact:
     def __init__(self, project: Project, policy: Policy) -> None:
         self._project, self._policy = project, policy
-        self._actions = Action.objects.filter(run__project=project)
         # A child is never reviewed or accepted, has no mandatory criteria, and is paid for from above.
-        self._runs = project.runs.filter(parent=None)
+        self._runs = project.runs.filter(parent=None, is_trial=False)
+        self._actions = Action.objects.filter(run__project=project, run__is_trial=False)
         self._version: Callable[[int], Policy] = cache(lambda id: project.policies.get(id=id).policy)
 
     @cached_property

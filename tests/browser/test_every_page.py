@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django.urls import get_resolver, resolve, reverse
 from playwright.sync_api import expect
 
-from tests.support import triggers
+from tests.support import comparisons, triggers
 from tests.support.code import DONE, FIX, IN_WORKSPACE, READ, command, plan, workspace
 from tests.support.model_server import call, conclusion, evaluation
 from tests.support.processes import program
@@ -24,6 +24,7 @@ PROJECT_PAGES += ["webhooks", "add-webhook", "agents", "add-agent", "skills", "l
 PROJECT_PAGES += ["causes", "setbacks", "outcomes", "insight-runs"]
 PROJECT_PAGES += ["autonomy"]
 PROJECT_PAGES += ["evaluator-record", "evaluator-pairs", "evaluator-findings", "regressions"]
+PROJECT_PAGES += ["comparisons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
 
 
@@ -203,6 +204,11 @@ def test_every_page_is_accessible_and_fits_its_screen(installation, model_server
     for route in ("playbooks", "playbook", "edit-playbook", "new-playbook"):
         tour.visit(route, "full")
     tour.visit("save-as-playbook", "code", run_id=code["id"])
+    tour.known["set_id"] = comparisons.saved(person, [approval], UNBROKEN)["id"]
+    tour.known["comparison_id"] = comparisons.compared(person, {"id": tour.known["set_id"]})["id"]
+    tour.known["other_id"] = runs["long"]["id"]
+    for route in ("comparisons", "task-set", "comparison", "save-as-task", "fork", "choose-beside", "beside"):
+        tour.visit(route, "long", run_id=code["id"])
     visit_the_runs(tour, runs)
     for state in ("long", "code"):
         tour.known |= linked(tour, "run", "#evidence-panel a[data-reader]", run_id=runs[state]["id"])

@@ -11,7 +11,7 @@ from agents.models import Evidence, Run, Webhook
 from agents.policy import Policy
 from review import examples, reading, tokens
 from review.views.policy import Draft
-from tests.support import regressions, triggers
+from tests.support import comparisons, regressions, triggers
 from tests.support.api import Api
 from tests.support.code import DONE, IN_WORKSPACE, plan, workspace
 from tests.support.model_server import call, connect
@@ -42,6 +42,7 @@ def build(project, model, mcp, receiver):
     # No worker hears of it, so it stays the agents' turn.
     with mock.patch.object(hints, "enqueue"):
         runs["working"] = maker.post("/runs", {"goal": GOAL}, 201)
+        names |= comparisons.for_the_scene(maker, runs["approval"])
     with mock.patch.object(examples, "requests", dict):
         examples.create_once()
     names |= _failed_delivery(maker, webhook)

@@ -93,6 +93,7 @@ NOT_PAGES = {
     *("test-own-model", "test-model", "revoke-token"),
     *("receipt-file", "archive", "signing-keys"),
     *("export-evaluator", "export-regression"),
+    "comparison-csv",
     "preview-schedule",
     *("export-insights", "correct-cause"),
     "skill-archive",

@@ -230,6 +230,20 @@ TABLE = [
     may(PEOPLE | AUDITOR, api("GET /projects/default/insights/autonomy"), api("GET /projects/default/insights/autonomy/audits"), page("GET /projects/default/insights/autonomy/")),
     may(PEOPLE | AUDITOR, api("GET /projects/default/insights/autonomy/audits.csv"), page("GET /projects/default/insights/autonomy/audits.csv")),
 
+    # Comparisons and forks
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/task-sets"), api("GET /projects/default/insights/comparisons"), page("GET /projects/default/insights/comparisons/")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/task-sets/{task_set}"), page("GET /projects/default/insights/task-sets/{task_set}/")),
+    may(PEOPLE, api("POST /projects/default/insights/task-sets", name="Strings"), page("POST /projects/default/insights/comparisons/", name="Strings")),
+    may(PEOPLE, api("POST /projects/default/insights/task-sets/{task_set}/tasks", runs=["{question}"]), page("POST /projects/default/insights/task-sets/{task_set}/", do="add", runs="{question}"), page("GET /runs/{question}/task/"), page("POST /runs/{question}/task/", set="{task_set}")),
+    may(PEOPLE, api("POST /projects/default/insights/task-sets/{task_set}/tasks/remove", runs=["{approval}"]), page("POST /projects/default/insights/task-sets/{task_set}/", do="take-out", runs="{approval}")),
+    may(PEOPLE, api("POST /projects/default/insights/task-sets/{task_set}/remove"), page("POST /projects/default/insights/task-sets/{task_set}/", do="remove")),
+    may(PEOPLE, api("POST /projects/default/insights/comparisons", task_set="{task_set}", a={}, b={"instructions": "Gently."}), page("POST /projects/default/insights/task-sets/{task_set}/", do="compare", repeats=1)),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/comparisons/{comparison}"), page("GET /projects/default/insights/comparisons/{comparison}/")),
+    may(PEOPLE | AUDITOR, api("GET /projects/default/insights/comparisons/{comparison}/csv"), page("GET /projects/default/insights/comparisons/{comparison}/csv/")),
+    may(PEOPLE, api("POST /projects/default/insights/comparisons/{comparison}/cancel"), page("POST /projects/default/insights/comparisons/{comparison}/")),
+    may(PEOPLE, api("POST /runs/{approval}/forks", step=1, instruction="Gently."), page("GET /runs/{approval}/fork/"), page("POST /runs/{approval}/fork/", step="1.1", instruction="Gently.")),
+    may(MEMBERS, api("GET /runs/{approval}/forks"), api("GET /runs/{approval}/fork-points")),
+    may(MEMBERS, api("GET /runs/{approval}/beside/{review}"), page("GET /runs/{approval}/beside/"), page("GET /runs/{approval}/beside/{review}/")),
     # Skills and lessons
     may(ADMIN, api("GET /projects/default/skills"), page("GET /projects/default/skills/")),
     may(ADMIN, api("GET /projects/default/skills/tuning"), page("GET /projects/default/skills/tuning/")),
