@@ -39,7 +39,9 @@ def move_on(change: Change, verdict: Verdict, *, autonomous: bool = False) -> No
     run = change.run
     if run.parent_id:
         _hand_back_or_go_on(change, verdict)
-    elif run.is_trial and ((why := why_a_reviewer(run, verdict)) or verdict.decision == Decision.PASS):
+    elif run.is_trial and (
+        (why := why_a_reviewer(run, verdict, autonomous=False)) or verdict.decision == Decision.PASS
+    ):
         ending.end(change, verdict, why)
     elif verdict.by != Verdict.By.HUMAN and (why := why_a_reviewer(run, verdict, autonomous=autonomous)):
         change.move(Status.NEEDS_REVIEW, why)
