@@ -58,7 +58,11 @@ WITHOUT = {
 }
 # For each figure of a group: its name, and how it is reckoned.
 MEASURES = {
-    "first_time_rate": (_("Accepted first time"), _("Of the runs that have ended, with a 95% interval")),
+    "first_time_rate": (
+        _("Accepted first time"),
+        # xgettext:no-python-format
+        _("Of the runs that have ended, with a 95% interval"),
+    ),
     "mean_rounds": (_("Rounds"), _("Times that an ended run went back to its agent, on average")),
     "median_working_seconds": (_("Time working"), _("The median of the runs that have ended")),
     "median_waiting_seconds": (_("Time waiting"), _("For people. The median of the runs that have ended")),

@@ -55,7 +55,7 @@ _ACTS = (
     *("Verdict given", "Acceptance decided", "Acceptance withdrawn", "Decision retracted", "Claim marked"),
     *("Action decided", "Action resolved", "Evidence added", "Evidence attached", "Evidence rejected"),
     *("Conclusion written", "Conclusion reworded", "Comment added", "Budget topped up"),
-    *("Workspace rolled back", "Prompts dropped", "Evidence redacted"),
+    *("Workspace rolled back", "Prompts dropped", "Evidence redacted", "Run forked", "Source blanked"),
 )
 _SETTINGS = ("model", "tool server", "repository", "webhook", "trigger")
 _RULINGS = ("allows", "asks a reviewer about", "denies")
@@ -105,6 +105,7 @@ ASSEMBLED = (
     *("address", "format", "events", "enabled"),
     *("state", "version", "description", "kind", "acts as", "inputs", "time zone", "skip while open"),
     *("signature", "paths", "condition", "overlap hours"),
+    *("cause", "regression", "budget", "question", "review"),
     *("tool", "schedule", "none", "nobody"),
     *("minute", "hour", "day of the month", "month", "day of the week"),
     *_ACTS,

@@ -82,6 +82,6 @@ def _value(field: str, value: object) -> str:
         return said(Status(str(value)).label) if value in Status.values else gettext("Deleted")
     if field == "signature" and value:
         return str(SIGNATURES.get(str(value), value))
-    if (field == "expires" and value == "never") or (field in ("format", "kind", "state") and value):
+    if (field == "expires" and value == "never") or (field in ("format", "kind", "state", "cause") and value):
         return said(str(value))
     return "" if value is None else str(value)

@@ -64,7 +64,7 @@ def resume(regression: Regression, *, actor: Account) -> Regression:
 def _fingerprint(project: Project, name: str) -> str:
     known = metering.fingerprints(project)
     if name not in known:
-        there = f"It has {quoted(known)}." if known else "Connect one on the Models page."
+        there = f"Choose among {quoted(known)}." if known else "Connect one on the Models page."
         raise Invalid("model", f"{project} has no model “{name}”. {there}", code="unknown_model")
     return known[name]
 
