@@ -11,6 +11,7 @@ from agents.harness.copying import points
 from agents.models import PolicyVersion, Project, Run, TaskSet
 from agents.wording import shortened
 from review.forms.base import Form, Prose, validated
+from review.languages import said
 
 
 class ComparisonForm(Form):
@@ -48,7 +49,8 @@ def _configuration(project: Project, with_old_policies: bool) -> dict[str, forms
         project.policies.exclude(id=current.id).values_list("version", "note") if with_old_policies else []
     )
     policies = [
-        (number, f"{number}: {shortened(note, 40)}" if note else str(number)) for number, note in earlier
+        (number, f"{number}: {shortened(said(note) if number == 1 else note, 40)}" if note else str(number))
+        for number, note in earlier
     ]
     in_force = _("%(version)s, in force") % {"version": current.version}
     return {

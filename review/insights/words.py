@@ -22,8 +22,8 @@ CALLS_FOR = {
     ),
 }
 KINDS = {
-    Setback.Kind.REVISE: "REVISE",
-    Setback.Kind.REOPEN: "REOPEN",
+    Setback.Kind.REVISE: _("REVISE"),
+    Setback.Kind.REOPEN: _("REOPEN"),
     Setback.Kind.BLOCK: _("Blocked"),
     Setback.Kind.REJECTION: _("Rejected"),
 }

@@ -4,7 +4,7 @@ from django.contrib.auth.hashers import make_password
 
 from agents.models import Account
 from review import invitations
-from tests.support import regressions
+from tests.support import autonomy, comparisons, regressions
 from tests.support.api import Api
 from tests.support.code import plan, workspace
 from tests.support.marks import mark
@@ -44,7 +44,8 @@ def history(project, model):
     _reviews(person, bot)
     _acceptances(person, bot)
     _playbooks(person)
-    _agents(person, model)
+    _trials(person, model, _agents(person, model))
+    _audits(project, person, bot)
     _team(project, person, model)
     return person, _administration(project, person)
 
@@ -106,6 +107,34 @@ def _agents(person, model):
     person.approve(run, reason="可以。")
     start("等待批准", write, workspace=workspace())
     start("等待回答", call("ask_person", question="预算是多少？"))
+    return run
+
+
+def _trials(person, model, run):
+    """Of a run that asks for approval, so that each trial goes on without one."""
+    write = call("write_file", path="1.txt", text="售价")
+    model.script("executor", lambda request: DONE if request.turns else write)
+    comparisons.compared(person, comparisons.saved(person, [run], "电脑"), b={"instructions": "要简洁。"})
+    comparisons.forked(person, run, 1, "要简洁。", trial=True)
+    wait_for_workers()
+
+
+def _audits(project, person, bot):
+    """A clean audit, a false pass, a run that skipped the reviewer, and an audit that is still blind."""
+
+    def send(number):
+        evidence = [{"key": "e1", "title": "售价", "text": f"{PRICE}第 {number} 次查询。"}]
+        work = {"submission": {"conclusion": PRICE, "evidence": evidence}}
+        return bot.settled(bot.post("/projects/default/playbooks/p2/runs", work, 201))
+
+    save_playbook(project, "p2", by=person.account, goal=goal("查询售价", PRICED))
+    publish(project, team={"autonomy": [{"playbook": "p2", "audit_percent": 1}]})
+    person.verdict(send(1), "PASS", "无误。")
+    person.verdict(send(2), "REVISE", "没有注明日期。")
+    autonomy.add_audits(200)
+    person.decide(next(run for run in map(send, range(3, 9)) if run["status"] != "needs_review"))
+    publish(project, team={"autonomy": [{"playbook": "p2", "audit_percent": 100}]})
+    send(0)
 
 
 def _team(project, person, model):

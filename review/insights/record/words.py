@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from review.insights.record.findings import Standing
 from review.insights.record.pairs import Match
+from review.languages import said
 from review.pages.looks import Look
 
 MATCHES = {
@@ -56,4 +57,4 @@ def judge_name(by: str, model: str | None) -> str:
 
 
 def human_word(decision: str) -> str:
-    return str(HUMAN.get(decision) or _("The reviewer said %(decision)s") % {"decision": decision})
+    return str(HUMAN.get(decision) or _("The reviewer said %(decision)s") % {"decision": said(decision)})
