@@ -26,6 +26,8 @@ PROJECT_PAGES += ["autonomy"]
 PROJECT_PAGES += ["evaluator-record", "evaluator-pairs", "evaluator-findings", "regressions"]
 PROJECT_PAGES += ["comparisons"]
 RULES = [IN_WORKSPACE, {"decision": "ask", "effect": "writes", "note": "Outside writes"}]
+TOP_BAR_ROWS = """[...document.querySelectorAll(".top")].reduce(
+    (_, bar) => Math.floor(bar.clientHeight / parseFloat(getComputedStyle(bar).lineHeight)), 0)"""
 
 
 def routes():
@@ -59,6 +61,8 @@ class Tour:
             self.page.emulate_media(color_scheme=scheme)
             if self.page.evaluate("document.documentElement.scrollWidth") > width:
                 self.faults.append(f"{name} scrolls sideways at {width} px")
+            if self.page.evaluate(TOP_BAR_ROWS) > 2:
+                self.faults.append(f"{name} has a top bar of over two rows at {width} px")
             try:
                 self.shoot(f"{name}-{screen}", full_page=True)
             except AssertionError as finding:
