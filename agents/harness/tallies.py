@@ -24,6 +24,7 @@ _INTERVENTIONS = {
     "evidence.attached",
     "conclusion.reworded",
     "run.steered",
+    "run.forked",
     "run.paused",
     "run.resumed",
     "budget.topped_up",

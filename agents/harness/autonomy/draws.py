@@ -17,7 +17,7 @@ from agents.harness import cautions, criteria, evidence, gate, transitions
 from agents.harness.autonomy import configuration, seals
 from agents.harness.autonomy.configuration import Configuration
 from agents.harness.autonomy.counting import Tally
-from agents.harness.autonomy.outcomes import OPENED, SKIPPED
+from agents.harness.autonomy.outcomes import OPENED, REASON, SKIPPED
 from agents.harness.budgets import Spending
 from agents.harness.change import Change, Commit
 from agents.hashing import hash_json
@@ -25,8 +25,6 @@ from agents.models import AuditSeries, BlindAudit, Decision, PolicyVersion, Run,
 from agents.policy.autonomy import Autonomy
 
 Outcome = BlindAudit.Outcome
-
-REASON = "A blind audit: the machine's verdict is withheld until a reviewer has decided."
 
 _chance = secrets.SystemRandom()
 
@@ -111,7 +109,8 @@ def _audit_or_skip(change: Change, evaluation: gate.Evaluation, series: AuditSer
     run, tally = change.run, Tally.of(series)
     due_at = timezone.now() + timedelta(hours=run.rules.overdue_hours)
     audit = BlindAudit(series=series, run_id=run.id, content=_content(run), due_at=due_at)
-    audit.was_seen = bool(evaluation.recalled_from) or _was_answered_before(run)
+    # A trial or a fork may come to the same work, and its verdict is in view.
+    audit.was_seen = bool(evaluation.recalled_from) or _was_answered_before(run) or run.copies.exists()
     is_drawn = _chance.random() < terms.audit_percent / 100 or _is_a_second_try(audit)
     if evaluation.decision == Decision.PASS and tally.has_earned(terms) and not is_drawn:
         audit.outcome = Outcome.NOT_DRAWN

@@ -15,6 +15,7 @@ Outcome = BlindAudit.Outcome
 
 OPENED, UNSEALED, ABANDONED = "audit.opened", "audit.unsealed", "audit.abandoned"
 SKIPPED = "review.skipped"
+REASON = "A blind audit: the machine's verdict is withheld until a reviewer has decided."
 
 _AMENDING = {"conclusion.reworded", "evidence.attached"}
 _SUPERSEDING = {

@@ -1,13 +1,15 @@
 """A redaction follows the words into the runs that were made from its run."""
 
+import sys
+
 from django.db.models import Q
 
 from agents.contract import RedactionIn
-from agents.harness import deletion
+from agents.harness import deletion, family
 from agents.harness.change import HARNESS, overtaking, writing
 from agents.harness.redacting.edits import Redaction
 from agents.harness.redacting.redactions import Seal, redact
-from agents.models import Account, Run, Source
+from agents.models import Account, Evidence, Run, Source
 from agents.redaction.blanking import BLANK
 
 
@@ -27,15 +29,18 @@ def _follow(fork: Run, first: Redaction, given: RedactionIn, actor: Account, sea
     contents = {item.content_hash for item in first.pieces.taken if not item.redacted_call}
     taken_over = Q(key__in=[item.key for item in first.pieces.taken])
     taken_over &= Q(sha256__in=[item.sha256 for item in first.pieces.taken])
-    left = fork.evidence.filter(Q(content_hash__in=contents - {""}) | taken_over, redacted_at=None)
-    again = given.model_copy(update={"confirm": fork.evidence.count(), "every_version": False})
-    twins = list(left.values_list("id", "key", "sha256"))
+    held = Evidence.objects.filter(run__in=family.of(fork))  # A child may not have handed it back.
+    left = held.filter(Q(content_hash__in=contents - {""}) | taken_over, redacted_at=None)
+    twins = list(left.defer("text"))
     if given.strings and not twins:  # Any marker will do to hang them on.
-        twins = list(fork.evidence.exclude(redacted_at=None).values_list("id", "key", "sha256")[:1])
-    for index, (id, key, sha256) in enumerate(twins):
-        if not index or left.filter(id=id).exists():
-            wanted = again.model_copy(update={"evidence": key, "sha256": sha256})
-            redact(fork, wanted, actor=actor, seal=seal)
+        twins = list(held.exclude(redacted_at=None)[:1])
+    for index, twin in enumerate(twins):
+        if not index or left.filter(id=twin.id).exists():
+            # Calling off a child can hand back evidence, so no count that is taken now would be enough.
+            named = {"evidence": twin.key, "sha256": twin.sha256, "confirm": sys.maxsize}
+            redact(
+                twin.run, given.model_copy(update=named | {"every_version": False}), actor=actor, seal=seal
+            )
     _blank_sources(fork, first)
     deletion.delete_trials_of(fork, actor.username, "Evidence was redacted from the run that it tried.")
     for later in fork.copies.all():

@@ -7,6 +7,7 @@ from agents.contract import CriterionIn, FixedPlanIn, GoalIn
 from agents.contract.plans import OnFailure, StepIn
 from agents.errors import Conflict
 from agents.harness import intake, lessons, workspaces
+from agents.harness.autonomy import outcomes
 from agents.harness.change import HARNESS, Change
 from agents.harness.fixed import drawing
 from agents.harness.goals import goal_hash, mandatory_criteria, store_goal
@@ -46,8 +47,10 @@ def begin(change: Change, original: Run, goal: Goal, workspace: Workspace | None
     """The first events of a run that has its policy and its creator. The caller moves and saves it."""
     run = change.run
     # Under the original's lock, a redaction or a deletion either comes first or finds this copy.
-    if not Run.objects.select_for_update(no_key=True).filter(id=original.id).values_list("id"):
+    if (now := Run.objects.select_for_update(no_key=True).filter(id=original.id).first()) is None:
         raise Conflict("The run has been deleted.", code="deleted")
+    if now.verdict_withheld:  # The copy may come to the same work, and be judged in view.
+        raise Conflict(outcomes.REASON, code="verdict_withheld")
     run.project, run.copied_from, run.risk = original.project, original, original.risk
     run.outside, run.status = False, Status.QUEUED
     run.agent = intake.agent_named(run.project, original.agent_name)

@@ -31,7 +31,7 @@ def redacted_twin(item: Evidence, twins: list[Evidence]) -> Evidence | None:
     """What one run of a family has lost, no other may store again."""
     if item.run.has_family:
         kin = Evidence.objects.filter(run__in=family.of(item.run), content_hash=item.content_hash)
-        twins = list(kin.exclude(redacted_at=None))
+        twins = [*kin.exclude(redacted_at=None), *twins]
     return next((t for t in twins if t.redacted_at and t.redacted_call in ("", call_hash(item))), None)
 
 

@@ -49,6 +49,8 @@ def _give_up(change: Change) -> None:
     # A real family waits once, where here a child's stop is handed up and stops its parent too.
     if not Event.objects.filter(run__in=family.of(run), type=limits.SKIPPED, data__kind="block").exists():
         limits.skip(change, "block")
+    for child in family.awaited(run):  # While their actions are open, or they would not be found.
+        actions.give_up_on(change, child, "The trial ended first.")
     for action in actions.open_actions(run):
         actions.finish(change, action, action.outcome or Outcome.FAILED, "The trial ended first.")
     actions.abandon_open(change)
