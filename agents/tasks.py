@@ -1,17 +1,24 @@
 """Celery's way into the harness."""
 
+import logging
 from uuid import UUID
 
 from celery import shared_task
 
-from agents import harness
+from agents import harness, logs
 from agents.harness.hints import ADVANCE
 from agents.harness.regressions import turns, working
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task(name=ADVANCE, ignore_result=True)
 def advance(run_id: str) -> None:
-    harness.advance(UUID(run_id))
+    with logs.about(run_id):
+        try:
+            harness.advance(UUID(run_id))
+        except Exception:  # Celery would log it too, but without the run's id.
+            logger.exception("The worker let go of the run, which the sweep will resume")
 
 
 @shared_task(name=turns.TASK, ignore_result=True)

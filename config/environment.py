@@ -29,6 +29,21 @@ def number(name: str, default: int, *, least: int = 1) -> int:
     return int(value)
 
 
+def choice(name: str, choices: tuple[str, ...]) -> str:
+    """The first is the default."""
+    value = text(name, choices[0])
+    if value.lower() not in choices:
+        _refuse(f"{name} must be {' or '.join(choices)}, not “{value}”.")
+    return value.lower()
+
+
+def token(name: str) -> str:
+    value = text(name)
+    if value and (len(value) < 16 or not value.isascii()):
+        _refuse(f"{name} must be at least 16 ASCII characters, such as the output of `openssl rand -hex 24`.")
+    return value
+
+
 def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     value = text(name, default)
     if value and not (

@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "config",
 ]
 MIDDLEWARE = [
+    "config.monitoring.requests.observe",
     "django.middleware.security.SecurityMiddleware",
     "review.middleware.ContentSecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
@@ -130,11 +131,27 @@ _LAYER: dict[str, Any] = {
 }
 CHANNEL_LAYERS = {"default": _LAYER if REDIS_URL else {"BACKEND": "config.layers.InProcessLayer"}}
 
+METRICS_TOKEN = env.token("HOLDGATE_METRICS_TOKEN")
+_LOG_LEVEL = env.choice("HOLDGATE_LOG_LEVEL", ("warning", "info", "error")).upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"()": "config.monitoring.formats.TextFormatter"},
+        "json": {"()": "config.monitoring.formats.JsonFormatter"},
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": env.choice("HOLDGATE_LOG_FORMAT", ("text", "json")),
+            "level": _LOG_LEVEL,
+        }
+    },
+    # Libraries stay at warnings: their own notes quote addresses that may hold a secret.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "holdgate": {"level": _LOG_LEVEL},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

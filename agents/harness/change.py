@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.chain import REDACTED
-from agents.harness import audit, hints, outbox, setbacks, tallies
+from agents.harness import audit, event_log, hints, outbox, setbacks, tallies
 from agents.harness.autonomy import outcomes
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
@@ -117,6 +117,7 @@ class Change:
         audit.mirror(run, self._events, self._status_before)
         outbox.post(run, self._events, self._status_before)
         setbacks.note(run, self._events)
+        event_log.note(run, self._events)
         tallies.keep(run, self._events, self._status_before)
         if run.is_working and run.lease_expires_at is None:
             transaction.on_commit(partial(hints.enqueue, run.id, run.retry_at))

@@ -40,6 +40,8 @@ def test_serve_starts_safely_from_nothing_and_keeps_its_data_over_a_restart(inst
         (["worker"], {}, "needs REDIS_URL"),
         (["serve"], {"DATABASE_URL": "mysql://x"}, "DATABASE_URL must start with"),
         (["serve"], {"HOLDGATE_MODEL_WINDOW": "big"}, "HOLDGATE_MODEL_WINDOW must be a whole number"),
+        (["serve"], {"HOLDGATE_LOG_FORMAT": "xml"}, "HOLDGATE_LOG_FORMAT must be text or json, not “xml”"),
+        (["serve"], {"HOLDGATE_METRICS_TOKEN": "short"}, "HOLDGATE_METRICS_TOKEN must be at least 16"),
         (["gap", "absent.jsonl"], {}, "absent.jsonl: No such file"),
     ],
 )

@@ -69,6 +69,7 @@ NO_PASSWORDS = "A password opens every project of the account, and a token only 
 TABLE = [
     # Without an account
     may(ANYONE, page("GET /healthz"), page("GET /api/v1/docs"), page("GET /api/v1/openapi.json"), why_no_api="They need no token."),
+    may(ANYONE, page("GET /metrics"), allowed=404, why_no_api="They are off, and have a token of their own."),
     may(ANYONE, page("GET /signing-keys.pem"), why_no_api="Whoever is handed a receipt may have no account."),
     may(ANYONE, page("GET /api/v1/"), allowed=404, why_no_api="There is nothing at the root."),
     may(ANYONE, page("GET /sign-in/"), page("POST /sign-in/", username="owner", password=PASSWORD), page("POST /sign-out/"), why_no_api="A token needs no session."),

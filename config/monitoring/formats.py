@@ -1,0 +1,54 @@
+"""A log record as a line for people, or as a line of JSON."""
+
+import json
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+from agents.logs import current_run
+
+
+def _fields(record: logging.LogRecord) -> dict[str, Any]:
+    """The run in hand, and whatever the caller passed as `extra={"fields": …}`."""
+    run_id = current_run()
+    return ({"run_id": run_id} if run_id else {}) | getattr(record, "fields", {})
+
+
+def _time(record: logging.LogRecord) -> str:
+    return datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": _time(record),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            "pid": record.process,
+            **_fields(record),
+        }
+        if record.exc_info and record.exc_info[0]:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)
+
+
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        pairs = [f"{name}={_value(value)}" for name, value in _fields(record).items()]
+        text = " ".join([_time(record), record.levelname, f"{record.name}:", record.getMessage(), *pairs])
+        if record.exc_info and record.exc_info[0]:
+            text += f"\n{self.formatException(record.exc_info)}"
+        # Messages quote other servers and users. Only a record's first line starts at the margin,
+        # so that none of them can pass for a record, and none can steer a terminal.
+        return "\n    ".join(map(_printable, text.splitlines()))
+
+
+def _value(value: object) -> str:
+    text = str(value)
+    is_one_word = text.isprintable() and text and not set(text) & set(' "=')
+    return text if is_one_word else json.dumps(text, ensure_ascii=False)
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
