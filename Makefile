@@ -2,13 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),$(BIN)/uv)
 
-.PHONY: run test check messages
+.PHONY: run test test-postgres bench check messages
 
 run: .venv/.synced
 	$(BIN)/python manage.py serve --demo $(ARGS)
 
 test: check
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# Starts its own server, on loopback. The other tests never open a database.
+test-postgres: .venv/.synced
+	$(BIN)/python -m tests.on_postgres -n 2 -m database $(ARGS)
+
+# One at a time, each with the machine to itself. docs/performance.md has the method and the figures.
+BENCH ?= step_speed concurrency_speed socket_speed page_speed start_speed chaos
+bench: .venv/.synced
+	for name in $(BENCH); do $(BIN)/pytest -q -s tests/benchmarks/$$name.py || exit; done
 
 # mypy and makemigrations load the settings, which must not touch the user's own data.
 check: .venv/.synced

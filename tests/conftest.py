@@ -3,14 +3,32 @@ from pathlib import Path
 
 import pytest
 from django.db.models import F
+from django.test import TransactionTestCase
 
 from agents.harness import failures, waits
 from agents.models import AGENTS_TURN, Project, Run, Status
 from config import background
+from tests.support import databases
 from tests.support.api import Api
 from tests.support.model_server import ModelServer
 from tests.support.processes import Installation, program
 from tests.support.waiting import wait_for_workers
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "installation"} & {*item.fixturenames} or item.get_closest_marker(
+            "django_db"
+        ):
+            item.add_marker("database")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_teardown():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", lambda _: databases.empty_tables())
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -71,8 +89,9 @@ def model(project, model_server, settings):
 
 @pytest.fixture
 def installation(tmp_path):
-    """Holdgate's commands as separate processes, with their own data folder."""
-    with Installation(tmp_path) as installed:
+    """Holdgate's commands as separate processes, with their own data folder and database."""
+    with databases.another() as database, Installation(tmp_path) as installed:
+        installed.env["DATABASE_URL"] = database
         yield installed
 
 

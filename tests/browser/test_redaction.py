@@ -28,5 +28,5 @@ def test_an_admin_redacts_from_the_evidence_and_the_servers_files_lose_it(instal
     expect(page.locator("#evidence-panel .redacted")).to_contain_text("Redacted by maya")
     shoot("redacted", full_page=True)
     stored = [path for path in installation.folder.rglob("*") if path.is_file()]
-    assert any(path.suffix == ".sqlite3" for path in stored)
+    assert installation.env["DATABASE_URL"] or any(path.suffix == ".sqlite3" for path in stored)
     assert holding((path.name, path.read_bytes().decode("latin-1")) for path in stored) == []

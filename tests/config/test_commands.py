@@ -53,7 +53,7 @@ def test_a_mistake_gets_one_line_that_names_it(installation, arguments, env, cau
 
 
 def test_settings_come_from_a_dot_env_file(installation):
-    del installation.env["HOLDGATE_DATA_DIR"]
+    del installation.env["HOLDGATE_DATA_DIR"], installation.env["DATABASE_URL"]
     (installation.folder / ".env").write_text(f"HOLDGATE_DATA_DIR={installation.folder / 'other'}\n")
 
     assert installation.run("token", "bot", "--role", "agent").stdout.startswith("hg_")

@@ -159,7 +159,7 @@ def test_filters_narrow_it_and_the_page_asks_as_often_however_many_runs(project,
     assert len(many) == asked
 
     since = runs[30].created_at.isoformat().replace("+00:00", "Z")
-    wanted = [r for r in runs[:31] if r.task_complete and r.playbook and r.playbook.name == "ledger"]
+    wanted = [r for r in runs[30:] if r.task_complete and r.playbook and r.playbook.name == "ledger"]
     assert len(pairs(reviewer, f"playbook=ledger&since={since}")) == len(wanted) > 0
     assert browser.get(f"{PAGE}pairs/?match=wrong").status_code == 422
     bot.get(RECORD, 403)

@@ -1,0 +1,40 @@
+"""The database that the suite runs on."""
+
+import os
+import uuid
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import psycopg
+from django.apps import apps
+from django.db import connection, transaction
+
+POSTGRES_URL = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
+
+
+def empty_tables():
+    """Django's own flush truncates, and then makes every permission again, which outlasts most tests."""
+    models = apps.get_models(include_auto_created=True)
+    deletions = [f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}" for model in models]
+    with transaction.atomic(), connection.cursor() as cursor:
+        for statement in [";".join(deletions)] if connection.vendor == "postgresql" else deletions:
+            cursor.execute(statement)
+
+
+@contextmanager
+def another():
+    """The DATABASE_URL of a new, empty database of the suite's kind. For SQLite that is the default."""
+    if not POSTGRES_URL:
+        yield ""
+        return
+    name = f"holdgate_{uuid.uuid4().hex}"
+    _as_admin(f"CREATE DATABASE {name}")
+    try:
+        yield urlsplit(POSTGRES_URL)._replace(path=f"/{name}").geturl()
+    finally:
+        _as_admin(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def _as_admin(statement):
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as admin:
+        admin.execute(statement)
