@@ -186,7 +186,7 @@ def test_a_pending_job_counts_only_once_it_is_followed_up_to_its_end(
     mcp_server.choose(tracker, "start_export", follow_up="export_status")
     model.script("executor", call("tracker__start_export"), DONE)
     run = reviewer.post("/runs", {"goal": TICKET}, expect=201)
-    wait_for(lambda: Action.objects.filter(tries__gt=1).exists())
+    wait_for(lambda: Action.objects.filter(tries__gt=1, job__isnull=False).exists())
     run = reviewer.reload(run)
     assert (run["status"], states(run), len(model.asked("executor"))) == ("waiting", {"ticket": "missing"}, 1)
 
