@@ -78,7 +78,7 @@ def test_a_receipt_covers_what_the_acceptance_rested_on(bot, accepted):
         "rita": ["reviewer"],
         "omar": ["owner"],
     }
-    assert said["review"] == {"passed_by": "rita", "reviewers": ["rita"]}
+    assert said["review"] == {"passed_by": "rita", "reviewers": ["rita"], "autonomy": None}
     assert said["policy"] == {"version": 1, "sha256": hash_json(Run.objects.get().policy.document)}
     assert [c["kind"] for c in said["caveats"]] == [c["kind"] for c in accepted["caveats"]]
     assert said["events"] == {"count": len(events), "head": events[-1]["hash"]}
@@ -96,7 +96,7 @@ def test_a_receipt_says_when_one_person_played_several_parts_and_nobody_reviewed
     said = signed(maya, maya.decide(for_review(maya, risk="low")))
 
     assert said["people"] == [{"name": "maya", "parts": ["author", "owner"], "several_parts": True}]
-    assert said["review"] == {"passed_by": None, "reviewers": []}
+    assert said["review"] == {"passed_by": None, "reviewers": [], "autonomy": None}
 
 
 def test_only_the_last_owners_acceptance_gives_the_receipt(project, bot, reviewer, owner, verify):
