@@ -60,7 +60,7 @@ def _add(change: Change, item: Evidence) -> None:
     item.key = next(key for number in count(1) if (key := f"attached-{number}") not in taken)
     if item.outcome or is_report(item.text):
         item.artifact_version, item.tied_to_artifact = run.artifact_version, True
-    if (kept := evidence.add(change, item)).redacted_at:
+    if (kept := evidence.add_sent(change, item)).redacted_at:
         raise Invalid("text", "Evidence with this content was redacted, and stays redacted.")
     if kept.rejected:
         raise Invalid("text", "Evidence with this content was rejected, and stays rejected.")

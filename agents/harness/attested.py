@@ -33,7 +33,7 @@ def store(
     senders.require_replaceable(items, run, sender)
     for item in items:
         item.provenance, item.attested_by = Provenance.ATTESTED, sender
-        evidence.add(change, item)
+        evidence.add_sent(change, item)
 
 
 def of_source(name: str, text: str, run: Run) -> Evidence:

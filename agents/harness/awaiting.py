@@ -13,7 +13,7 @@ def begin(change: Change, sources: Iterable[Evidence]) -> None:
     for item in sources:
         item.provenance, item.attested_by = Provenance.ATTESTED, change.run.created_by
         item.details = {"given": True}
-        evidence.add(change, item)
+        evidence.add_sent(change, item)
     change.move(Status.NEEDS_RESUBMISSION, REASON)
     criteria.refresh(change)
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db.models import QuerySet, Sum
 
 from agents.errors import Invalid
-from agents.harness import family
+from agents.harness import evidence_limits, family
 from agents.harness.calls import CallLog
 from agents.harness.change import Change, locked, writing
 from agents.llm import Endpoint, Exchange, Usage
@@ -49,6 +49,8 @@ class Spending:
     def before_tool(self) -> None:
         self._require("steps", self._paid.steps_used)
         self._require_time()
+        if why := evidence_limits.why_full(self._run):
+            raise Stop(evidence_limits.STOP, why)
 
     def before_plan(self) -> None:
         self._require("replans", self._run.replans - 1)  # The one about to be made is already counted.

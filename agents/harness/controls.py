@@ -7,6 +7,7 @@ from agents.harness import (
     approvals,
     budgets,
     deadlines,
+    evidence_limits,
     family,
     guards,
     hints,
@@ -65,6 +66,10 @@ def resume(run: Run, *, actor: Account) -> Run:
             change.move(Status.EXECUTING)
         elif change.run.stop_code == deadlines.OVERDUE:
             deadlines.wait_again(change)
+        elif change.run.stop_code == evidence_limits.STOP:
+            evidence_limits.top_up(change.run)
+            change.record("budget.topped_up", budget=evidence_limits.BUDGET)
+            change.resume()
         else:
             if (budget := budgets.that_stopped(change.run)) and budgets.is_still_spent(change.run, budget):
                 budgets.top_up(change, budget)

@@ -1,5 +1,6 @@
 """Adding and rejecting evidence, and which evidence counts."""
 
+from agents.harness import evidence_limits
 from agents.harness.change import Change
 from agents.harness.copying import lineage
 from agents.harness.redacting import markers
@@ -34,11 +35,19 @@ def add(change: Change, item: Evidence) -> Evidence:
     else:
         markers.withhold_arguments(item)
     item.save()
+    evidence_limits.count(change.run, item)
     named = ("key", "title", "sha256", "outcome", "artifact_version", "criteria", "provenance", "rejected")
     change.record("evidence.added", **{name: getattr(item, name) for name in named})
     if redacted:
         markers.record(change, item)
     return item
+
+
+def add_sent(change: Change, item: Evidence) -> Evidence:
+    """As `add`, for a sender who can be refused. What the run already has takes no room."""
+    if (kept := add(change, item)) is item:
+        evidence_limits.require_within(change.run, item)
+    return kept
 
 
 def _content_hash(item: Evidence) -> str:

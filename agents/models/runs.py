@@ -118,6 +118,8 @@ class Run(models.Model):
     rounds = models.PositiveIntegerField(default=0)
     replans = models.PositiveIntegerField(default=0, help_text="Those that the agents began by themselves.")
     steps_used = models.PositiveIntegerField(default=0)
+    evidence_pieces = models.PositiveIntegerField(default=0, help_text="All that it has ever stored.")
+    evidence_bytes = models.PositiveBigIntegerField(default=0)
     tokens_used = models.PositiveBigIntegerField(default=0)
     known_cost = models.DecimalField(max_digits=16, decimal_places=8, default=Decimal(0))
     unpriced_calls = models.PositiveIntegerField(default=0)

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model
 
-from agents.harness import family
+from agents.harness import evidence_limits, family
 from agents.harness.change import HARNESS, Change
 from agents.harness.copying import points, tasks
 from agents.harness.fixed import states
@@ -93,6 +93,7 @@ class Carrier:
         origin = {} if item.redacted_at else {"forked_from": {"run": str(self._original.id), "key": item.key}}
         placed = {"run_id": self._run.id, "action_id": action and action.id, "superseded": superseded}
         copy = _copy(item, details=origin | item.details, **placed)
+        evidence_limits.count(self._run, copy)
         named = (
             "key",
             "title",

@@ -1,0 +1,51 @@
+"""How much evidence one run may hold. The run keeps the sums, so that no check reads its evidence."""
+
+import json
+
+from django.conf import settings
+
+from agents.errors import TooLarge
+from agents.models import Evidence, Run
+from agents.wording import counted
+
+# Its name among a run's top-ups, and the code of its stop.
+BUDGET = "evidence"
+STOP = "evidence_limit"
+
+
+def count(run: Run, item: Evidence) -> None:
+    """Details count too, since a transcript's call keeps its arguments there."""
+    details = json.dumps(item.details, ensure_ascii=False) if item.details else ""
+    run.evidence_pieces += 1
+    run.evidence_bytes += sum(len(part.encode()) for part in (item.title, item.text, details))
+
+
+def require_within(run: Run, item: Evidence) -> None:
+    """For evidence that someone sent, once it is counted. Raising undoes the whole of their request."""
+    pieces, size = _most(run)
+    if run.evidence_pieces > pieces:
+        detail = f"“{item.title}” does not fit: a run may hold {counted(pieces, 'piece')} of evidence."
+        raise TooLarge(detail, code=STOP)
+    if run.evidence_bytes > size:
+        raise TooLarge(f"“{item.title}” does not fit: a run may hold {size:,} bytes of evidence.", code=STOP)
+
+
+def why_full(run: Run) -> str:
+    """Asked before a tool is called and not after, since what a tool did must always be recorded."""
+    pieces, size = _most(run)
+    if run.evidence_pieces >= pieces:
+        more = settings.MAX_EVIDENCE_PIECES
+        return f"The limit of {counted(pieces, 'piece')} of evidence is reached. Resuming adds {more:,} more."
+    if run.evidence_bytes >= size:
+        more = settings.MAX_EVIDENCE_BYTES
+        return f"The limit of {size:,} bytes of evidence is reached. Resuming adds {more:,} more."
+    return ""
+
+
+def top_up(run: Run) -> None:
+    run.top_ups[BUDGET] = run.top_ups.get(BUDGET, 0) + 1
+
+
+def _most(run: Run) -> tuple[int, int]:
+    times = 1 + run.top_ups.get(BUDGET, 0)
+    return settings.MAX_EVIDENCE_PIECES * times, settings.MAX_EVIDENCE_BYTES * times
