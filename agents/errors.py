@@ -14,6 +14,7 @@ class Refusal(Exception):
         self.detail = detail
         self.code = code or self.code
         self.extra = extra
+        self.headers: dict[str, str] = {}
 
 
 class Forbidden(Refusal):
@@ -42,3 +43,12 @@ class Invalid(Refusal):
 
     def __init__(self, field: str, detail: str, *, code: str | None = None) -> None:
         super().__init__(detail, code=code, fields={field: detail})
+
+
+class TooMany(Refusal):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, detail: str, seconds: int) -> None:
+        super().__init__(detail, retry_after=seconds)
+        self.headers["Retry-After"] = str(seconds)

@@ -11,7 +11,8 @@ _http = get_asgi_application()
 # These import models, so Django must be set up.
 from review.api.long_polls import LongPolls  # noqa: E402
 from review.consumers import sockets  # noqa: E402
+from review.limits.sizes import SizeLimit  # noqa: E402
 from review.mcp.endpoint import with_mcp  # noqa: E402
 
 long_polls = LongPolls(_http)
-application = ProtocolTypeRouter({"http": with_mcp(long_polls), "websocket": sockets})
+application = ProtocolTypeRouter({"http": SizeLimit(with_mcp(long_polls)), "websocket": sockets})

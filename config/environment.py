@@ -1,5 +1,6 @@
 """Read settings from the environment and `.env`, naming the variable when one is wrong."""
 
+import ipaddress
 import os
 import secrets
 import tempfile
@@ -14,6 +15,7 @@ import platformdirs
 
 from agents.llm.types import DEFAULT_WINDOW, Endpoint
 from review.mail.server import MailServer, Sender
+from review.oidc.provider import LONGEST_ISSUER, Provider, is_protected
 
 dotenv.load_dotenv(Path.cwd() / ".env")
 
@@ -54,6 +56,33 @@ def private_hosts(name: str) -> list[str]:
         return [checked_private(entry) for entry in entries]
     except ValueError as error:
         _refuse(f"{name}: {error}")
+
+
+def networks(name: str, default: str) -> list[str]:
+    """uvicorn would take a misspelt one for a name, and silently trust nobody."""
+    found = []
+    for entry in text(name, default).replace(",", " ").split():
+        try:
+            network = ipaddress.ip_network(entry, strict=False)
+        except ValueError:
+            _refuse(f"{name} must list addresses or networks, such as 10.0.0.0/24, and “{entry}” is neither.")
+        if network.prefixlen == 0:
+            _refuse(f"{name} cannot hold {entry}: every client could then choose its own address.")
+        found.append(str(network))
+    return found
+
+
+def oidc_provider() -> Provider | None:
+    names = [f"HOLDGATE_OIDC_{part}" for part in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")]
+    if not (given := [name for name in names if text(name)]):
+        return None
+    if missing := [name for name in names if name not in given]:
+        _refuse(f"{given[0]} needs {' and '.join(missing)}.")
+    issuer, client_id, secret = map(text, names)
+    issuer = issuer.removesuffix("/.well-known/openid-configuration").rstrip("/")
+    if not is_protected(issuer) or len(issuer) > LONGEST_ISSUER:
+        _refuse(f"{names[0]} must start with https:// and have at most {LONGEST_ISSUER} characters.")
+    return Provider(issuer, client_id, secret, text("HOLDGATE_OIDC_LABEL"))
 
 
 def evaluator_model() -> Endpoint | None:

@@ -42,7 +42,14 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+if SECURE_SSL_REDIRECT:
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]  # Probes come straight to the process.
+    SECURE_HSTS_SECONDS = env.number("HOLDGATE_HSTS_SECONDS", 365 * 24 * 3600, least=0)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # `preload` consents to a listing in browsers that takes months to undo. That is for a domain's owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Cookies ignore ports, so Django's names would clash with any other project on localhost.
 SESSION_COOKIE_NAME = "holdgate_session"
 CSRF_COOKIE_NAME = "holdgate_csrf"
@@ -51,9 +58,21 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 
 # Room for the largest file as base64, which is a third longer.
-MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 70_000_000
+MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = env.number(
+    "HOLDGATE_MAX_REQUEST_BYTES", 70_000_000, least=10_000
+)
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+MAX_EVIDENCE_PIECES = env.number("HOLDGATE_MAX_EVIDENCE_PIECES", 10_000)
+MAX_EVIDENCE_BYTES = env.number("HOLDGATE_MAX_EVIDENCE_BYTES", 100_000_000)
+TOKEN_REQUESTS_PER_MINUTE = env.number("HOLDGATE_TOKEN_REQUESTS_PER_MINUTE", 3000, least=0)
+SIGN_IN_ATTEMPTS = env.number("HOLDGATE_SIGN_IN_ATTEMPTS", 5)
+UVICORN_OPTIONS: dict[str, Any] = {
+    # uvicorn takes the client's address and scheme from these alone. SECURE_PROXY_SSL_HEADER would
+    # believe anyone.
+    "forwarded_allow_ips": env.networks("HOLDGATE_TRUSTED_PROXIES", "127.0.0.1, ::1"),
+    "ws_max_size": env.number("HOLDGATE_MAX_SOCKET_MESSAGE_BYTES", 4096),
+}
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -80,6 +99,8 @@ MIDDLEWARE = [
     "review.middleware.RefusalMiddleware",
     "review.views.retention.DeletedRunMiddleware",
 ]
+if SECURE_SSL_REDIRECT:
+    MIDDLEWARE.insert(0, "review.middleware.UntrustedProxyMiddleware")
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
     {
@@ -115,6 +136,14 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "queue"
 TIME_ZONE = "UTC"
+
+OIDC = env.oidc_provider()
+OIDC_APPS = ["review.oidc.apps.Accounts", "review.oidc.apps.SocialAccounts"]
+if OIDC:
+    INSTALLED_APPS += OIDC_APPS
+MIGRATION_MODULES = {"account": None, "socialaccount": None}
+ACCOUNT_USER_MODEL_EMAIL_FIELD = None
+SOCIALACCOUNT_UID_MAX_LENGTH = 255  # The standard's limit for a subject.
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.01}

@@ -2,11 +2,14 @@
 
 from django.urls import path
 
-from review.views import accounts, log, people, redactions, retention, tokens, webhooks
+from review.views import accounts, log, oidc, people, redactions, retention, tokens, webhooks
 
 urlpatterns = [
     path("account/", tokens.your_account, name="account"),
     path("account/password/", accounts.ChangePassword.as_view(), name="password"),
+    path("account/oidc/", oidc.connection, name="oidc-connection"),
+    path("sign-in/oidc/", oidc.start, name="oidc-start"),
+    path("sign-in/oidc/callback/", oidc.callback, name="oidc-callback"),
     path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
     path("projects/<str:slug>/people/", people.people_page, name="people"),
     path("projects/<str:slug>/tokens/", tokens.project_tokens, name="tokens"),

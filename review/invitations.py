@@ -1,4 +1,4 @@
-"""One-time links: the only way in which an account gets its first password."""
+"""One-time links: the only way in which an account gets its first password, or an identity in its place."""
 
 import secrets
 from datetime import timedelta
@@ -13,13 +13,20 @@ from agents.hashing import hash_text
 from agents.models import Account, Project
 from review import access, projects
 from review.models import Invitation
+from review.oidc import identities
+from review.oidc.models import Identity
 
 LIFETIME = timedelta(days=7)
 _SPENT = "This link has been used, has expired or has been replaced by a newer one."
 
 
 def nobody_can_sign_in() -> bool:
-    return not Account.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    with_passwords = Account.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return not with_passwords.exists() and not Identity.objects.exists()
+
+
+def has_joined(account: Account) -> bool:
+    return account.has_usable_password() or identities.of(account) is not None
 
 
 def first_account_path() -> str | None:
@@ -28,13 +35,15 @@ def first_account_path() -> str | None:
 
 def may_invite(account: Account, actor: Account) -> bool:
     """Whoever holds the link becomes the account, so the admin must already control all that it can reach."""
-    return account.is_active and not account.has_usable_password() and access.manages_all_of(actor, account)
+    return account.is_active and not has_joined(account) and access.manages_all_of(actor, account)
 
 
 @transaction.atomic
 def invite(account: Account, *, actor: Account) -> str:
     if not account.is_active:
         raise Conflict(f"{account.username} is deactivated.", code="deactivated")
+    if identities.of(account):
+        raise Forbidden(f"{account.username} already uses single sign-on.")
     if not may_invite(account, actor):
         raise Forbidden(f"{account.username} has a password, or belongs to a project that you do not manage.")
     account.invitations.all().delete()
@@ -44,8 +53,12 @@ def invite(account: Account, *, actor: Account) -> str:
 
 
 def find(secret: str) -> Invitation:
+    return find_by_hash(hash_text(secret))
+
+
+def find_by_hash(hash: str) -> Invitation:
     valid = Invitation.objects.filter(expires_at__gt=timezone.now()).exclude(account__is_active=False)
-    invitation = valid.filter(hash=hash_text(secret)).first()
+    invitation = valid.filter(hash=hash).first()
     if invitation is None:
         raise NotFound(_SPENT)
     return invitation
@@ -53,14 +66,29 @@ def find(secret: str) -> Invitation:
 
 @transaction.atomic
 def redeem(invitation: Invitation, name: str, password: str) -> Account:
-    # Deleting is the claim: of two people who open a link at once, one deletes nothing.
-    if not Invitation.objects.filter(account=invitation.account).delete()[0]:
-        raise NotFound(_SPENT)
+    _claim(invitation)
     account = invitation.account or _first_account(name)
+    identities.forget(account)  # One from an earlier provider may be another person's.
     account.set_password(password)
     account.save(update_fields=["password"])
     projects.log_wherever(account, "person.joined", "Set their first password.", by=account.username)
     return account
+
+
+@transaction.atomic
+def redeem_with(invitation: Invitation, identity: Identity) -> Account:
+    if (account := invitation.account) is None:
+        raise Forbidden("The first account needs a password. It can be connected afterwards.")
+    _claim(invitation)
+    identities.connect(account, identity)
+    projects.log_wherever(account, "person.joined", "Joined through single sign-on.", by=account.username)
+    return account
+
+
+def _claim(invitation: Invitation) -> None:
+    # Deleting is the claim: of two people who open a link at once, one deletes nothing.
+    if not Invitation.objects.filter(account=invitation.account).delete()[0]:
+        raise NotFound(_SPENT)
 
 
 def _first_account(name: str) -> Account:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from agents.errors import Invalid, NotFound, Refusal, TooLarge
+from agents.errors import Invalid, NotFound, Refusal
+from review.limits.sizes import size_refusal
 
 # What Django answers by itself, as a page.
 _NOT_FROM_A_ROUTE = {
@@ -34,7 +34,7 @@ def _is_api(request: HttpRequest) -> bool:
 
 def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if _is_api(request):
-        return JsonResponse(error_body(refusal), status=refusal.status)
+        return JsonResponse(error_body(refusal), status=refusal.status, headers=refusal.headers)
     template = "parts/errors.html" if "HX-Request" in request.headers else "refusal.html"
     return render(request, template, {"errors": refusal.detail.split("\n")}, status=refusal.status)
 
@@ -51,9 +51,8 @@ def _unsearchable(request: HttpRequest) -> Refusal | None:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        size, limit = request.headers.get("Content-Length", ""), settings.MAX_REQUEST_BYTES
-        if size.isdecimal() and int(size) > limit:
-            return _refuse(request, TooLarge(f"The request is {int(size):,} bytes; the limit is {limit:,}."))
+        if too_large := size_refusal(request):
+            return _refuse(request, too_large)
         if _is_api(request) and (refusal := _unsearchable(request)):
             return _refuse(request, refusal)
         return None
@@ -78,3 +77,18 @@ class ContentSecurityMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response
+
+
+class UntrustedProxyMiddleware(MiddlewareMixin):
+    """Where a proxy's word that it used https is not believed, the redirect to https would never end."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        claims_https = request.headers.get("X-Forwarded-Proto") == "https"
+        if response.status_code != 301 or request.is_secure() or not claims_https:
+            return response
+        peer = request.META.get("REMOTE_ADDR")
+        detail = f"Holdgate does not trust the proxy at {peer}. Add its address to HOLDGATE_TRUSTED_PROXIES."
+        if _is_api(request):
+            return JsonResponse({"code": "untrusted_proxy", "detail": detail}, status=400)
+        # Not a page, whose styles could not be loaded either.
+        return HttpResponse(detail, status=400, content_type="text/plain; charset=utf-8")

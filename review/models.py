@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from agents.models import Account, Project
 from review.mail.models import Notice, Subscription  # noqa: F401
+from review.oidc.models import Identity  # noqa: F401
 from review.receipts.models import Receipt, SigningKey  # noqa: F401
 from review.triggers.models import Firing, Trigger  # noqa: F401
 from review.turns.models import Assignment, Reservation  # noqa: F401

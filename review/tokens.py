@@ -15,6 +15,7 @@ from agents.hashing import hash_text
 from agents.models import Account, Project, Role
 from review import access, projects
 from review.models import Token
+from review.oidc import identities
 
 MOST_DAYS = 3650
 LONGEST_NAME = 100
@@ -75,7 +76,7 @@ def _require_program(project: Project, account: Account, actor: Account) -> None
 
 def is_program(account: Account, roles: Collection[str]) -> bool:
     """An admin can give anyone the agent role, so the role alone does not show that this is not a person."""
-    return Role.AGENT in roles and not account.has_usable_password()
+    return Role.AGENT in roles and not account.has_usable_password() and not identities.has_any(account)
 
 
 def _store(token: Token, days: int | None) -> Issued:

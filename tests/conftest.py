@@ -7,6 +7,7 @@ from django.db.models import F
 from agents.harness import failures, waits
 from agents.models import AGENTS_TURN, Project, Run, Status
 from config import background
+from review.limits import counters
 from tests.support.api import Api
 from tests.support.model_server import ModelServer
 from tests.support.processes import Installation, program
@@ -27,6 +28,14 @@ def project(transactional_db, worker, monkeypatch):
     yield Project.default()
     Run.objects.filter(status__in=AGENTS_TURN).update(status=Status.CANCELLED, fence=F("fence") + 1)
     wait_for_workers()
+
+
+@pytest.fixture
+def fresh_counts():
+    """No password has been tried, and no token used."""
+    counters._made.cache_clear()
+    yield
+    counters._made.cache_clear()
 
 
 @pytest.fixture

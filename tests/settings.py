@@ -24,15 +24,24 @@ OWN_VARIABLES = [
     "HOLDGATE_SMTP_URL",
     "HOLDGATE_MAIL_FROM",
     "HOLDGATE_WEBHOOK_PRIVATE_HOSTS",
+    *(f"HOLDGATE_OIDC_{name}" for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "LABEL")),
+    *(f"HOLDGATE_MAX_{name}_BYTES" for name in ("REQUEST", "EVIDENCE", "SOCKET_MESSAGE")),
+    "HOLDGATE_MAX_EVIDENCE_PIECES",
+    "HOLDGATE_SIGN_IN_ATTEMPTS",
+    "HOLDGATE_TRUSTED_PROXIES",
+    "HOLDGATE_HSTS_SECONDS",
 ]
 os.environ.update(dict.fromkeys(OWN_VARIABLES, ""), HOLDGATE_DATA_DIR=_DATA_DIR)
 os.environ["DATABASE_URL"] = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
+# Tests and benchmarks poll far faster than a client would. The servers that they start inherit this.
+os.environ["HOLDGATE_TOKEN_REQUESTS_PER_MINUTE"] = "0"
 
 from config.settings import *  # noqa: E402, F403
-from config.settings import DATABASES  # noqa: E402
+from config.settings import DATABASES, INSTALLED_APPS, OIDC_APPS  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # The worker's threads cannot share an in-memory database.
     DATABASES["default"]["TEST"] = {"NAME": f"{_DATA_DIR}/test.sqlite3"}
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+INSTALLED_APPS += OIDC_APPS  # So that a test can set a provider.

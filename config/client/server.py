@@ -22,8 +22,9 @@ Shape = TypeVar("Shape", bound=answers.Answer)
 
 
 class _Outage(Exception):
-    def __init__(self, cause: str, retry_after: str = "") -> None:
+    def __init__(self, cause: str, retry_after: str = "", code: str = "unreachable") -> None:
         super().__init__(cause)
+        self.code = code
         self.pause = int(retry_after) if retry_after.isdecimal() and len(retry_after) < 9 else 0
 
 
@@ -63,7 +64,7 @@ class Server:
             except _Outage as outage:
                 give_up = give_up or time.monotonic() + self._retry_seconds
                 if (left := give_up - time.monotonic()) <= 0:
-                    raise Failure(f"{self.url} {outage}.", "unreachable") from None
+                    raise Failure(f"{self.url} {outage}.", outage.code) from None
                 note(f"{self.url} {outage}. Trying again.")
                 time.sleep(min(max(pause, outage.pause), left))
                 pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
@@ -76,8 +77,11 @@ class Server:
                 detail = f"The certificate of {self.url} is not trusted: {error}. SSL_CERT_FILE names a CA."
                 raise Failure(detail, "unreachable") from None
             raise _Outage(f"could not be reached: {str(error).rstrip('.') or type(error).__name__}") from None
-        if response.status_code in (408, 429) or response.is_server_error:
-            raise _Outage(f"answered {response.status_code}", response.headers.get("Retry-After", ""))
+        retry_after = response.headers.get("Retry-After", "")
+        if response.status_code == 429:
+            raise _Outage("answered 429: too many requests with this token", retry_after, "rate_limited")
+        if response.status_code == 408 or response.is_server_error:
+            raise _Outage(f"answered {response.status_code}", retry_after)
         return response
 
     def _read(self, shape: type[Shape], response: httpx2.Response) -> Shape:

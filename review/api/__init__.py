@@ -20,6 +20,7 @@ from review.api import (
     insights,
     lessons,
     log,
+    long_polls,
     marks,
     material,
     owners,
@@ -43,11 +44,15 @@ from review.api import (
     webhooks,
     work,
 )
+from review.limits import rates
 
 
 class Bearer(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Account | None:
-        return tokens.account_for(token)
+        caller = tokens.account_for(token)
+        if caller and not long_polls.is_asked_again(request):
+            rates.count_request(token)
+        return caller
 
 
 api = document.DocumentedOnce(

@@ -14,7 +14,7 @@ from review.api import present
 from review.api.schemas import ErrorOut, RunOut
 from review.reading import consistent_read
 
-ERRORS = frozenset({401, 403, 404, 409, 413, 422})
+ERRORS = frozenset({401, 403, 404, 409, 413, 422, 429})
 RUN = {200: RunOut, ERRORS: ErrorOut}
 LARGEST_ID = 2**63 - 1
 

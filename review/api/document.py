@@ -6,7 +6,16 @@ from typing import Any
 from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema, get_schema
 
-_document = cache(get_schema)
+_RETRY_AFTER = {"description": "Seconds until the token may be used again.", "schema": {"type": "integer"}}
+
+
+@cache
+def _document(api: NinjaAPI, path_prefix: str) -> OpenAPISchema:
+    document = get_schema(api, path_prefix)
+    for methods in document["paths"].values():
+        for operation in methods.values():
+            operation["responses"][429]["headers"] = {"Retry-After": _RETRY_AFTER}
+    return document
 
 
 class DocumentedOnce(NinjaAPI):

@@ -20,7 +20,7 @@ def _respond(request: HttpRequest, error: Exception | type[Exception]) -> HttpRe
         body = {"code": "unauthorized", "detail": "Send a valid token as “Authorization: Bearer TOKEN”."}
         return JsonResponse(body, status=401, headers={"WWW-Authenticate": "Bearer"})
     refusal = error if isinstance(error, Refusal) else _as_refusal(error)
-    return JsonResponse(error_body(refusal), status=refusal.status)
+    return JsonResponse(error_body(refusal), status=refusal.status, headers=refusal.headers)
 
 
 def _as_refusal(error: Exception | type[Exception]) -> Refusal:

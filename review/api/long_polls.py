@@ -23,6 +23,7 @@ AT_ONCE = 4
 
 _ROUTE = re.compile("/api/v1/runs/[^/]+/events")
 _HOLDS = "holdgate.holds"
+_AGAIN = "holdgate.asked_again"
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -39,6 +40,11 @@ class Hold:
 def hold(request: HttpRequest, run_id: UUID, after: int, seconds: float) -> None:
     """For the route to call when it has nothing to give."""
     getattr(request, "scope", {}).get(_HOLDS, []).append(Hold(run_id, after, seconds))
+
+
+def is_asked_again(request: HttpRequest) -> bool:
+    """The client made one request, however often it goes through Django."""
+    return _AGAIN in getattr(request, "scope", {})
 
 
 class LongPolls:
@@ -59,7 +65,7 @@ class LongPolls:
         holds: list[Hold] = []
         answer = await self._ask({**scope, _HOLDS: holds})
         if holds and holds[0].seconds and await self._wait(holds[0], receive):
-            answer = await self._ask(scope)
+            answer = await self._ask({**scope, _AGAIN: True})
         for message in answer:
             await send(message)
 

@@ -28,6 +28,7 @@ class ErrorOut(Out):
     digest: str | None = Field(None, description="With `stale_digest`: the digest now.")
     deleted: dict[str, Any] | None = Field(None, description="With `deleted`: the record of the run.")
     would_delete: int | None = Field(None, description="With `deletion_unconfirmed`: how many runs.")
+    retry_after: int | None = Field(None, description="With `rate_limited`: seconds, as in `Retry-After`.")
 
 
 class StopOut(Out):

@@ -12,7 +12,7 @@ from review.languages.sources import ASSEMBLED, Scope, scope_of
 # Until it is numbered, a hole holds the names in the code that fills it.
 _HOLE = "\1[^\2]*\2"
 _FIELD = re.compile(r"\{(\w*)(?:\[\w+\])*(?::[^{}]*)?\}")
-_REFUSALS = re.compile(r"(Refusal|Forbidden|NotFound|Conflict|TooLarge|Invalid)$")
+_REFUSALS = re.compile(r"(Refusal|Forbidden|NotFound|Conflict|TooLarge|TooMany|Invalid)$")
 _UNSEEN_CALLS = re.compile(
     r"(re|logger|log|logging)\.\w+|_|\w*gettext\w*|(Assertion|Runtime|Type|NotImplemented)Error|cast|TypeVar"
     r"|.*\.(split|removeprefix|removesuffix|startswith|endswith|execute|strftime|add_argument)"

@@ -19,6 +19,16 @@ class Unauthorized(Refusal):
     code = "unauthorized"
 
 
+def secret_of(request: HttpRequest) -> str:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthorized(
+            "Send a token as “Authorization: Bearer TOKEN”. There is no OAuth sign-in: "
+            "`holdgate token NAME --role agent` prints a token."
+        )
+    return secret.strip()
+
+
 @dataclass(frozen=True)
 class Caller:
     request: HttpRequest
@@ -26,13 +36,7 @@ class Caller:
 
     @classmethod
     def of(cls, request: HttpRequest) -> Self:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secret.strip():
-            raise Unauthorized(
-                "Send a token as “Authorization: Bearer TOKEN”. There is no OAuth sign-in: "
-                "`holdgate token NAME --role agent` prints a token."
-            )
-        if (account := tokens.account_for(secret.strip())) is None:
+        if (account := tokens.account_for(secret_of(request))) is None:
             raise Unauthorized("This token is unknown, revoked or expired. An admin can issue another.")
         return cls(request, account)
 

@@ -1,4 +1,4 @@
-"""What a request to /mcp passes before the `mcp` package sees it: its host, origin, token and size."""
+"""What a request to /mcp passes before the `mcp` package sees it: its host, origin, token, size and rate."""
 
 from collections.abc import Awaitable, Callable, MutableMapping
 from importlib import import_module
@@ -13,8 +13,10 @@ from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, JsonResponse
 
-from agents.errors import Forbidden, Refusal, TooLarge
-from review.mcp.caller import Caller, Unauthorized
+from agents.errors import Forbidden, Refusal
+from review.limits import rates
+from review.limits.sizes import size_refusal
+from review.mcp.caller import Caller, Unauthorized, secret_of
 from review.middleware import error_body
 
 PATHS = ("/mcp", "/mcp/")
@@ -49,9 +51,9 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
 def _admit(request: HttpRequest) -> None:
     _require_own_address(request)
     Caller.of(request)
-    size, limit = request.headers.get("Content-Length", ""), settings.MAX_REQUEST_BYTES
-    if size.isdecimal() and int(size) > limit:
-        raise TooLarge(f"The request is {int(size):,} bytes; the limit is {limit:,}.")
+    if too_large := size_refusal(request):
+        raise too_large
+    rates.count_request(secret_of(request))
 
 
 def _require_own_address(request: HttpRequest) -> None:
@@ -69,7 +71,7 @@ def _require_own_address(request: HttpRequest) -> None:
 
 async def _refuse(refusal: Refusal, send: Send) -> None:
     challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthorized) else {}
-    response = JsonResponse(error_body(refusal), headers=challenge)
+    response = JsonResponse(error_body(refusal), headers=challenge | refusal.headers)
     headers = [(name.lower().encode(), value.encode()) for name, value in response.items()]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
     await send({"type": "http.response.body", "body": response.content})

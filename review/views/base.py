@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 
 from agents.errors import Refusal
 from agents.models import Account
@@ -16,6 +17,11 @@ def account(request: HttpRequest) -> Account:
 
 def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
+
+
+def refused(request: HttpRequest, template: str, context: dict[str, Any], refusal: Refusal) -> HttpResponse:
+    page = render_to_string(template, context | {"errors": refusal.detail.split("\n")}, request)
+    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
 
 
 def form_page(

@@ -80,6 +80,7 @@ def _row(member: people.Member, me: Account) -> dict[str, Any]:
     links = member.account.invitations.filter(expires_at__gt=timezone.now())
     return member._asdict() | {
         "is_program": member.is_program,
+        "has_joined": invitations.has_joined(member.account),
         "may_invite": not member.is_program and invitations.may_invite(member.account, me),
         "may_deactivate": people.may_deactivate(member.account, me),
         "invited_until": links.aggregate(last=Max("expires_at"))["last"],

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +16,7 @@ from django.views.decorators.http import require_POST
 from agents.errors import Refusal
 from review import access, people, tokens
 from review.forms.administration import TokenForm
+from review.oidc import identities
 from review.pages.administration import role_names
 from review.views.base import account
 from review.views.projects import managed_project
@@ -28,6 +30,8 @@ def your_account(request: HttpRequest) -> HttpResponse:
     context = {
         "projects": [(project, role_names(access.roles_in(me, project))) for project in mine.values()],
         "tokens": tokens.visible_to(me).filter(account=me),
+        "has_oidc": settings.OIDC is not None,
+        "identity": identities.of(me),
     }
 
     def issue(choice: str, name: str, days: int | None) -> tokens.Issued:

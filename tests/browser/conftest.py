@@ -13,10 +13,16 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def new_page(installation):
+def other_hosts():
+    """Addresses besides the installation's that a test's pages may reach."""
+    return ()
+
+
+@pytest.fixture
+def new_page(installation, other_hosts):
     """Each has its own cookies, and fails its test on a script error, a blocked load or another host."""
     path = program("chromium", "chromium-browser", "google-chrome")
-    faults, own = [], (installation.address, "data:")
+    faults, own = [], (installation.address, "data:", *other_hosts)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
 

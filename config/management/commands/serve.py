@@ -94,6 +94,7 @@ def _serve(listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         timeout_graceful_shutdown=3,
+        **settings.UVICORN_OPTIONS,
     )
     # uvicorn handles these while it runs, then raises them again for whoever had them before.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -39,7 +39,8 @@ class Front(WebServer):
             )
         finally:
             connections.close_all()
-        return Page(answer.content, answer.status_code, {"Content-Type": answer["Content-Type"]})
+        passed = {name: answer[name] for name in ("Content-Type", "Retry-After") if name in answer}
+        return Page(answer.content, answer.status_code, passed)
 
     @property
     def posts(self):

@@ -4,9 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from agents.models import Run
+from config.client import server as client
 from tests.support.processes import ROOT
 from tests.support.web_server import Page, WebServer, as_json, self_signed
 
@@ -60,6 +63,24 @@ def test_an_outage_that_lasts_is_an_error_rather_than_pending(holdgate, submit, 
     front.meddle = lambda request: "/events" in request.path and Page(status=503)
     done = holdgate("wait", run["id"], "--until", "accepted", "--retry", "0.05", "--markdown")
     assert (done.code, "answered 503" in done.out) == (1, True)
+
+
+def test_a_token_over_its_rate_waits_as_long_as_it_is_told(
+    holdgate, submit, settings, fresh_counts, monkeypatch
+):
+    run, waits = submit().run, []
+    settings.TOKEN_REQUESTS_PER_MINUTE = 1
+    assert holdgate("wait", run["id"]).code == 5
+    assert "rate_limited" in holdgate("wait", run["id"], "--retry", "0", "--json").out
+
+    def pass_the_time(seconds):
+        waits.append(seconds)
+        settings.TOKEN_REQUESTS_PER_MINUTE = 0
+
+    monkeypatch.setattr(client, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pass_the_time))
+    done = holdgate("wait", run["id"])
+    assert (done.code, "too many requests" in done.err, len(waits)) == (5, True, 1)
+    assert client.LONGEST_PAUSE_SECONDS < waits[0] <= 60
 
 
 def test_an_untrusted_certificate_is_not_tried_again(holdgate, tmp_path):

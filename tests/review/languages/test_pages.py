@@ -8,6 +8,7 @@ from django.urls import resolve
 from lxml import html
 
 from review import urls
+from review.oidc.provider import Provider
 from tests.support import chinese
 
 # Products, formats and keys, and the names that code gives to things.
@@ -99,6 +100,7 @@ NOT_PAGES = {
     "skill-archive",
     *("export-playbook", "retire-playbook", "add-to-playbook"),
     "autonomy-csv",
+    *("oidc-start", "oidc-callback"),
 }
 
 
@@ -138,7 +140,8 @@ def every_kind(patterns):
         yield from every_kind(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [pattern.name]
 
 
-def test_no_page_in_chinese_shows_english(project, model):
+def test_no_page_in_chinese_shows_english(project, model, settings):
+    settings.OIDC = Provider("https://id.test", "holdgate", "secret")
     person, invitation = chinese.history(project, model)
     pages = dict(crawl(Client(), "/sign-in/", invitation)) | dict(crawl(person.browser(), "/"))
 

@@ -73,6 +73,8 @@ TABLE = [
     may(ANYONE, page("GET /api/v1/"), allowed=404, why_no_api="There is nothing at the root."),
     may(ANYONE, page("GET /sign-in/"), page("POST /sign-in/", username="owner", password=PASSWORD), page("POST /sign-out/"), why_no_api="A token needs no session."),
     may(ANYONE, page("GET /welcome/{invitation}/"), page("POST /welcome/{invitation}/", password=PASSWORD, again=PASSWORD), why_no_api=NO_PASSWORDS),
+    may(ANYONE, page("POST /sign-in/oidc/"), page("GET /sign-in/oidc/callback/"), allowed=404, why_no_api="A token needs no session. No provider is set here: test_oidc.py has one."),
+    may(SIGNED_IN, page("GET /account/oidc/"), page("POST /account/oidc/", password=PASSWORD), allowed=404, why_no_api=NO_PASSWORDS),
     may(ANYONE, page("POST /language/", language="zh-hans"), why_no_api="It sets a cookie. POST /account keeps the same choice."),
 
     # One's own

@@ -1,0 +1,74 @@
+"""Stop reading a request at the limit. Django would store the whole body before any middleware saw it.
+
+The refusal is left to the application, which knows the caller's form and language: it is given the request
+without its body, and with a mark that `size_refusal` reads.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from agents.errors import TooLarge
+
+_CUT_OFF = "holdgate.cut_off"
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+
+def size_refusal(request: HttpRequest) -> TooLarge | None:
+    size, limit = _declared(request.headers.get("Content-Length", "")), settings.MAX_REQUEST_BYTES
+    if size > limit:
+        return TooLarge(f"The request is {size:,} bytes; the limit is {limit:,}.")
+    if getattr(request, "scope", {}).get(_CUT_OFF):
+        return TooLarge(f"The request is over the limit of {limit:,} bytes.")
+    return None
+
+
+def _declared(length: str) -> int:
+    return int(length) if length.isdecimal() else 0
+
+
+class SizeLimit:
+    def __init__(self, application: Callable[..., Awaitable[None]]) -> None:
+        self._application = application
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        length = dict(scope["headers"]).get(b"content-length", b"").decode("latin-1")
+        if _declared(length) <= settings.MAX_REQUEST_BYTES:
+            # Counted even so: a chunked body has no length, or one that does not bind it.
+            exchange = _Counted(receive, send)
+            await self._application(scope, exchange.receive, exchange.send)
+            if not exchange.is_cut_off:
+                return
+        no_body: asyncio.Queue[Message] = asyncio.Queue()
+        no_body.put_nowait({"type": "http.request"})
+        await self._application({**scope, _CUT_OFF: True}, no_body.get, send)
+
+
+class _Counted:
+    """Past the limit, the application is told that the client has left, so it acts on no part of the body."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
+        self._room: int = settings.MAX_REQUEST_BYTES
+        self._has_answered = False
+        self.is_cut_off = False
+
+    async def receive(self) -> Message:
+        if self._room >= 0:
+            message = await self._receive()
+            self._room -= len(message.get("body", b""))
+            if self._room >= 0:
+                return message
+        self.is_cut_off = not self._has_answered
+        return {"type": "http.disconnect"}
+
+    async def send(self, message: Message) -> None:
+        if not self.is_cut_off:
+            self._has_answered = True
+            await self._send(message)
