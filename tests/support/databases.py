@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psycopg
-from django.apps import apps
 from django.db import connection, transaction
 
 POSTGRES_URL = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
@@ -14,8 +13,8 @@ POSTGRES_URL = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
 
 def empty_tables():
     """Django's own flush truncates, and then makes every permission again, which outlasts most tests."""
-    models = apps.get_models(include_auto_created=True)
-    deletions = [f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}" for model in models]
+    tables = connection.introspection.django_table_names(only_existing=True)
+    deletions = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
     with transaction.atomic(), connection.cursor() as cursor:
         for statement in [";".join(deletions)] if connection.vendor == "postgresql" else deletions:
             cursor.execute(statement)
