@@ -20,7 +20,7 @@ from review.webhooks import sending
 logger = logging.getLogger(__name__)
 
 
-def start_worker(threads: int) -> None:
+def start_worker(threads: int, on_ready: Callable[[], None] = lambda: None) -> threading.Thread:
     """It is never stopped. Whatever it is doing at exit is resumed from the database, as after a crash."""
     worker = app.WorkController(
         pool_cls="threads",
@@ -30,11 +30,15 @@ def start_worker(threads: int) -> None:
         without_heartbeat=True,
         without_mingle=True,
         without_gossip=True,
+        ready_callback=lambda _: on_ready(),
     )
-    threading.Thread(target=worker.start, daemon=True, name="worker").start()
+    thread = threading.Thread(target=worker.start, daemon=True, name="worker")
+    thread.start()
+    return thread
 
 
 def start_sweeping() -> None:
+    """The scheduler's work. Every sweep must be safe to run in several processes at once."""
     # Each has a thread of its own, so that a mail server that hangs holds up only the mail.
     for name, sweep, seconds in (
         ("sweep", harness.sweep, settings.SWEEP_SECONDS),

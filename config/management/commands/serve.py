@@ -1,8 +1,5 @@
 import ipaddress
-import os
-import signal
 import socket
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -11,13 +8,13 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from agents import harness
-from config import background, database
+from config import background, database, lifecycle
 from review import examples, invitations
 from review.playbooks import shipped
 
 
 class Command(BaseCommand):
-    help = "Migrate, then run the web server, sockets, workers and the sweep."
+    help = "Migrate, then run the web server, sockets, workers and the scheduler."
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -30,10 +27,20 @@ class Command(BaseCommand):
             default=8,
             help="runs worked on at once; 0 leaves them to `holdgate worker`",
         )
+        parser.add_argument(
+            "--no-scheduler",
+            dest="scheduler",
+            action="store_false",
+            help="leave schedules, mail, retention and lost work to `holdgate scheduler`",
+        )
 
-    def handle(self, *args: Any, host: str, port: int, demo: bool, workers: int, **options: Any) -> None:
+    def handle(
+        self, *args: Any, host: str, port: int, demo: bool, workers: int, scheduler: bool, **options: Any
+    ) -> None:
         if workers < 1 and not settings.REDIS_URL:
             raise CommandError("--workers 0 needs REDIS_URL, or no other process could do the work.")
+        if not scheduler and not settings.REDIS_URL:
+            raise CommandError("--no-scheduler needs REDIS_URL, or no other process could queue work.")
         # First, so that a second start on the same port cannot disturb the first one's runs.
         listener = _bind(host, port)
         database.migrate()
@@ -44,7 +51,10 @@ class Command(BaseCommand):
             harness.release_all_leases()
         if workers > 0:
             background.start_worker(workers)
-        background.start_sweeping()
+        if scheduler:
+            background.start_sweeping()
+        else:
+            background.start_sending_webhooks()
         self._announce(_allow_address(host, listener))
         _serve(listener)
 
@@ -96,13 +106,6 @@ def _serve(listener: socket.socket) -> None:
         timeout_graceful_shutdown=3,
     )
     # uvicorn handles these while it runs, then raises them again for whoever had them before.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, _exit)
+    lifecycle.exit_on_signals()
     _Server(config).run([listener])
-    _exit()
-
-
-def _exit(*_: object) -> None:
-    """Without waiting for worker threads, which may be minutes into a model call."""
-    sys.stdout.flush()
-    os._exit(0)
+    lifecycle.exit_now()

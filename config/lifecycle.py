@@ -1,0 +1,48 @@
+"""How the long-running commands begin and end."""
+
+import logging
+import os
+import signal
+import sys
+import time
+
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+logger = logging.getLogger(__name__)
+
+
+def wait_for_database() -> None:
+    """Only `serve` migrates, and a supervisor may start the processes in any order."""
+    told = None
+    while obstacle := _obstacle():
+        if obstacle != told:
+            logger.warning("Waiting for the database. %s", obstacle)
+        told = obstacle
+        time.sleep(1)
+
+
+def _obstacle() -> str | None:
+    try:
+        executor = MigrationExecutor(connection)
+        is_behind = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    except DatabaseError as error:
+        return f"It cannot be opened: {' '.join(str(error).split())}"
+    finally:
+        connection.close()
+    return "It is not migrated yet, which `holdgate serve` does as it starts." if is_behind else None
+
+
+def announce(line: str) -> None:
+    print(line, flush=True)
+
+
+def exit_on_signals() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, exit_now)
+
+
+def exit_now(*_: object) -> None:
+    """Without waiting for other threads, which may be minutes into a model call."""
+    sys.stdout.flush()
+    os._exit(0)
