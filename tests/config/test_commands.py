@@ -43,6 +43,8 @@ def test_serve_starts_safely_from_nothing_and_keeps_its_data_over_a_restart(inst
         (["serve", "--no-scheduler"], {}, "needs REDIS_URL"),
         (["serve"], {"DATABASE_URL": "mysql://x"}, "DATABASE_URL must start with"),
         (["serve"], {"HOLDGATE_MODEL_WINDOW": "big"}, "HOLDGATE_MODEL_WINDOW must be a whole number"),
+        (["serve"], {"HOLDGATE_LOG_FORMAT": "xml"}, "HOLDGATE_LOG_FORMAT must be text or json, not “xml”"),
+        (["serve"], {"HOLDGATE_METRICS_TOKEN": "short"}, "HOLDGATE_METRICS_TOKEN must be at least 16"),
         (["gap", "absent.jsonl"], {}, "absent.jsonl: No such file"),
     ],
 )
@@ -54,7 +56,7 @@ def test_a_mistake_gets_one_line_that_names_it(installation, arguments, env, cau
 
 
 def test_settings_come_from_a_dot_env_file(installation):
-    del installation.env["HOLDGATE_DATA_DIR"]
+    del installation.env["HOLDGATE_DATA_DIR"], installation.env["DATABASE_URL"]
     (installation.folder / ".env").write_text(f"HOLDGATE_DATA_DIR={installation.folder / 'other'}\n")
 
     assert installation.run("token", "bot", "--role", "agent").stdout.startswith("hg_")
