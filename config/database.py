@@ -6,6 +6,8 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from config import first_tables
+
 
 def migrate() -> None:
     # `serve` and `token` may both be the first to start.
@@ -15,4 +17,5 @@ def migrate() -> None:
         except OperationalError as error:
             raise CommandError(f"The database cannot be opened: {error}") from None
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            first_tables.create_if_empty()
             call_command("migrate", verbosity=0, interactive=False)
