@@ -1,10 +1,13 @@
 """How the long-running commands begin and end."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -31,6 +34,17 @@ def _obstacle() -> str | None:
     finally:
         connection.close()
     return "It is not migrated yet, which `holdgate serve` does as it starts." if is_behind else None
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What is loaded here stays for good, so the garbage collector need not search it, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def announce(line: str) -> None:

@@ -1,11 +1,13 @@
 import ipaddress
 import socket
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 import uvicorn
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import connection
 
 from agents import harness
 from config import background, database, lifecycle
@@ -41,9 +43,15 @@ class Command(BaseCommand):
             raise CommandError("--workers 0 needs REDIS_URL, or no other process could do the work.")
         if not scheduler and not settings.REDIS_URL:
             raise CommandError("--no-scheduler needs REDIS_URL, or no other process could queue work.")
+        # uvicorn handles these while it runs, then raises them again for whoever had them before.
+        lifecycle.exit_on_signals()
         # First, so that a second start on the same port cannot disturb the first one's runs.
         listener = _bind(host, port)
+        address = _allow_address(host, listener)
         database.migrate()
+        with lifecycle.loading():
+            import_module("config.asgi")
+            import_module(settings.ROOT_URLCONF)
         if demo:
             examples.create_once()
             shipped.install_once()
@@ -55,7 +63,8 @@ class Command(BaseCommand):
             background.start_sweeping()
         else:
             background.start_sending_webhooks()
-        self._announce(_allow_address(host, listener))
+        self._announce(address)
+        connection.close()  # From here on this thread runs the event loop, which makes no query.
         _serve(listener)
 
     def _announce(self, address: str) -> None:
@@ -91,7 +100,7 @@ def _allow_address(host: str, listener: socket.socket) -> str:
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        from config.asgi import long_polls  # Loaded by uvicorn, once the settings are final.
+        from config.asgi import long_polls  # Not at the top: it loads once the settings are final.
 
         long_polls.close()
         await super().shutdown(sockets)
@@ -103,9 +112,9 @@ def _serve(listener: socket.socket) -> None:
         lifespan="off",
         log_config=None,
         access_log=False,
+        # Longer than proxies keep an idle connection, or one may send a request as this side closes.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=3,
     )
-    # uvicorn handles these while it runs, then raises them again for whoever had them before.
-    lifecycle.exit_on_signals()
     _Server(config).run([listener])
     lifecycle.exit_now()
