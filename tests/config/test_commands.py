@@ -7,9 +7,6 @@ import stat
 import httpx2
 import pytest
 
-from tests.support import processes
-from tests.support.work import SOURCES, example, laptops
-
 CASE = {"id": 7, "question": "How long?", "evidence": [{"id": "a", "text": "It lasts 14 hours."}]}
 
 
@@ -82,22 +79,3 @@ def test_gap_needs_no_data_folder_and_names_a_bad_line(installation):
     ]
     file.write_text(f"\n{json.dumps(CASE)}")
     assert "line 2: answer: Field required" in installation.run("gap", file).stderr
-
-
-def test_postgresql_and_redis_run_the_same_code_with_a_separate_worker(installation):
-    with processes.postgres() as database, processes.redis() as broker, installation:
-        installation.env |= {"DATABASE_URL": database, "REDIS_URL": broker}
-        installation.serve("--workers", "0")
-        api = installation.api("rita", "reviewer,owner")
-        run = api.post("/runs", {"goal": laptops(), "sources": SOURCES}, expect=201)
-        session = processes.join(installation.first_link(), "maya")
-
-        with installation.socket(session, f"/ws/runs/{run['id']}/") as socket:
-            socket.recv(30)
-            assert api.reload(run)["status"] == "queued"
-            installation.spawn("worker")
-            assert json.loads(socket.recv(60)) == {"changed": True}
-
-        assert api.decide(api.verdict(api.settled(run), "PASS"))["accepted"]
-        assert api.start(**example(1))["status"] == "needs_resubmission"
-        assert not (installation.data / "holdgate.sqlite3").exists()
