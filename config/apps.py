@@ -7,3 +7,14 @@ class HoldgateConfig(AppConfig):
     def ready(self) -> None:
         # Every process that changes a run must be able to queue it.
         import config.celery  # noqa: F401
+
+        _build_schemas_on_first_use()
+
+
+def _build_schemas_on_first_use() -> None:
+    """Ninja makes several models for each route. Building them all is a sixth of the server's start."""
+    from ninja import Schema
+    from ninja.params.models import ParamModel
+
+    for base in (Schema, ParamModel):
+        base.model_config["defer_build"] = True

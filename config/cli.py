@@ -34,8 +34,13 @@ def main() -> None:
         sys.exit(0 if sys.argv[1:] else 2)
     # Not setdefault: a variable left over from another Django project must not redirect this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    from django.core.management import execute_from_command_line
+    from config.lifecycle import loading
 
+    with loading():
+        import django
+        from django.core.management import execute_from_command_line
+
+        django.setup()
     execute_from_command_line(sys.argv)
 
 
