@@ -18,7 +18,7 @@ def create_if_empty() -> None:
     executor.recorder.ensure_schema()
     with connection.schema_editor() as editor:
         for model in apps.get_models():
-            if model._meta.can_migrate(connection):
+            if model._meta.app_label in executor.loader.migrated_apps and model._meta.can_migrate(connection):
                 editor.create_model(model)
         for migration, _ in plan:
             executor.record_migration(migration)

@@ -62,6 +62,13 @@ def test_the_tables_are_those_that_the_migrations_make(undone):
     assert (schema() ^ migrated, applied()) == (set(), recorded)
 
 
+def test_an_app_whose_migrations_are_turned_off_gets_no_tables(undone, settings):
+    settings.MIGRATION_MODULES = settings.MIGRATION_MODULES | {"sessions": None}
+    drop_every_table()
+    database.migrate()
+    assert {"django_session", "agents_run"} & set(connection.introspection.table_names()) == {"agents_run"}
+
+
 def test_a_start_that_is_cut_short_leaves_nothing_in_the_way_of_the_next(undone):
     drop_every_table()
     cut_short = mock.patch.object(MigrationRecorder, "record_applied", side_effect=[None, KeyboardInterrupt])
