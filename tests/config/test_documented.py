@@ -51,6 +51,7 @@ def rows_of(page, heading):
 
 def test_every_setting_has_one_row_and_every_row_is_a_setting(variables):
     rows = rows_of("running.md", "Settings") + rows_of("models.md", "The server's own model")
+    assert variables <= set(rows), f"These need a row: {', '.join(sorted(variables - set(rows)))}"
     assert sorted(rows) == sorted(variables)
 
 
