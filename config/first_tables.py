@@ -6,19 +6,20 @@ tests/config/test_first_tables.py holds the two ways to the same result.
 
 from django.apps import apps
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 
 def create_if_empty() -> None:
     """In one transaction, so that a start that is cut short leaves the database empty."""
-    executor = MigrationExecutor(connection)
-    if executor.loader.applied_migrations:
+    loader, recorder = MigrationLoader(connection), MigrationRecorder(connection)
+    if loader.applied_migrations:
         return
-    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    executor.recorder.ensure_schema()
+    squashed = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
+    recorder.ensure_schema()
     with connection.schema_editor() as editor:
         for model in apps.get_models():
-            if model._meta.app_label in executor.loader.migrated_apps and model._meta.can_migrate(connection):
+            if model._meta.app_label in loader.migrated_apps and model._meta.can_migrate(connection):
                 editor.create_model(model)
-        for migration, _ in plan:
-            executor.record_migration(migration)
+        for app, name in sorted(squashed.union(loader.disk_migrations)):
+            recorder.record_applied(app, name)
