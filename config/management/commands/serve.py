@@ -1,23 +1,22 @@
 import ipaddress
-import os
-import signal
 import socket
-import sys
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 import uvicorn
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import connection
 
 from agents import harness
-from config import background, database
+from config import background, database, lifecycle
 from review import examples, invitations
 from review.playbooks import shipped
 
 
 class Command(BaseCommand):
-    help = "Migrate, then run the web server, sockets, workers and the sweep."
+    help = "Migrate, then run the web server, sockets, workers and the scheduler."
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -30,13 +29,29 @@ class Command(BaseCommand):
             default=8,
             help="runs worked on at once; 0 leaves them to `holdgate worker`",
         )
+        parser.add_argument(
+            "--no-scheduler",
+            dest="scheduler",
+            action="store_false",
+            help="leave schedules, mail, retention and lost work to `holdgate scheduler`",
+        )
 
-    def handle(self, *args: Any, host: str, port: int, demo: bool, workers: int, **options: Any) -> None:
+    def handle(
+        self, *args: Any, host: str, port: int, demo: bool, workers: int, scheduler: bool, **options: Any
+    ) -> None:
         if workers < 1 and not settings.REDIS_URL:
             raise CommandError("--workers 0 needs REDIS_URL, or no other process could do the work.")
+        if not scheduler and not settings.REDIS_URL:
+            raise CommandError("--no-scheduler needs REDIS_URL, or no other process could queue work.")
+        # uvicorn handles these while it runs, then raises them again for whoever had them before.
+        lifecycle.exit_on_signals()
         # First, so that a second start on the same port cannot disturb the first one's runs.
         listener = _bind(host, port)
+        address = _allow_address(host, listener)
         database.migrate()
+        with lifecycle.loading():
+            import_module("config.asgi")
+            import_module(settings.ROOT_URLCONF)
         if demo:
             examples.create_once()
             shipped.install_once()
@@ -44,8 +59,12 @@ class Command(BaseCommand):
             harness.release_all_leases()
         if workers > 0:
             background.start_worker(workers)
-        background.start_sweeping()
-        self._announce(_allow_address(host, listener))
+        if scheduler:
+            background.start_sweeping()
+        else:
+            background.start_sending_webhooks()
+        self._announce(address)
+        connection.close()  # From here on this thread runs the event loop, which makes no query.
         _serve(listener)
 
     def _announce(self, address: str) -> None:
@@ -81,7 +100,7 @@ def _allow_address(host: str, listener: socket.socket) -> str:
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        from config.asgi import long_polls  # Loaded by uvicorn, once the settings are final.
+        from config.asgi import long_polls  # Not at the top: it loads once the settings are final.
 
         long_polls.close()
         await super().shutdown(sockets)
@@ -93,17 +112,10 @@ def _serve(listener: socket.socket) -> None:
         lifespan="off",
         log_config=None,
         access_log=False,
+        # Longer than proxies keep an idle connection, or one may send a request as this side closes.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=3,
         **settings.UVICORN_OPTIONS,
     )
-    # uvicorn handles these while it runs, then raises them again for whoever had them before.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, _exit)
     _Server(config).run([listener])
-    _exit()
-
-
-def _exit(*_: object) -> None:
-    """Without waiting for worker threads, which may be minutes into a model call."""
-    sys.stdout.flush()
-    os._exit(0)
+    lifecycle.exit_now()
