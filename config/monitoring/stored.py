@@ -65,9 +65,9 @@ def _spending(slugs: dict[int, str]) -> Iterator[Metric]:
         "known_cost": "What their priced model calls cost.",
         "unpriced_calls": "Their model calls that have no price.",
     }
-    sums = {row["project"]: row for row in Run.objects.values("project").annotate(*map(Sum, meanings))}
-    for field, meaning in meanings.items():
-        rows = [(slug, sums.get(id, {}).get(f"{field}__sum", 0)) for id, slug in slugs.items()]
+    sums = {id: totals for id, *totals in Run.objects.values_list("project").annotate(*map(Sum, meanings))}
+    for place, (field, meaning) in enumerate(meanings.items()):
+        rows = [(slug, sums[id][place] if id in sums else 0) for id, slug in slugs.items()]
         yield _gauge(field, meaning, ["project"], rows)
 
 
