@@ -1,4 +1,8 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 
 
 class HoldgateConfig(AppConfig):
@@ -7,3 +11,12 @@ class HoldgateConfig(AppConfig):
     def ready(self) -> None:
         # Every process that changes a run must be able to queue it.
         import config.celery  # noqa: F401
+
+        connection_created.connect(_turn_off_jit)
+
+
+def _turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL takes the queue's query for a costly one, and would spend a second on compiling it."""
+    if connection.vendor == "postgresql":
+        # Not an option of the connection, which poolers such as PgBouncer refuse.
+        connection.connection.execute("SET jit = off")

@@ -2,7 +2,8 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.lookups import In
 
 from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
@@ -12,6 +13,7 @@ from agents.models.evidence import Source
 from agents.policy import RiskPolicy
 from agents.wording import listed
 from review.errors import Deleted
+from review.reading import once_per_read
 
 RUN_PARTS = (
     "project",
@@ -27,6 +29,7 @@ RUN_PARTS = (
 
 _PEOPLE = (Role.REVIEWER, Role.OWNER, Role.ADMIN)
 SUBMITTERS = (*_PEOPLE, Role.AGENT)
+READERS = (*_PEOPLE, Role.AUDITOR)
 
 # For each act: how a refusal words it, and the roles that may do it.
 _ACTS: dict[Act, tuple[str, tuple[Role, ...]]] = {
@@ -61,8 +64,17 @@ def _memberships(account: Account) -> QuerySet[Membership]:
     return held if account.scope is None else held.filter(project__in=account.scope)
 
 
+@once_per_read
 def roles_in(account: Account, project: Project) -> set[str]:
     return set(_memberships(account).filter(project=project).values_list("role", flat=True))
+
+
+def roles_by_project(account: Account) -> dict[Project, set[str]]:
+    """In the projects' usual order."""
+    found: dict[Project, set[str]] = {}
+    for held in _memberships(account).select_related("project").order_by("project"):
+        found.setdefault(held.project, set()).add(held.role)
+    return found
 
 
 def projects_of(account: Account, *roles: str) -> QuerySet[Project]:
@@ -77,7 +89,12 @@ def projects_as_person(account: Account, role: Role) -> QuerySet[Project]:
 
 
 def runs_visible_to(account: Account) -> QuerySet[Run]:
-    return Run.objects.filter(project__in=projects_of(account))
+    return Run.objects.filter(in_projects(_memberships(account).values("project")))
+
+
+def in_projects(ids: object) -> In:
+    """A filter on runs. A project has too many for its index to help, so `+ 0` hides it from SQLite."""
+    return In(F("project_id") + 0, ids)
 
 
 def runs_listed_for(account: Account, parent: UUID | None = None) -> QuerySet[Run]:
@@ -192,7 +209,7 @@ def may_correct_causes(account: Account, project: Project) -> bool:
 
 
 def projects_with_insights(account: Account) -> QuerySet[Project]:
-    return projects_of(account, *_PEOPLE, Role.AUDITOR).exclude(id__in=projects_of(account, Role.AGENT))
+    return projects_of(account, *READERS).exclude(id__in=projects_of(account, Role.AGENT))
 
 
 def manages_all_of(actor: Account, account: Account) -> bool:
@@ -263,8 +280,7 @@ def staffing_gap(project: Project, rules: RiskPolicy, *author_ids: int) -> str:
     """What the rules ask that the project's people cannot give, or ""."""
     if rules.owners == 1 and not rules.separate_people:
         return ""
-    members = project.memberships.filter(account__is_active=True)
-    people = members.exclude(account__in=members.filter(role=Role.AGENT).values("account"))
+    people = _people_of(project)
     reviewers, owners = (
         {m.account_id for m in people if m.role == role} for role in (Role.REVIEWER, Role.OWNER)
     )
@@ -277,6 +293,12 @@ def staffing_gap(project: Project, rules: RiskPolicy, *author_ids: int) -> str:
     return f"the author, the reviewer and {accepting} must be different people"
 
 
+@once_per_read
+def _people_of(project: Project) -> list[Membership]:
+    members = project.memberships.filter(account__is_active=True)
+    return list(members.exclude(account__in=members.filter(role=Role.AGENT).values("account")))
+
+
 def _lacks_role(account: Account, project: Project, doing: str, needed: tuple[Role, ...]) -> Forbidden | None:
     held = roles_in(account, project)
     if Role.AGENT in held and Role.AGENT not in needed:
@@ -286,10 +308,15 @@ def _lacks_role(account: Account, project: Project, doing: str, needed: tuple[Ro
     return None
 
 
+@once_per_read
+def _parts_of(account: Account, run: Run) -> list[str]:
+    return harness.other_parts(run, account, besides="")
+
+
 def _played_another_part(account: Account, run: Run, act: Act) -> Forbidden | None:
     if act not in _PARTS or not run.rules.separate_people:
         return None
-    if others := harness.other_parts(run, account, _PARTS[act]):
+    if others := [part for part in _parts_of(account, run) if part != _PARTS[act]]:
         rule = f"at {run.risk} risk its {_PARTS[act]} must be someone else"
         detail = f"You are this run's {listed(others)}, and {rule}."
         return Forbidden(detail, code="separation_of_duties")

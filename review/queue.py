@@ -1,7 +1,7 @@
 """Whose turn each run is, and in what order."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from uuid import UUID
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
@@ -20,28 +20,49 @@ from agents.models import (
     Status,
 )
 from review import access
+from review.precompiled import Among
 from review.turns import deadlines
 from review.turns.models import Assignment, Reservation
 
 WITH_PEOPLE = (*REVIEWERS_TURN, *OWNERS_TURN)
 # A pause is not here: someone chose it.
 BLOCKS_AN_AGENT = (Status.NEEDS_APPROVAL, Status.NEEDS_INPUT, Status.BLOCKED)
+# The reviewers' turns that separation of duties applies to.
+JUDGING = (Status.NEEDS_REVIEW, Status.NEEDS_APPROVAL)
 ORDER = ("rank", "status_since", "id")
 
-# An account, or a column that names one in an enclosing query.
-Who = Account | OuterRef
+# An account's id, or a column that holds one in an enclosing query.
+Who = int | OuterRef
 
 
 def your_turn(account: Account) -> QuerySet[Run]:
     """The default queue: all that is open to the account, less what is assigned to someone else."""
-    return open_to(account).exclude(id__in=assignments_in_force().exclude(assignee=account).values("run"))
+    return _waiting(account).filter(_in_queue_of(account.id))
 
 
 def open_to(account: Account) -> QuerySet[Run]:
     """The runs that wait for something that this account can do."""
-    resubmitting = Q(status=Status.NEEDS_RESUBMISSION, conclusion__pasted=True, submitted_by=account)
-    waiting = access.runs_visible_to(account).filter(status__in=(*WITH_PEOPLE, Status.NEEDS_RESUBMISSION))
-    return waiting.filter(is_turn_of(account) | resubmitting)
+    return _waiting(account).filter(_open_to(account.id))
+
+
+def _waiting(account: Account) -> QuerySet[Run]:
+    return access.runs_visible_to(account).filter(status__in=(*WITH_PEOPLE, Status.NEEDS_RESUBMISSION))
+
+
+@lru_cache(maxsize=500)
+def _open_to(account_id: int) -> Among:
+    return Among(Run.objects.filter(_can_act(account_id)))
+
+
+@lru_cache(maxsize=500)
+def _in_queue_of(account_id: int) -> Among:
+    anothers = _in_force().filter(run=OuterRef("pk")).exclude(assignee=account_id)
+    return Among(Run.objects.filter(_can_act(account_id), ~Exists(anothers)))
+
+
+def _can_act(account_id: int) -> Q:
+    resubmitting = Q(status=Status.NEEDS_RESUBMISSION, conclusion__pasted=True, submitted_by=account_id)
+    return is_turn_of(account_id) | resubmitting
 
 
 def in_order(runs: QuerySet[Run], account: Account) -> QuerySet[Run]:
@@ -70,19 +91,26 @@ def role_awaited(run: Run) -> Role | None:
 
 def assignments_in_force() -> QuerySet[Assignment]:
     """Worked out on each reading, so that no run is ever hidden behind someone who cannot act on it."""
-    return _assignments_in_force().all()
+    return Assignment.objects.filter(_is_in_force(), run__status__in=WITH_PEOPLE)
 
 
-@cache  # It is the same for everyone, and slower to build than to run.
-def _assignments_in_force() -> QuerySet[Assignment]:
+@cache
+def _is_in_force() -> Among:
+    return Among(_in_force())
+
+
+def _in_force() -> QuerySet[Assignment]:
     awaited = Q(role=Role.REVIEWER, run__status__in=REVIEWERS_TURN)
     awaited |= Q(role=Role.OWNER, run__status__in=OWNERS_TURN)
     could_act = Run.objects.filter(is_turn_of(OuterRef(OuterRef("assignee"))), id=OuterRef("run"))
-    return Assignment.objects.filter(awaited, Exists(could_act), run__status__in=WITH_PEOPLE)
+    return Assignment.objects.filter(awaited, Exists(could_act))
 
 
 def is_turn_of(who: Who) -> Q:
-    """A filter on runs. It names `who` only inside subqueries, one level below the runs."""
+    """A filter on runs. It names `who` only inside subqueries, one level below the runs.
+
+    `assignments.candidates` answers the same question for everyone at once.
+    """
     reviewing = Q(status__in=REVIEWERS_TURN) & _holds(who, Role.REVIEWER)
     owning = Q(status__in=OWNERS_TURN) & _holds(who, Role.OWNER) & ~_has_accepted(who)
     return (reviewing | owning) & Q(is_trial=False) & ~_holds(who, Role.AGENT) & ~_needs_someone_else(who)
@@ -104,7 +132,7 @@ def _needs_someone_else(who: Who) -> Q:
         policies = PolicyVersion.objects.filter(**{f"document__{risk}__separate_people": True})
         separate |= Q(risk=risk, policy__in=policies)
     played = harness.played_by(who)
-    reviewing = Q(status__in=[Status.NEEDS_REVIEW, Status.NEEDS_APPROVAL])
+    reviewing = Q(status__in=JUDGING)
     accepting = Q(status__in=OWNERS_TURN)
     other_part = played["author"] | (reviewing & played["owner"]) | (accepting & played["reviewer"])
     return separate & (reviewing | accepting) & other_part

@@ -1,12 +1,15 @@
 """What a reviewer should know about how the work was done. None of it changes a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
 
 from agents import sandbox, workspace
-from agents.harness import commands, criteria, family
+from agents.harness import batches, commands, criteria, family
 from agents.harness.findings import Finding, finding
 from agents.harness.toolbox import Toolbox
-from agents.models import Outcome, Run, Step
+from agents.models import Action, Evidence, Outcome, Run, Step, WorkspaceVersion
 from agents.tools import shell
 from agents.wording import listed
 
@@ -21,10 +24,21 @@ NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, ONLY_ASKED, RED
 KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
+_live = Evidence.objects.filter(superseded=False).only("run", "key")
+_from_the_shell = batches.own_rows(_live.filter(tool=shell.TOOL.name))
+_requests = batches.own_rows(_live.filter(details__asked=True))
+_newer = WorkspaceVersion.objects.filter(run=OuterRef("run"), id__gt=OuterRef("id"))
+_last_version = batches.own_rows(WorkspaceVersion.objects.filter(~Exists(_newer)))
+_unsettled_actions = family.rows_for(
+    Action.objects.filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING])
+    .exclude(finished_at=None)
+    .order_by("id")
+)
+
 
 def changed_paths(run: Run) -> list[str]:
-    last = run.versions.last() if run.has_workspace else None
-    return last.changed_paths if last else []
+    last = _last_version(run) if run.has_workspace else []
+    return last[0].changed_paths if last else []
 
 
 def changed_tests(run: Run) -> list[str]:
@@ -35,8 +49,14 @@ def changed_tests(run: Run) -> list[str]:
 def unplanned_paths(run: Run) -> list[str]:
     if run.has_fixed_plan:
         return []  # Its steps name no paths.
-    planned = Step.objects.filter(plan__run__in=[run.id, *family.below(run)]).values_list("paths", flat=True)
-    return workspace.unplanned(changed_paths(run), [path for paths in planned for path in paths])
+    return workspace.unplanned(changed_paths(run), _planned_paths(run))
+
+
+@batches.batched
+def _planned_paths(runs: Sequence[Run]) -> Iterator[tuple[UUID, str]]:
+    tops = {member: run.id for run in runs for member in (run.id, *family.below(run))}
+    for member, paths in Step.objects.filter(plan__run__in=tops).values_list("plan__run", "paths"):
+        yield from ((tops[member], path) for path in paths)
 
 
 def about_work(run: Run) -> list[Finding]:
@@ -55,11 +75,7 @@ def _about_work(run: Run) -> Iterator[Finding]:
         yield finding(TESTS_CHANGED, f"The agent changed tests that a check relies on: {_named(tests)}.")
     if run.has_workspace and (strays := unplanned_paths(run)):
         yield finding(UNPLANNED_CHANGE, f"No plan step called for changing {_named(strays)}.")
-    for action in (
-        family.actions_for(run)
-        .filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING])
-        .exclude(finished_at=None)
-    ):
+    for action in _unsettled_actions(run):
         named = f"Action {action.number} ({action.tool})"
         where = "" if action.run_id == run.id else f" It was taken for “{action.run.goal.title}”."
         yield finding(UNSETTLED_ACTION, f"{named} is still {action.outcome}.{where}")
@@ -67,7 +83,7 @@ def _about_work(run: Run) -> Iterator[Finding]:
 
 def _met_by_own_commands(run: Run) -> Iterator[Finding]:
     """The agent chooses what its shell prints and how it exits."""
-    own = set(run.evidence.filter(tool=shell.TOOL.name, superseded=False).values_list("key", flat=True))
+    own = {item.key for item in _from_the_shell(run)}
     for standing in criteria.standings(run).values() if own else ():
         if standing.met_by_code and own & set(standing.evidence):
             reason = f"The check for {standing.label} rests on a command that the agent chose."
@@ -76,7 +92,7 @@ def _met_by_own_commands(run: Run) -> Iterator[Finding]:
 
 def _met_by_requests(run: Run) -> Iterator[Finding]:
     """A user's message shows what was asked, and may well hold the words that a check looks for."""
-    asked = set(run.evidence.filter(details__asked=True, superseded=False).values_list("key", flat=True))
+    asked = {item.key for item in _requests(run)}
     for standing in criteria.standings(run).values() if asked else ():
         rest = [key for key in standing.evidence if key not in asked]
         if standing.met_by_code and rest != standing.evidence and not criteria.holds_on(standing, rest):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from agents.contract import parse_check
 from agents.contract.checks import CommandCheck, HumanCheck, ToolCallCheck
 from agents.harness import checks, senders, tool_calls
+from agents.harness.batches import own_rows
 from agents.harness.change import HARNESS, Change
 from agents.harness.parts import other_parts
 from agents.harness.results import Result
@@ -12,10 +13,11 @@ from agents.hashing import hash_json
 from agents.models import Account, Criterion, Evidence, Outcome, Provenance, Run, Standing, State, Status
 
 Mark = Standing.Mark
+_standings = own_rows(Standing.objects.select_related("criterion"))
 
 
 def standings(run: Run) -> dict[str, Standing]:
-    return {standing.key: standing for standing in run.standings.select_related("criterion")}
+    return {standing.key: standing for standing in _standings(run)}
 
 
 def refresh(change: Change) -> dict[str, Standing]:
@@ -72,9 +74,11 @@ def holds_on(standing: Standing, keys: list[str]) -> bool:
     return any(item.redacted_at for item in evidence) or checks.decide(check, evidence).state == State.MET
 
 
+_attachments = own_rows(Evidence.objects.filter(details__attached=True).defer("text"))
+
+
 def met_only_by_attachments(run: Run, by: Account | None = None) -> list[Standing]:
-    attached = run.evidence.filter(details__attached=True, **({"attested_by": by} if by else {}))
-    keys = set(attached.values_list("key", flat=True))
+    keys = {item.key for item in _attachments(run) if by is None or item.attested_by_id == by.id}
     met = (
         [s for s in standings(run).values() if s.state == State.MET and s.criterion.check_type != "human"]
         if keys

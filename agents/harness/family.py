@@ -1,11 +1,14 @@
 """A run with its parent and its children. A parent may lock a child, and never the other way round."""
 
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents.harness import batches
 from agents.models import ENDED, Action, Evidence, Grant, Run, Status, Step
 
 # A child's end wakes its parent. This makes up for a call that was lost.
@@ -22,9 +25,29 @@ def below(run: Run) -> list[UUID]:
     if not run.child_count:
         return []
     found = [run.id]
-    for child, parent in of(run).order_by("depth").values_list("id", "parent"):
+    for child, parent in _links(run):
         found += [child] * (parent in found)
     return found[1:]
+
+
+@batches.batched
+def _links(runs: Sequence[Run]) -> Iterator[tuple[UUID, tuple[UUID, UUID]]]:
+    """Each child in the family with its parent, from the top down."""
+    children = Run.objects.filter(root__in={run.top_id for run in runs if run.child_count}).order_by("depth")
+    for top, child, parent in children.values_list("root", "id", "parent"):
+        yield from ((run.id, (child, parent)) for run in runs if run.top_id == top)
+
+
+def rows_for(rows: QuerySet[batches.Row]) -> Callable[[Run], list[batches.Row]]:
+    """Gives those of `rows` that belong to a run, or to any run below it."""
+
+    def read(runs: Sequence[Run]) -> Iterator[tuple[UUID, batches.Row]]:
+        members = {run.id: {run.id, *below(run)} for run in runs}
+        row: Any
+        for row in rows.filter(run__in=set().union(*members.values())):
+            yield from ((run_id, row) for run_id, ids in members.items() if row.run_id in ids)
+
+    return batches.batched(read)
 
 
 def actions_for(run: Run) -> QuerySet[Action]:
@@ -32,9 +55,8 @@ def actions_for(run: Run) -> QuerySet[Action]:
     return Action.objects.filter(run__in=[run.id, *below(run)]).order_by("id")
 
 
-def grants_for(run: Run) -> QuerySet[Grant]:
-    given = Grant.objects.filter(run__in=[run.id, *below(run)])
-    return given.select_related("run__agent", "action__decided_by")
+grants_for = rows_for(Grant.objects.select_related("run__agent", "action__decided_by"))
+_redacted = rows_for(Evidence.objects.exclude(redacted_at=None).select_related("redacted_by", "run__goal"))
 
 
 def calls_under(grant: Grant) -> QuerySet[Action]:
@@ -47,8 +69,7 @@ def calls_under(grant: Grant) -> QuerySet[Action]:
 
 def redacted_evidence(run: Run) -> list[Evidence]:
     """Its own, and what its children lost before they could hand it back."""
-    gone = Evidence.objects.filter(run__in=[run.id, *below(run)]).exclude(redacted_at=None)
-    found = list(gone.select_related("redacted_by"))
+    found = _redacted(run)
     own = {item.sha256 for item in found if item.run_id == run.id}
     return [item for item in found if item.run_id == run.id or item.sha256 not in own]
 

@@ -1,28 +1,60 @@
 """The parts that an account has played in a run."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, UUIDField
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, UUIDField, Value
 from django.db.models.functions import Coalesce
 
 from agents.models import Acceptance, Account, Action, ClaimMark, Conclusion, Evidence, Goal, Run, Verdict
 from agents.tools import approve_step
 
+PARTS = ("author", "reviewer", "owner")
 
-def played_by(account: Account | OuterRef) -> dict[str, Q]:
-    """For each part, a filter on runs. Adding a criterion makes nobody an author; changing one does."""
-    run = Coalesce(OuterRef("root"), OuterRef("pk"), output_field=UUIDField())  # A child's are its top run's.
-    from_playbook = Run.objects.filter(pk=run, playbook__isnull=False)
-    return {
-        "author": Q(Exists(Goal.objects.filter(run=run, author=account, only_adds=False)))
-        | Q(Exists(from_playbook.filter(Q(created_by=account) | Q(playbook__author=account))))
-        | Q(Exists(Run.objects.filter(pk=run, is_fork=True, created_by=account)))
-        | Q(Exists(Conclusion.objects.filter(run=run, submitted_by=account)))
-        | Q(Exists(sent_as_work().filter(run=run, attested_by=account))),
-        "reviewer": Q(Exists(Verdict.objects.filter(run=run, reviewer=account)))
-        | Q(Exists(ClaimMark.objects.filter(run=run, reviewer=account)))
-        | Q(Exists(step_approvals().filter(run=run, decided_by=account)))
-        | Q(Exists(Evidence.objects.filter(run=run, attested_by=account, details__attached=True))),
-        "owner": Q(Exists(Acceptance.objects.filter(run=run, owner=account))),
-    }
+
+@cache
+def _traces() -> list[tuple[str, QuerySet[Any], str, str]]:
+    """Each part, the rows that show it, and their columns for the run and the account.
+
+    Adding a criterion makes nobody an author; changing one does.
+    """
+    return [
+        ("author", Goal.objects.filter(only_adds=False), "run", "author"),
+        ("author", Run.objects.filter(Q(playbook__isnull=False) | Q(is_fork=True)), "pk", "created_by"),
+        ("author", Run.objects.filter(playbook__isnull=False), "pk", "playbook__author"),
+        ("author", Conclusion.objects.all(), "run", "submitted_by"),
+        ("author", sent_as_work(), "run", "attested_by"),
+        ("reviewer", Verdict.objects.all(), "run", "reviewer"),
+        ("reviewer", ClaimMark.objects.all(), "run", "reviewer"),
+        ("reviewer", step_approvals(), "run", "decided_by"),
+        ("reviewer", Evidence.objects.filter(details__attached=True), "run", "attested_by"),
+        ("owner", Acceptance.objects.all(), "run", "owner"),
+    ]
+
+
+def played_by(account: Account | int | OuterRef) -> dict[str, Q]:
+    """For each part, a filter on runs."""
+    top = Coalesce(OuterRef("root"), OuterRef("pk"), output_field=UUIDField())  # A child's are its top run's.
+    played = dict.fromkeys(PARTS, Q())
+    for part, rows, run, who in _traces():
+        played[part] = played[part] | Q(Exists(rows.filter(**{run: top, who: account})))
+    return played
+
+
+def played_in(run_ids: Collection[UUID]) -> dict[UUID, dict[int, set[str]]]:
+    """For each run, the parts of each account, by its id. Those that count for a child are its top run's."""
+    first, *rest = (
+        rows.filter(**{f"{run}__in": run_ids}).order_by().values_list(F(run), F(who), Value(part))
+        for part, rows, run, who in _traces()
+    )
+    found: dict[UUID, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for run_id, account_id, part in first.union(*rest, all=True):
+        if account_id:
+            found[run_id][account_id].add(part)
+    return found
 
 
 def step_approvals() -> QuerySet[Action]:
@@ -36,5 +68,5 @@ def sent_as_work() -> QuerySet[Evidence]:
 
 
 def other_parts(run: Run, account: Account, besides: str) -> list[str]:
-    others = {part: played for part, played in played_by(account).items() if part != besides}
-    return [part for part, played in others.items() if Run.objects.filter(played, id=run.id).exists()]
+    played = played_in([run.top_id])[run.top_id][account.id]
+    return [part for part in PARTS if part in played and part != besides]

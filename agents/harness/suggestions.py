@@ -3,14 +3,17 @@
 from itertools import count
 from typing import Any
 
+from agents.harness import batches
 from agents.models import Criterion, Run, Verdict
 from agents.roles.drafter import new_criteria
+
+_by_models = batches.own_rows(Verdict.objects.filter(by=Verdict.By.MODEL).only("run", "suggestions"))
 
 
 def suggested_criteria(run: Run) -> list[str]:
     """They outlast their verdict, which lapses as soon as the first of them is adopted."""
-    latest = run.verdicts.filter(by=Verdict.By.MODEL).values_list("suggestions", flat=True).last()
-    return new_criteria(latest, run.goal.criteria.values_list("text", flat=True)) if latest else []
+    latest = verdicts[-1].suggestions if (verdicts := _by_models(run)) else []
+    return new_criteria(latest, [each.text for each in run.goal.criteria.all()]) if latest else []
 
 
 def goal_with(run: Run, text: str) -> dict[str, Any]:

@@ -4,10 +4,12 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any
 
+from agents.harness import batches
 from agents.harness.change import HARNESS, overtaking, writing
 from agents.models import Event, Run
 
 TRIGGERED = "run.triggered"
+_triggerings = batches.own_rows(Event.objects.filter(type=TRIGGERED))
 
 
 def starting_runs() -> AbstractContextManager[None]:
@@ -26,4 +28,4 @@ def note_trigger(
 
 
 def trigger_of(run: Run) -> Event | None:
-    return run.events.filter(type=TRIGGERED).first() if run.playbook_id else None
+    return next(iter(_triggerings(run)), None) if run.playbook_id else None

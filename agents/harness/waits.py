@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.harness import failures
+from agents.harness.batches import own_rows
 from agents.harness.change import Change
 from agents.models import Action, Outcome, Run, Status
 from agents.tools import approve_step, request_grant
@@ -73,7 +74,10 @@ def follow_up_later(change: Change, action: Action) -> None:
     action.due_at = now + timedelta(seconds=seconds) if now < action.follow_until else None
 
 
+_unfinished = own_rows(Action.objects.filter(finished_at=None))
+
+
 def for_a_person(run: Run) -> Action | None:
     """The action that a reviewer is to approve, or to say the outcome of."""
     is_waiting = run.status == Status.NEEDS_APPROVAL or run.stop_code in IN_DOUBT
-    return run.actions.filter(finished_at=None).first() if is_waiting else None
+    return next(iter(_unfinished(run)), None) if is_waiting else None

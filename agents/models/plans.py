@@ -64,7 +64,9 @@ class Step(models.Model):
         return self.state == self.State.PASSED if self.kind else self.position < self.plan.cursor
 
     @classmethod
-    def in_force(cls, run: Run) -> "models.QuerySet[Step]":
+    def in_force(cls, *runs: Run) -> "models.QuerySet[Step]":
         """The current plan's steps, after those that earlier plans finished."""
-        kept = models.Q(plan=run.plan_id) | models.Q(position__lt=models.F("plan__cursor"))
-        return cls.objects.filter(kept, plan__run=run).select_related("plan")
+        kept = models.Q(plan__in=[run.plan_id for run in runs]) | models.Q(
+            position__lt=models.F("plan__cursor")
+        )
+        return cls.objects.filter(kept, plan__run__in=runs).select_related("plan")

@@ -79,7 +79,7 @@ class Run(models.Model):
     inputs = models.JSONField(default=dict, help_text="What its playbook was given. Uploads are only named.")
 
     # A child does a fixed plan's step, or what an action of its parent delegated.
-    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children", db_index=False)
     parent_step = models.ForeignKey("Step", models.CASCADE, null=True, related_name="children")
     parent_action = models.OneToOneField("Action", models.CASCADE, null=True, related_name="child")
     root = models.ForeignKey("self", models.CASCADE, null=True, related_name="descendants")
@@ -139,6 +139,14 @@ class Run(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "status_since"], name="runs_by_turn"),
+            # The run list is counted, filtered and paged in this alone, without reading any run.
+            models.Index(
+                fields=["-created_at", "-id", "project", "status", "goal"],
+                condition=Q(parent=None, is_trial=False),
+                name="runs_as_listed",
+            ),
+            # SQLite would take a whole index of parents for the quick way to the runs that have none.
+            models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="runs_by_parent"),
             models.Index(fields=["project", "-created_at"], name="runs_by_age"),
             models.Index(fields=["reference"], name="runs_by_reference"),
             models.Index(fields=["artifact_version"], name="runs_by_artifact"),

@@ -1,23 +1,56 @@
 """A run as the API shows it."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
+from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 from django.urls import reverse
 
-from agents.harness import budgets, cautions, deadlines, suggested_criteria, trigger_of, waits
-from agents.models import Action, Conclusion, Evidence, PlaybookVersion, Run, Status, Step, Verdict
+from agents.harness import batches, cautions, criteria, deadlines, suggested_criteria, trigger_of, waits
+from agents.models import (
+    Action,
+    Conclusion,
+    Evidence,
+    PlaybookVersion,
+    Run,
+    Status,
+    Step,
+    Verdict,
+    WorkspaceVersion,
+)
 from review import access
 from review.api import present_team, schemas
 from review.caveats import caveats
 from review.pages.addresses import absolute
 from review.playbooks import offers
 
+_held = batches.own_rows(
+    Evidence.objects.filter(superseded=False).defer("text").select_related("attested_by", "redacted_by")
+)
+_versions = batches.own_rows(WorkspaceVersion.objects.only("run", "version", "cause"))
+
+
+def runs(request: HttpRequest, listed: Sequence[Run]) -> list[schemas.RunOut]:
+    """Inside a consistent read. Many cost the queries of one."""
+    prefetch_related_objects(
+        listed, *access.RUN_PARTS, "goal__criteria", "conclusion__claims", "conclusion__notes"
+    )
+    prefetch_related_objects([each for each in listed if each.has_workspace], "workspace")
+    with batches.together(listed):
+        return [_run(request, each) for each in listed]
+
 
 def run(request: HttpRequest, run: Run) -> schemas.RunOut:
-    standings = list(run.standings.select_related("criterion"))
-    goal, verdict, paid = run.goal, run.verdict, run if run.parent_id else budgets.paid(run)
-    held = run.evidence.filter(superseded=False).defer("text").select_related("attested_by")
+    """Inside a consistent read."""
+    with batches.together([run]):
+        return _run(request, run)
+
+
+def _run(request: HttpRequest, run: Run) -> schemas.RunOut:
+    standings = list(criteria.standings(run).values())
+    goal, verdict = run.goal, run.verdict
     shown = {
         "url": absolute(request, run.get_absolute_url()),
         "project": run.project.slug,
@@ -37,11 +70,11 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
             for s in standings
         ],
         "suggested_criteria": suggested_criteria(run),
-        "plan": run.plan and _fields(run.plan, "version reason") | {"steps": list(Step.in_force(run))},
+        "plan": run.plan and _fields(run.plan, "version reason") | {"steps": _steps_in_force(run)},
         "waiting_action": (waiting := waits.for_a_person(run)) and action(waiting),
         "workspace": _workspace(run) if run.has_workspace else None,
         "draft": run.draft or None,
-        "evidence": [evidence(item) for item in held],
+        "evidence": [evidence(item) for item in _held(run)],
         "conclusion": run.conclusion and _conclusion(run.conclusion),
         "verdict": _verdict(verdict),
         "machine_verdict": _verdict(verdict and verdict.machine_verdict),
@@ -50,13 +83,7 @@ def run(request: HttpRequest, run: Run) -> schemas.RunOut:
         else [],
         "trigger": (triggered := trigger_of(run)) and triggered.data,
         "caveats": caveats(run),
-        "usage": {
-            "rounds": run.rounds,
-            "replans": run.replans,
-            "tool_calls": paid.steps_used,
-            "tokens": paid.tokens_used,
-            "cost": paid.cost,
-        },
+        "usage": _fields(run, "rounds replans") | present_team.paid(run),
         "warnings": [warning for warning in [access.staffing_warning(run)] if warning]
         + cautions.about_setup(run),
     }
@@ -92,6 +119,11 @@ def verdicts(run: Run) -> dict[str, Any]:
     return {"verdict": _verdict(run.verdict), "machine_verdict": _verdict(machine)}
 
 
+@batches.batched
+def _steps_in_force(listed: Sequence[Run]) -> Iterable[tuple[UUID, Step]]:
+    return ((step.plan.run_id, step) for step in Step.in_force(*listed))
+
+
 def _receipt(request: HttpRequest, run: Run) -> dict[str, str]:
     routes = {"url": "receipt", "file": "api:get_receipt"}
     return {name: absolute(request, reverse(route, args=[run.id])) for name, route in routes.items()}
@@ -109,7 +141,7 @@ def _workspace(run: Run) -> dict[str, Any]:
     return _fields(run.workspace, "origin base") | {
         "commit": run.workspace.commit or None,
         "changed_paths": cautions.changed_paths(run),
-        "versions": list(run.versions.values("version", "cause")),
+        "versions": [_fields(each, "version cause") for each in _versions(run)],
     }
 
 

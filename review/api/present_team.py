@@ -2,20 +2,39 @@
 
 from typing import Any
 
+from agents.harness import batches
 from agents.models import Grant, Run
 from review.pages.team import at_work
 
+_children = batches.own_rows(
+    Run.objects.select_related("goal", "agent", "parent_step", "parent_action").order_by("created_at"),
+    "parent",
+)
+_descendants = batches.own_rows(
+    Run.objects.only("root", "steps_used", "tokens_used", "known_cost", "unpriced_calls"), "root"
+)
+_grants = batches.own_rows(Grant.objects.select_related("action__decided_by"))
+
 
 def team(run: Run) -> dict[str, Any]:
-    children = run.children.select_related("goal", "agent", "parent_step", "parent_action").order_by(
-        "created_at"
-    )
     return {
         "agent": run.agent and {"name": run.agent.name, "version": run.agent.version},
         "parent": run.parent_id,
-        "children": list(map(_child, children)) if run.child_count else [],
+        "children": list(map(_child, _children(run))) if run.child_count else [],
         "responsible": [{"run": each.id, "agent": each.agent_name or None} for each in at_work(run)],
-        "grants": list(map(_grant, run.grants.select_related("action__decided_by"))) if run.agent else [],
+        "grants": list(map(_grant, _grants(run))) if run.agent else [],
+    }
+
+
+def paid(run: Run) -> dict[str, Any]:
+    """A run that a person started pays for all those below it."""
+    family = [run, *(_descendants(run) if run.child_count and not run.parent_id else ())]
+    return {
+        "tool_calls": sum(each.steps_used for each in family),
+        "tokens": sum(each.tokens_used for each in family),
+        "cost": None
+        if any(each.cost is None for each in family)
+        else sum(each.known_cost for each in family),
     }
 
 

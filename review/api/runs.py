@@ -4,14 +4,13 @@ from functools import partial
 from typing import Annotated
 from uuid import UUID
 
-from django.db.models import Q
 from django.http import HttpRequest
 from ninja import Header, Query, Router
 from ninja import Status as Created
 
 from agents.contract import AcceptanceIn, AnswerIn, GoalEditIn, RunIn, SubmissionIn, VerdictIn
 from agents.errors import Invalid, NotFound
-from agents.models import Status
+from agents.models import Run, Status
 from review import access, decisions
 from review.api import long_polls, present
 from review.api.base import ERRORS, RUN, account_of, act_on, run_of, shown
@@ -54,7 +53,7 @@ def list_runs(
     listed = access.runs_listed_for(account_of(request), parent)
     runs = search.matching(listed.filter(status=status) if status else listed, q)
     if project:
-        runs = runs.filter(project=access.get_project(account_of(request), project))
+        runs = runs.filter(access.in_projects([access.get_project(account_of(request), project).id]))
     if reference is not None:
         runs = runs.filter(reference=reference.strip())
     if artifact_version is not None:
@@ -67,10 +66,14 @@ def list_runs(
         last = visible.filter(id=cursor).first() or access.deleted_run(account_of(request), cursor)
         if last is None:
             raise Invalid("cursor", "This cursor did not come from one of your lists.")
-        runs = runs.filter(Q(created_at__lt=last.created_at) | Q(created_at=last.created_at, id__lt=last.id))
+        runs = runs.filter(created_at__lte=last.created_at).exclude(
+            created_at=last.created_at, id__gte=last.id
+        )
     with consistent_read():
-        page = list(runs.select_related(*access.RUN_PARTS).order_by("-created_at", "-id")[: limit + 1])
-        items = [present.run(request, run) for run in page[:limit]]
+        # Only ids are sorted, which the list's index holds.
+        page = list(runs.order_by("-created_at", "-id").values_list("id", flat=True)[: limit + 1])
+        loaded = Run.objects.select_related("goal", "plan", "conclusion", "verdict").in_bulk(page[:limit])
+        items = present.runs(request, [loaded[run_id] for run_id in page[:limit]])
     return RunsOut(items=items, next=str(items[-1].id) if len(page) > limit else None)
 
 

@@ -5,22 +5,26 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agents.harness import batches
 from agents.harness.autonomy import draws
 from agents.harness.autonomy.counting import Tally
 from agents.harness.autonomy.outcomes import SKIPPED
-from agents.models import BlindAudit, Run, Verdict
+from agents.models import BlindAudit, Event, Run, Verdict
+
+_skips = batches.own_rows(Event.objects.filter(type=SKIPPED))
+_machine_verdicts = batches.own_rows(
+    Event.objects.filter(type="verdict.given").exclude(data__by=Verdict.By.HUMAN.value).only("run", "seq")
+)
 
 
 def record_of(run: Run) -> dict[str, Any] | None:
     """As it stood then. None unless that very PASS is the verdict in force."""
     if run.playbook_id is None or run.verdict is None or run.verdict.reviewer_id:
         return None
-    if (event := run.events.filter(type=SKIPPED).last()) is None:
+    if not (skips := _skips(run)):
         return None
-    since = run.events.filter(seq__gt=event.seq, type="verdict.given").exclude(
-        data__by=Verdict.By.HUMAN.value
-    )
-    return event.data if since.count() == 1 else None
+    since = [event for event in _machine_verdicts(run) if event.seq > skips[-1].seq]
+    return skips[-1].data if len(since) == 1 else None
 
 
 def details(run: Run) -> Iterator[str]:

@@ -2,13 +2,26 @@
 
 from collections.abc import Iterator
 
+from django.db.models import Prefetch
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.harness import criteria
-from agents.models import Criterion, Provenance, Run, Standing, State
+from agents.harness import batches, criteria
+from agents.models import Criterion, Evidence, Goal, Provenance, Run, Standing, State, Verdict
 from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
+
+_waivers = batches.own_rows(Verdict.objects.exclude(waived=[]).select_related("reviewer").reverse())
+_goals = batches.own_rows(
+    Goal.objects.select_related("author")
+    .prefetch_related(Prefetch("criteria", Criterion.objects.filter(mandatory=False)))
+    .order_by("revision")
+)
+_sent = batches.own_rows(
+    Evidence.objects.filter(superseded=False, provenance=Provenance.ATTESTED)
+    .select_related("attested_by")
+    .only("run", "key", "attested_by__username")
+)
 
 
 def caveats(run: Run) -> Iterator[Caveat]:
@@ -32,8 +45,7 @@ def _with(standing: Standing, note: str) -> str:
 
 def _waiver(run: Run, standing: Standing) -> Caveat:
     """A waiver outlives the verdict that gave it, so that may not be the one in force."""
-    verdicts = run.verdicts.exclude(waived=[]).select_related("reviewer").reverse()
-    given = next((verdict for verdict in verdicts if standing.key in verdict.waived), None)
+    given = next((verdict for verdict in _waivers(run) if standing.key in verdict.waived), None)
     why = said(given.reviewer, given.reason) if given else standing.mark_reason
     found = standing.reason.removeprefix(standing.mark_reason).strip().partition("\n")[0]
     summary = _("Waived, not met: %(criterion)s") % {"criterion": standing.criterion.text}
@@ -45,8 +57,9 @@ def _dropped(run: Run, standings: list[Standing]) -> list[Caveat]:
     if run.goal.revision == 1:
         return []
     kept = [s.criterion.demand for s in standings]
-    editors = dict(run.goals.values_list("revision", "author__username"))
-    earlier = Criterion.objects.filter(goal__run=run, mandatory=False).select_related("goal")
+    goals = _goals(run)
+    editors = {goal.revision: goal.author.username for goal in goals}
+    earlier = [criterion for goal in goals for criterion in goal.criteria.all()]
     # A later revision overwrites an earlier one, which leaves whoever edited it out last.
     gone = {c.text: editors[c.goal.revision + 1] for c in earlier if c.demand not in kept}
     summary = ngettext(
@@ -70,8 +83,7 @@ def _flaky(met: list[Standing]) -> list[Caveat]:
 
 
 def _attested(run: Run, met: list[Standing]) -> list[Caveat]:
-    attested = run.evidence.filter(superseded=False, provenance=Provenance.ATTESTED)
-    senders = dict(attested.values_list("key", "attested_by__username"))
+    senders = {item.key: str(item.attested_by) for item in _sent(run)}
     lines = []
     for standing in met:
         sent_by = sorted({senders[key] for key in standing.evidence if key in senders})

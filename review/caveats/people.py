@@ -1,13 +1,14 @@
 """Caveats about who decided, and against whom."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from agents import harness
-from agents.harness.parts import step_approvals
+from agents.harness import batches
+from agents.harness.parts import PARTS, played_in
 from agents.models import Acceptance, Account, Decision, Run, Verdict
 from review import languages
 from review.caveats import autonomy
@@ -53,26 +54,39 @@ def _machine_said(verdict: Verdict) -> str:
 
 
 def _objections(run: Run) -> list[Caveat]:
-    assert run.conclusion is not None
-    same = {"conclusion__text": run.conclusion.text}
-    revised = run.verdicts.filter(by=Verdict.By.HUMAN, decision=Decision.REVISE, **same)
-    sent_back = run.acceptances.filter(decision=Acceptance.Choice.SEND_BACK, **same)
-    rows = [
-        *revised.values_list("reviewer__username", "reason"),
-        *sent_back.values_list("owner__username", "reason"),
-    ]
     summary = _("A person sent this conclusion back, and its text has not changed.")
-    return counting(Kind.OBJECTION, summary, [said(who, reason) for who, reason in rows])
+    return counting(Kind.OBJECTION, summary, [said(who, reason) for who, reason in _sent_back(run)])
+
+
+@batches.batched
+def _sent_back(runs: Sequence[Run]) -> Iterator[tuple[UUID, tuple[str, str]]]:
+    """Who sent back the very text that stands, and why."""
+    same = {"run__in": runs, "conclusion__text": F("run__conclusion__text")}
+    revised = Verdict.objects.filter(by=Verdict.By.HUMAN, decision=Decision.REVISE, **same)
+    sent_back = Acceptance.objects.filter(decision=Acceptance.Choice.SEND_BACK, **same)
+    for rows, who in ((revised, "reviewer__username"), (sent_back, "owner__username")):
+        yield from (
+            (run_id, (name, reason)) for run_id, name, reason in rows.values_list("run", who, "reason")
+        )
+
+
+@batches.batched
+def _in_several_parts(runs: Sequence[Run]) -> Iterator[tuple[UUID, tuple[str, list[str]]]]:
+    """Those who decided something on the run itself, and have more than one part in its top run."""
+    played = played_in({run_id for run in runs for run_id in (run.id, run.top_id)})
+    found = [
+        (run.id, account, parts)
+        for run in runs
+        for account, own in list(played[run.id].items())
+        if own != {"author"} and len(parts := played[run.top_id].get(account, ())) > 1
+    ]
+    names = Account.objects.in_bulk({account for _id, account, _parts in found})
+    for run_id, account, parts in found:
+        yield run_id, (names[account].username, [part for part in PARTS if part in parts])
 
 
 def _several_parts(run: Run) -> list[Caveat]:
-    # Whoever has two parts is a reviewer or an owner.
-    reviewers = Q(id__in=run.verdicts.values("reviewer")) | Q(id__in=run.marks.values("reviewer"))
-    attachers = Q(id__in=run.evidence.filter(details__attached=True).values("attested_by"))
-    reviewers |= Q(id__in=step_approvals().filter(run=run).values("decided_by"))
-    deciders = Account.objects.filter(reviewers | attachers | Q(id__in=run.acceptances.values("owner")))
-    played = {who: harness.other_parts(run, who, besides="") for who in deciders.order_by("username")}
-    lines = [f"{who}: {parts_in_words(parts)}" for who, parts in played.items() if len(parts) > 1]
+    lines = [f"{who}: {parts_in_words(parts)}" for who, parts in sorted(_in_several_parts(run))]
     summary = ngettext(
         "%(count)d person played several parts.", "%(count)d people each played several parts.", len(lines)
     )

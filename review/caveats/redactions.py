@@ -4,9 +4,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.chain import REDACTED
-from agents.harness import family
-from agents.models import Evidence, Run
+from agents.harness import batches, family
+from agents.models import Event, Evidence, Run
 from review.caveats.kinds import Caveat, Kind
+
+_redactions = batches.own_rows(Event.objects.filter(type=REDACTED))
 
 
 def caveats(run: Run) -> list[Caveat]:
@@ -31,6 +33,5 @@ def marker(item: Evidence) -> str:
 
 
 def _conclusion_was_blanked(run: Run) -> bool:
-    redactions = run.events.filter(type=REDACTED).values_list("data", flat=True)
-    revisions = {each["revision"] for data in redactions for each in data["conclusions"]}
+    revisions = {each["revision"] for event in _redactions(run) for each in event.data["conclusions"]}
     return run.conclusion is not None and run.conclusion.revision in revisions

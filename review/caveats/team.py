@@ -1,13 +1,21 @@
 """Caveats about grants, delegates and the steps of a fixed plan."""
 
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
 from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.harness import family
+from agents.harness import batches, family
 from agents.models import Event, Run, Step
 from review import languages
 from review.caveats.kinds import Caveat, Kind, counting
+
+# A step's own failure stands for that of its child.
+_OF_STEPS = Q(type="step.changed", data__state=Step.State.FAILED.value)
+_OF_DELEGATES = Q(type="child.returned", run__has_fixed_plan=False)
+_endings = family.rows_for(Event.objects.filter(_OF_STEPS | _OF_DELEGATES).order_by("at"))
 
 
 def caveats(run: Run) -> list[Caveat]:
@@ -20,14 +28,19 @@ def _unfinished(run: Run) -> list[Caveat]:
     """A reviewer's verdict can end the work with steps still to do, an approval among them."""
     if not (run.has_fixed_plan and run.task_complete):
         return []
-    left = Step.objects.filter(plan=run.plan_id).exclude(state=Step.State.PASSED)
-    lines = list(left.values_list("title", flat=True))
+    lines = _not_passed(run)
     summary = ngettext(
         "%(count)d step of the plan has not passed.",
         "%(count)d steps of the plan have not passed.",
         len(lines),
     )
     return counting(Kind.UNFINISHED_STEP, summary, lines)
+
+
+@batches.batched
+def _not_passed(runs: Sequence[Run]) -> Iterable[tuple[UUID, str]]:
+    steps = Step.objects.filter(plan__in=[run.plan_id for run in runs if run.has_fixed_plan])
+    return steps.exclude(state=Step.State.PASSED).values_list("plan__run", "title")
 
 
 def _grants(run: Run) -> list[Caveat]:
@@ -44,11 +57,7 @@ def _grants(run: Run) -> list[Caveat]:
 
 
 def _failures(run: Run) -> list[Caveat]:
-    """A step's own failure stands for that of its child."""
-    of_steps = Q(type="step.changed", data__state=Step.State.FAILED.value)
-    of_delegates = Q(type="child.returned", run__has_fixed_plan=False)
-    events = Event.objects.filter(of_steps | of_delegates, run__in=[run.id, *family.below(run)])
-    told = events.order_by("at").values_list("data", flat=True)
+    told = [event.data for event in _endings(run)]
     whys = ((data["title"], data.get("failure", data.get("reason")).partition("\n")[0]) for data in told)
     lines = [f"{title} — {languages.said(why)}" for title, why in whys if why]
     summary = ngettext(

@@ -6,17 +6,25 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.gap import Basis
-from agents.harness import cautions
-from agents.models import Claim, ClaimMark, Outcome, Run
+from agents.harness import batches, cautions
+from agents.models import Claim, ClaimMark, Evidence, Outcome, Run, Verdict
 from agents.wording import shortened
 from review import languages
 from review.caveats.kinds import Caveat, Kind, counting, said
 
 CLAIM_QUOTED = 200
 
+_evidence = Evidence.objects.defer("text")
+_unsettled = batches.own_rows(_evidence.filter(outcome__in=[Outcome.PENDING, Outcome.UNKNOWN]))
+_rejected_evidence = batches.own_rows(_evidence.filter(rejected=True, superseded=False))
+_rejections = batches.own_rows(Verdict.objects.exclude(rejected_evidence=[]).select_related("reviewer"))
+_wrong_sources = batches.own_rows(
+    ClaimMark.objects.filter(kind=ClaimMark.Kind.WRONG_SOURCE, cleared=False).select_related("reviewer")
+)
+
 
 def caveats(run: Run) -> Iterator[Caveat]:
-    claims = list(run.conclusion.claims.order_by("-risk", "start")) if run.conclusion else []
+    claims = sorted(run.conclusion.claims.all() if run.conclusion else [], key=lambda c: (-c.risk, c.start))
     yield from _faults([claim for claim in claims if claim.is_flagged])
     yield from _overruled([claim for claim in claims if claim.is_overruled])
     yield from _doubts([claim for claim in claims if not claim.is_overruled])
@@ -79,9 +87,10 @@ def _doubts(claims: list[Claim]) -> Iterator[Caveat]:
 
 def _unsettled_elsewhere(run: Run) -> list[Caveat]:
     """An outside agent's actions are known only by the evidence that it sent of them."""
-    unsettled = run.evidence.filter(outcome__in=[Outcome.PENDING, Outcome.UNKNOWN]).defer("text")
     lines = [
-        f"{item.title} [{item.key}] — {languages.said(item.outcome)}" for item in unsettled if item.counts
+        f"{item.title} [{item.key}] — {languages.said(item.outcome)}"
+        for item in _unsettled(run)
+        if item.counts
     ]
     summary = ngettext(
         "%(count)d reported action has no final outcome.",
@@ -92,13 +101,11 @@ def _unsettled_elsewhere(run: Run) -> list[Caveat]:
 
 
 def _rejected(run: Run) -> list[Caveat]:
-    rejected = run.evidence.filter(rejected=True, superseded=False).values_list("key", "title")
+    rejected = [(item.key, item.title) for item in _rejected_evidence(run)]
     if not rejected:
         return []
-    verdicts = run.verdicts.exclude(rejected_evidence=[]).select_related("reviewer")
-    marks = run.marks.filter(kind=ClaimMark.Kind.WRONG_SOURCE, cleared=False).select_related("reviewer")
-    why = {mark.links[0]["evidence"]: said(mark.reviewer, mark.note) for mark in marks}
-    why |= {key: said(v.reviewer, v.reason) for v in verdicts for key in v.rejected_evidence}
+    why = {mark.links[0]["evidence"]: said(mark.reviewer, mark.note) for mark in _wrong_sources(run)}
+    why |= {key: said(v.reviewer, v.reason) for v in _rejections(run) for key in v.rejected_evidence}
     lines = [f"{title} [{key}] — {why.get(key) or _('rejected by a reviewer')}" for key, title in rejected]
     summary = ngettext(
         "%(count)d piece of evidence was rejected.", "%(count)d pieces of evidence were rejected.", len(lines)

@@ -1,10 +1,11 @@
 """What the bar at the top of every page needs."""
 
+from functools import cache
 from typing import Any
 
 from django.http import HttpRequest
 
-from agents.models import Account, Role
+from agents.models import Account, Project, Role
 from review import access, queue
 from review.lessons.managing import waiting_for
 
@@ -13,14 +14,19 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     account = getattr(request, "user", None)
     if not isinstance(account, Account):
         return {}
+    held = cache(lambda: access.roles_by_project(account))
+
+    def as_person(*roles: Role) -> list[Project]:
+        return [p for p, has in held().items() if Role.AGENT not in has and not has.isdisjoint(roles)]
+
     # Templates call these, so a fragment without the bar costs no query.
     return {
         "turn_count": lambda: queue.your_turn(account).count(),
-        "may_start": lambda: access.projects_of(account, *access.SUBMITTERS).exists(),
-        "stopped_projects": lambda: list(access.projects_of(account).exclude(agents_stopped_by=None)),
-        "managed_projects": lambda: list(access.projects_as_person(account, Role.ADMIN)),
-        "audited_projects": lambda: list(access.projects_as_person(account, Role.AUDITOR)),
-        "insight_projects": lambda: list(access.projects_with_insights(account)),
+        "may_start": lambda: any(not has.isdisjoint(access.SUBMITTERS) for has in held().values()),
+        "stopped_projects": lambda: [project for project in held() if project.agents_stopped_by_id],
+        "managed_projects": lambda: as_person(Role.ADMIN),
+        "audited_projects": lambda: as_person(Role.AUDITOR),
+        "insight_projects": lambda: as_person(*access.READERS),
         "waiting_lessons": lambda: waiting_for(account),
-        "may_switch": lambda: access.projects_as_person(account, Role.ADMIN).exists(),
+        "may_switch": lambda: bool(as_person(Role.ADMIN)),
     }

@@ -11,7 +11,7 @@ class TurnPanel:
         self.item = items.of(run)
         self.is_mine = queue.open_to(account).filter(id=run.id).exists()
         may_assign = queue.role_awaited(run) is not None and access.may_assign(account, run.project)
-        self.candidates = assignments.candidates([run.id])[run.id] if may_assign else []
+        self.candidates = assignments.candidates([run])[run.id] if may_assign else []
 
     def holder(self) -> str:
         if self.item.reservation is None:

@@ -2,9 +2,13 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from agents.models import Action, Claim, Evidence, Run, Standing
@@ -35,6 +39,17 @@ def tag(thing: Run | Standing | Claim | Action) -> dict[str, looks.Look]:
     if isinstance(thing, Run):
         return {"look": looks.status_look(thing)}
     return {"look": looks.claim_look(thing) if isinstance(thing, Claim) else looks.standing_look(thing)}
+
+
+@register.simple_tag
+def candidate_buttons(names: list[str], assignee: str, me: str) -> SafeString:
+    """Most rows of a queue offer the same people, so their buttons are drawn once."""
+    return _candidate_buttons(tuple(names), assignee, me, get_language())
+
+
+@lru_cache(maxsize=256)
+def _candidate_buttons(names: tuple[str, ...], assignee: str, me: str, language: str) -> SafeString:
+    return render_to_string("queue/candidates.html", {"names": names, "assignee": assignee, "me": me})
 
 
 @register.filter("counted")

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from django.db.models import QuerySet, TextChoices
+from django.db.models import Exists, OuterRef, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
@@ -55,7 +55,7 @@ def queue_of(account: Account, filters: Filters) -> QuerySet[Run]:
     if filters.kind:
         runs = runs.filter(status__in=[status for status, kind in KINDS.items() if kind == filters.kind])
     if filters.project:
-        runs = runs.filter(project=access.get_project(account, filters.project))
+        runs = runs.filter(access.in_projects([access.get_project(account, filters.project).id]))
     if filters.risk:
         runs = runs.filter(risk=filters.risk)
     if filters.overdue:
@@ -64,12 +64,12 @@ def queue_of(account: Account, filters: Filters) -> QuerySet[Run]:
 
 
 def _by_assignee(account: Account, assigned: Assigned | None) -> QuerySet[Run]:
-    runs, assignments = queue.open_to(account), queue.assignments_in_force()
+    if assigned is None:
+        return queue.your_turn(account)
+    runs, assignments = queue.open_to(account), queue.assignments_in_force().filter(run=OuterRef("pk"))
     match assigned:
         case Assigned.ME:
-            return runs.filter(id__in=assignments.filter(assignee=account).values("run"))
+            return runs.filter(Exists(assignments.filter(assignee=account)))
         case Assigned.NOBODY:
-            return runs.exclude(id__in=assignments.values("run"))
-        case Assigned.ANYONE:
-            return runs
-    return queue.your_turn(account)
+            return runs.filter(~Exists(assignments))
+    return runs

@@ -48,9 +48,12 @@ def load(run_ids: Iterable[UUID]) -> list[Item]:
         [run for run in runs.values() if run.parent_id], "parent__goal", "agent", "standings"
     )
     worst = gaps.worst_of(list(runs.values()))
-    assignments = queue.assignments_in_force().filter(run__in=ids).select_related("assignee", "assigned_by")
+    waiting = [run.id for run in runs.values() if run.status in KINDS]
+    assignments = (
+        queue.assignments_in_force().filter(run__in=waiting).select_related("assignee", "assigned_by")
+    )
     assigned = {assignment.run_id: assignment for assignment in assignments}
-    reserved = Reservation.in_force().select_related("holder").in_bulk(ids)
+    reserved = Reservation.in_force().select_related("holder").in_bulk(waiting)
     return [Item(runs[id], worst[id], assigned.get(id), reserved.get(id)) for id in ids if id in runs]
 
 

@@ -1,9 +1,13 @@
 """Find runs by the words of their goal, or by their id."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Func, Q, QuerySet, TextField
+from django.db.models.lookups import Contains
+from django.db.models.sql.compiler import SQLCompiler
 from pydantic import StringConstraints
 
 from agents.models import Run
@@ -12,6 +16,7 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 # The start of an id, alone or in a run's address. A shorter one would match by chance.
 _ID = re.compile(r"(?:.*/runs/)?([0-9a-f]{6}[0-9a-f-]*)(?:/.*)?", re.IGNORECASE)
+_ID_DIGITS = 32
 
 
 def matching(runs: QuerySet[Run], words: str) -> QuerySet[Run]:
@@ -20,10 +25,24 @@ def matching(runs: QuerySet[Run], words: str) -> QuerySet[Run]:
 
 
 def _has(word: str) -> Q:
-    # SQLite's LIKE ignores case only in ASCII. Its regular expressions know the rest, but are slower.
-    is_simple = all(letter.isascii() or letter.lower() == letter.upper() for letter in word)
-    lookup, sought = ("icontains", word) if is_simple else ("iregex", re.escape(word))
-    found = Q(**{f"goal__title__{lookup}": sought}) | Q(**{f"goal__description__{lookup}": sought})
-    if named := _ID.fullmatch(word):
-        found |= Q(id__istartswith=named[1])
+    found = _occurs(word, "goal__title") | _occurs(word, "goal__description")
+    if (named := _ID.fullmatch(word)) and len(digits := named[1].replace("-", "")) <= _ID_DIGITS:
+        found |= Q(id__range=[UUID(digits.ljust(_ID_DIGITS, padding)) for padding in "0f"])
     return found
+
+
+def _occurs(word: str, column: str) -> Q:
+    """Both databases are quick to ignore case only in ASCII. A regular expression knows the rest, slowly."""
+    pieces = "".join(c if c.isascii() or c.lower() == c.upper() else " " for c in word).split()
+    quick = Q(*(Contains(_AsciiLower(column), piece.lower()) for piece in pieces))
+    return quick if pieces == [word] else quick & Q(**{f"{column}__iregex": re.escape(word)})
+
+
+class _AsciiLower(Func):
+    """For LIKE, which on SQLite ignores ASCII's case by itself."""
+
+    template = "%(expressions)s"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Any:
+        return self.as_sql(compiler, connection, template='LOWER(%(expressions)s COLLATE "C")')

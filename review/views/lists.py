@@ -5,21 +5,20 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from agents.contract import Input
-from agents.models import ENDED, Account, Risk, Role, Run, Status
+from agents.models import ENDED, Account, Risk, Role, Status
 from review import access
 from review.forms.base import validated
-from review.turns import assignments, filters, items, search
+from review.reading import consistent_read
+from review.turns import assignments, filters, items, paging, search
 from review.views import turns
 from review.views.base import account
 
-PAGE_SIZE = 50
 OTHERS_SHOWN = 10
 
 T = TypeVar("T", bound=Input)
@@ -36,11 +35,13 @@ class RunFilters(Input):
 
 @login_required
 @never_cache
+@consistent_read()
 def your_turn(request: HttpRequest) -> HttpResponse:
     me, chosen = account(request), _chosen(request, filters.Filters)
     if "HX-Request" not in request.headers:
         turns.forget_skipped(request)
-    context = _listing(request, filters.queue_of(me, chosen), chosen, assignable=True)
+    pager = paging.page_of(filters.queue_of(me, chosen), request.GET.get("page"), is_costly=True)
+    context = _listing(request, pager, chosen, assignable=True)
     context |= {
         "kinds": filters.Kind.choices,
         "risks": Risk.values,
@@ -49,20 +50,20 @@ def your_turn(request: HttpRequest) -> HttpResponse:
         "has_mail": settings.MAIL_SERVER is not None,
     }
     if not context["is_filtered"]:
-        pager = context["pager"]
         context["turn_count"] = pager.paginator.count
         context["others"] = [] if pager.has_other_pages() else _with_others(me, besides=list(pager))
     return render(request, "queue.html", context)
 
 
 @login_required
+@consistent_read()
 def runs(request: HttpRequest) -> HttpResponse:
     me, chosen = account(request), _chosen(request, RunFilters)
     found = search.matching(access.runs_listed_for(me, chosen.parent), chosen.q).order_by(
         "-created_at", "-id"
     )
     if chosen.project:
-        found = found.filter(project=access.get_project(me, chosen.project))
+        found = found.filter(access.in_projects([access.get_project(me, chosen.project).id]))
     if chosen.playbook:
         found = found.filter(playbook__name=chosen.playbook)
     if chosen.status:
@@ -71,9 +72,9 @@ def runs(request: HttpRequest) -> HttpResponse:
     statuses = [
         each for each in Status.choices if parent or each[0] != Status.COMPLETED
     ]  # Only children are.
-    return render(
-        request, "runs.html", _listing(request, found, chosen) | {"statuses": statuses, "parent": parent}
-    )
+    pager = paging.page_of(found, request.GET.get("page"), is_costly=bool(chosen.q))
+    context = _listing(request, pager, chosen) | {"statuses": statuses, "parent": parent}
+    return render(request, "runs.html", context)
 
 
 def _chosen(request: HttpRequest, kind: type[T]) -> T:
@@ -82,9 +83,8 @@ def _chosen(request: HttpRequest, kind: type[T]) -> T:
 
 
 def _listing(
-    request: HttpRequest, found: QuerySet[Run], chosen: Input, assignable: bool = False
+    request: HttpRequest, pager: "Page[UUID]", chosen: Input, assignable: bool = False
 ) -> dict[str, Any]:
-    pager = Paginator(found.values_list("id", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
     return {
         "pager": pager,
         "rows": _rows(list(pager), assignable),
@@ -101,5 +101,6 @@ def _with_others(me: Account, besides: list[UUID]) -> list[Row]:
 
 
 def _rows(ids: list[UUID], assignable: bool = False) -> list[Row]:
-    candidates = assignments.candidates(ids) if assignable else {}
-    return [(item, candidates.get(item.run.id, [])) for item in items.load(ids)]
+    loaded = items.load(ids)
+    candidates = assignments.candidates([item.run for item in loaded]) if assignable else {}
+    return [(item, candidates.get(item.run.id, [])) for item in loaded]

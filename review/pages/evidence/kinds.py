@@ -85,7 +85,7 @@ class Piece:
 
 
 def form_of(item: Evidence) -> Form:
-    return (_remembered if len(item.text) > PART else decide)(Piece.of(item, item.text))
+    return (_remembered if len(item.text) > PART else _remembered_briefly)(Piece.of(item, item.text))
 
 
 def decide(piece: Piece) -> Form:
@@ -112,3 +112,5 @@ def _by_lines(piece: Piece) -> Form:
 
 # A live page quotes the same long pieces again and again, and a form keeps its index of them.
 _remembered = lru_cache(maxsize=8)(decide)
+# Many claims quote the same short ones.
+_remembered_briefly = lru_cache(maxsize=128)(decide)

@@ -1,8 +1,8 @@
 """The run page's list of evidence."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from django_stubs_ext import StrOrPromise
 
@@ -13,6 +13,12 @@ from review.pages.evidence.kinds import Origin, Piece, decide, only_looks_run, o
 
 PREVIEWED = 20
 SUPERSEDED_SHOWN = 200
+REMEMBERED = 1000
+
+# Its form's label, its first blocks, and its first words.
+Opening = tuple[StrOrPromise, list[Block], str]
+_remembered: dict[Piece, Opening] = {}
+_remembering = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -39,23 +45,35 @@ class Listing:
         self.superseded_count = self._superseded.count()
 
     def previewed(self) -> list[tuple[Evidence, Preview]]:
-        return [(item, preview(item)) for item in self.current[:PREVIEWED]]
+        shown = self.current[:PREVIEWED]
+        openings = _openings([Piece.of(item) for item in shown])
+        return [(item, _preview(item, opening)) for item, opening in zip(shown, openings, strict=True)]
 
     def superseded(self) -> list[Evidence]:
         newest_first = self._superseded.defer("text").select_related("attested_by").reverse()
         return list(newest_first[:SUPERSEDED_SHOWN])
 
 
-def preview(item: Evidence) -> Preview:
-    """Evidence never changes, so its text is loaded for the first preview alone."""
-    label, blocks, opening = _opening(Piece.of(item))
+def _preview(item: Evidence, opening: Opening) -> Preview:
+    label, blocks, words = opening
     origin = origin_of(item)
-    return Preview(origin.label or label, blocks, origin, only_looks_run(item, opening))
+    return Preview(origin.label or label, blocks, origin, only_looks_run(item, words))
 
 
-@lru_cache(maxsize=1000)
-def _opening(piece: Piece) -> tuple[StrOrPromise, list[Block], str]:
-    text = Evidence.objects.values_list("text", flat=True).get(id=piece.id)
+def _openings(pieces: list[Piece]) -> list[Opening]:
+    """Evidence never changes, so its text is loaded for the first preview alone."""
+    found = {piece: opening for piece in pieces if (opening := _remembered.get(piece))}
+    new = {piece.id: piece for piece in pieces if piece not in found}
+    for id, text in Evidence.objects.filter(id__in=new).values_list("id", "text"):
+        found[new[id]] = _opening(new[id], text)
+    with _remembering:
+        _remembered.update(found)
+        for oldest in list(_remembered)[:-REMEMBERED]:
+            del _remembered[oldest]
+    return [found[piece] for piece in pieces]
+
+
+def _opening(piece: Piece, text: str) -> Opening:
     form = decide(replace(piece, text=text))
     try:
         return form.label, form.preview(), text[:100]
