@@ -19,7 +19,8 @@ PARTS = ("author", "reviewer", "owner")
 def _traces() -> list[tuple[str, QuerySet[Any], str, str]]:
     """Each part, the rows that show it, and their columns for the run and the account.
 
-    Adding a criterion makes nobody an author; changing one does.
+    Adding a criterion makes nobody an author; changing one does. The accounts' columns have no index, or
+    SQLite would look through all that a person ever did, rather than through the run.
     """
     return [
         ("author", Goal.objects.filter(only_adds=False), "run", "author"),
@@ -35,12 +36,18 @@ def _traces() -> list[tuple[str, QuerySet[Any], str, str]]:
     ]
 
 
+class _Any(Exists):
+    """PostgreSQL may plan an EXISTS twice, and planning is most of the time of the queue's query."""
+
+    template = "((%(subquery)s) IS NOT NULL)"
+
+
 def played_by(account: Account | int | OuterRef) -> dict[str, Q]:
     """For each part, a filter on runs."""
     top = Coalesce(OuterRef("root"), OuterRef("pk"), output_field=UUIDField())  # A child's are its top run's.
     played = dict.fromkeys(PARTS, Q())
     for part, rows, run, who in _traces():
-        played[part] = played[part] | Q(Exists(rows.filter(**{run: top, who: account})))
+        played[part] = played[part] | Q(_Any(rows.filter(**{run: top, who: account})))
     return played
 
 

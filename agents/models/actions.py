@@ -40,7 +40,7 @@ class Action(models.Model):
     ruling_reason = models.TextField()
     approval = models.CharField(max_length=10, choices=Approval, blank=True)
     approval_reason = models.TextField(blank=True)
-    decided_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    decided_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+", db_index=False)
     proposed_arguments = models.JSONField(null=True, help_text="The agent's own, if a reviewer edited them.")
 
     fence = models.PositiveBigIntegerField(null=True, help_text="Of the worker that began an outside write.")

@@ -12,7 +12,7 @@ class Checkpoint(models.Model):
     """A retraction uses it up."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="checkpoints")
-    account = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
     verdict = models.OneToOneField(Verdict, models.CASCADE, null=True, related_name="+")
     acceptance = models.OneToOneField(Acceptance, models.CASCADE, null=True, related_name="+")
     seq = models.PositiveIntegerField(help_text="Of the decision's event.")

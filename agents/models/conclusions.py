@@ -13,7 +13,7 @@ class Conclusion(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="conclusions")
     revision = models.PositiveIntegerField()
     text = models.TextField()
-    submitted_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    submitted_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+", db_index=False)
     writer = models.CharField(max_length=200, blank=True, help_text="The model or built-in agent, if any.")
     pasted = models.BooleanField(default=False, help_text="No program is waiting for the verdict.")
     route = models.CharField(max_length=20, blank=True, help_text="How much thought the router gave it.")

@@ -47,7 +47,7 @@ class Evidence(models.Model):
     criteria = models.JSONField(default=list, help_text="Empty if it is open to every criterion.")
 
     provenance = models.CharField(max_length=10, choices=Provenance)
-    attested_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
+    attested_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+", db_index=False)
     action = models.ForeignKey("Action", models.CASCADE, null=True, related_name="+")
     tool = models.CharField(max_length=100, blank=True)
     source = models.TextField(blank=True, help_text="A source's name, a path or an address.")

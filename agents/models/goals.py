@@ -17,7 +17,7 @@ class Goal(models.Model):
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     risk = models.CharField(max_length=10, choices=Risk)
-    author = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    author = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
     by_agent = models.BooleanField(help_text="Its author held the agent role when writing it.")
     only_adds = models.BooleanField(help_text="It keeps every criterion of the revision before, unchanged.")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -18,7 +18,7 @@ class ClaimMark(models.Model):
         LINK = "link"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="marks")
-    reviewer = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    reviewer = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
     label = models.CharField(max_length=20, choices=[(label.value, label.value) for label in gap.Label])
     note = models.TextField(blank=True)

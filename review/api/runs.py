@@ -51,7 +51,7 @@ def list_runs(
     """Newest first."""
     visible = access.runs_visible_to(account_of(request))
     listed = access.runs_listed_for(account_of(request), parent)
-    runs = search.matching(listed.filter(status=status) if status else listed, q)
+    runs = search.matching(listed.filter(search.with_status(status)) if status else listed, q)
     if project:
         runs = runs.filter(access.in_projects([access.get_project(account_of(request), project).id]))
     if reference is not None:

@@ -1,4 +1,4 @@
-"""Find runs by the words of their goal, or by their id."""
+"""Find runs by the words of their goal, their id or their status."""
 
 import re
 from typing import Annotated, Any
@@ -6,11 +6,11 @@ from uuid import UUID
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Func, Q, QuerySet, TextField
-from django.db.models.lookups import Contains
+from django.db.models.lookups import Contains, Exact
 from django.db.models.sql.compiler import SQLCompiler
 from pydantic import StringConstraints
 
-from agents.models import Run
+from agents.models import ENDED, Run, Status
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
@@ -22,6 +22,15 @@ _ID_DIGITS = 32
 def matching(runs: QuerySet[Run], words: str) -> QuerySet[Run]:
     """Each word may be part of a longer one, so text that has no spaces is found too."""
     return runs.filter(*map(_has, words.split()))
+
+
+def with_status(status: Status) -> Q:
+    """So many runs have ended that the list's own index is quicker. Adding "" hides the other from SQLite."""
+    if status not in ENDED:
+        return Q(status=status)
+    return Q(
+        Exact(Func("status", template="(%(expressions)s || '')", output_field=TextField()), status.value)
+    )
 
 
 def _has(word: str) -> Q:

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -40,7 +41,7 @@ def your_turn(request: HttpRequest) -> HttpResponse:
     me, chosen = account(request), _chosen(request, filters.Filters)
     if "HX-Request" not in request.headers:
         turns.forget_skipped(request)
-    pager = paging.page_of(filters.queue_of(me, chosen), request.GET.get("page"), is_costly=True)
+    pager = paging.page_of(filters.queue_of(me, chosen), request.GET.get("page"), at_once=True)
     context = _listing(request, pager, chosen, assignable=True)
     context |= {
         "kinds": filters.Kind.choices,
@@ -67,12 +68,14 @@ def runs(request: HttpRequest) -> HttpResponse:
     if chosen.playbook:
         found = found.filter(playbook__name=chosen.playbook)
     if chosen.status:
-        found = found.filter(status=chosen.status)
+        found = found.filter(search.with_status(chosen.status))
     parent = access.get_run(me, chosen.parent) if chosen.parent else None
     statuses = [
         each for each in Status.choices if parent or each[0] != Status.COMPLETED
     ]  # Only children are.
-    pager = paging.page_of(found, request.GET.get("page"), is_costly=bool(chosen.q))
+    # SQLite stops searching once the page is full. PostgreSQL reads every goal first.
+    at_once = bool(chosen.q) and connection.vendor == "postgresql"
+    pager = paging.page_of(found, request.GET.get("page"), at_once=at_once)
     context = _listing(request, pager, chosen) | {"statuses": statuses, "parent": parent}
     return render(request, "runs.html", context)
 

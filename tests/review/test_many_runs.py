@@ -60,7 +60,7 @@ def test_a_run_costs_the_same_with_more_events_evidence_and_claims(project, mode
     ]
     for load, path in ((pages.get, "/runs/{id}/"), (reviewer.get, "/runs/{id}")):
         few, many = queries(load, path.format(**short), path.format(**long)).values()
-        assert few == many
+        assert many <= few  # Their verdicts may differ, and with those a query.
 
 
 def test_the_people_offered_for_a_run_are_those_whose_turn_it_is(project, bot, reviewer, owner):
@@ -85,8 +85,8 @@ def test_the_people_offered_for_a_run_are_those_whose_turn_it_is(project, bot, r
     assert [offered[run.id] for run in runs[3:]] == [["both", "rita"], [], ["author", "rita"], []]
 
 
-@pytest.mark.parametrize("is_costly", [True, False])
-def test_any_page_number_leads_to_a_page(bot, monkeypatch, is_costly):
+@pytest.mark.parametrize("at_once", [True, False])
+def test_any_page_number_leads_to_a_page(bot, monkeypatch, at_once):
     monkeypatch.setattr(paging, "PAGE_SIZE", 2)
     for _ in range(3):
         bot.post("/runs", {"goal": goal(suite=OUTCOME), "outside": True}, 201)
@@ -104,13 +104,13 @@ def test_any_page_number_leads_to_a_page(bot, monkeypatch, is_costly):
         "-1": 2,
         "9" * 30: 2,
     }.items():
-        page = paging.page_of(runs, asked, is_costly=is_costly)
+        page = paging.page_of(runs, asked, at_once=at_once)
         assert (page.number, page.paginator.count, list(page)) == (
             number,
             3,
             ids[2 * number - 2 : 2 * number],
         )
-    assert paging.page_of(runs.filter(status="held"), None, is_costly=is_costly).paginator.count == 0
+    assert paging.page_of(runs.filter(status="held"), None, at_once=at_once).paginator.count == 0
 
 
 def test_a_search_ignores_case_in_any_script_and_takes_no_wildcard(bot):
