@@ -55,7 +55,7 @@ def batched(read: Callable[[Sequence[Run]], Iterable[tuple[UUID, T]]]) -> Callab
             batch.answers[read] = by_run
         return list(batch.answers[read][run.id])
 
-    return of  # type: ignore[return-value]
+    return of
 
 
 def own_rows(rows: QuerySet[Row], by: str = "run") -> Callable[[Run], list[Row]]:
