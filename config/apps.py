@@ -1,4 +1,8 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 
 
 class HoldgateConfig(AppConfig):
@@ -9,6 +13,7 @@ class HoldgateConfig(AppConfig):
         import config.celery  # noqa: F401
 
         _build_schemas_on_first_use()
+        connection_created.connect(_turn_off_jit)
 
 
 def _build_schemas_on_first_use() -> None:
@@ -18,3 +23,10 @@ def _build_schemas_on_first_use() -> None:
 
     for base in (Schema, ParamModel):
         base.model_config["defer_build"] = True
+
+
+def _turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL takes the queue's query for a costly one, and would spend a second on compiling it."""
+    if connection.vendor == "postgresql":
+        # Not an option of the connection, which poolers such as PgBouncer refuse.
+        connection.connection.execute("SET jit = off")
