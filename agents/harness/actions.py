@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Max
 from django.utils import timezone
 
 from agents.harness import criteria, evidence, family, handing_back, unmade
@@ -22,11 +21,16 @@ _MAY_HAVE_HAPPENED = (Outcome.SUCCEEDED, Outcome.PENDING, Outcome.UNKNOWN)
 
 def open_actions(run: Run) -> list[Action]:
     """In the order in which they are to run."""
-    return list(run.actions.filter(finished_at=None))
+    # Asked to sort them, the database would walk through all of the run's actions, not only the open ones.
+    found = run.reread_afresh("open actions", lambda: run.actions.filter(finished_at=None).order_by())
+    for action in found:
+        action.run = run
+    return sorted(found, key=lambda action: action.number)
 
 
 def count(run: Run) -> int:
-    return int(run.actions.aggregate(last=Max("number"))["last"] or 0)
+    last = run.reread_values("last action", lambda: run.actions.reverse().values_list("number")[:1])
+    return int(last[0][0]) if last else 0
 
 
 def intend(change: Change, proposals: Sequence[ProposedAction], step: Step | None) -> None:

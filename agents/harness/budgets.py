@@ -137,13 +137,13 @@ def allowance(run: Run, budget: str) -> int | Decimal | None:
 
 def limit(run: Run, budget: str) -> int | Decimal | None:
     more = allowance(run, budget)
-    others = _others(run).values_list("top_ups", flat=True) if budget in SHARED else []
+    others = _others(run).values_list("top_ups", flat=True) if budget in SHARED and run.has_family else []
     times = sum(top_ups.get(budget, 0) for top_ups in (run.top_ups, *others))
     return None if more is None else getattr(run.rules, budget) + more * times
 
 
 def _others(run: Run) -> QuerySet[Run]:
-    return family.of(run).exclude(id=run.id) if run.has_family else Run.objects.none()
+    return family.of(run).exclude(id=run.id)
 
 
 def paid(run: Run) -> Run:

@@ -49,8 +49,12 @@ class CallLog:
 
     def add(self, exchange: Exchange) -> None:
         """Scrubs and hashes now, so that the transaction need not."""
-        request, reply, failure = map(self._scrubbed, (exchange.request, exchange.reply, exchange.failure))
-        words = Words(request, reply, failure)
+        request = (
+            exchange.request
+            if self._scrubber.is_clean(exchange.request)
+            else self._scrubbed(exchange.request)
+        )
+        words = Words(request, self._scrubbed(exchange.reply), self._scrubbed(exchange.failure))
         sent_at = timezone.now() - timedelta(milliseconds=exchange.usage.milliseconds)
         outcome = Outcome.FAILED if exchange.failure else Outcome.ANSWERED
         self._made.append(_Made(exchange.usage, sent_at, outcome, words, words.hashes))

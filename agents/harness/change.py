@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.chain import REDACTED
-from agents.harness import audit, hints, outbox, setbacks, tallies
+from agents.harness import audit, caching, hints, outbox, setbacks, tallies
 from agents.harness.autonomy import outcomes
 from agents.hashing import as_stored, hash_json
 from agents.models import AGENTS_TURN, Account, Event, Run, Status
@@ -50,8 +50,7 @@ def writing() -> Iterator[None]:
 
 
 def locked(run_id: UUID) -> Run:
-    # Not its key: a child that refers to the top run would wait for it, while that may wait for the child.
-    return Run.objects.select_for_update(no_key=True).get(id=run_id)
+    return Run.locking(run_id).get()
 
 
 def _in_force(run: Run) -> dict[str, Any]:
@@ -77,6 +76,7 @@ class Change:
 
     def record(self, type: str, *, actor: str = "", **data: Any) -> None:
         run = self.run
+        caching.note(run, type)
         run.event_count += 1
         event = Event(run=run, seq=run.event_count, type=type, at=timezone.now(), data=as_stored(data))
         event.actor = actor or self.actor
@@ -112,7 +112,7 @@ class Change:
     def save(self) -> None:
         run = self.run
         outcomes.follow(self, [*self._events])
-        run.save()
+        caching.save(run)
         Event.objects.bulk_create(self._events)
         audit.mirror(run, self._events, self._status_before)
         outbox.post(run, self._events, self._status_before)

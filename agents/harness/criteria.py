@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from agents.contract import parse_check
 from agents.contract.checks import CommandCheck, HumanCheck, ToolCallCheck
-from agents.harness import checks, senders, tool_calls
+from agents.harness import caching, checks, ledger, senders, tool_calls
 from agents.harness.change import HARNESS, Change
+from agents.harness.columns import Before
 from agents.harness.parts import other_parts
 from agents.harness.results import Result
 from agents.hashing import hash_json
@@ -14,22 +15,21 @@ from agents.models import Account, Criterion, Evidence, Outcome, Provenance, Run
 Mark = Standing.Mark
 
 
+@caching.kept
 def standings(run: Run) -> dict[str, Standing]:
     return {standing.key: standing for standing in run.standings.select_related("criterion")}
 
 
 def refresh(change: Change) -> dict[str, Standing]:
     """Call after anything that a criterion rests on has changed."""
-    held = change.run.evidence.select_related("attested_by").defer("text")
-    live = list(held.filter(superseded=False, rejected=False))
-    found = standings(change.run)
+    held, found = ledger.of(change.run), standings(change.run)
     for standing in found.values():
-        before = standing.state
+        state, before = standing.state, Before(standing)
         if _is_marked_by_an_author(standing, change.run):
             standing.mark = standing.mark_reason = ""
-        _settle(standing, [item for item in live if _bears_on(item, standing.criterion)], change.run)
-        standing.save()
-        if standing.state != before:
+        _settle(standing, held.live_for(standing.criterion, _bears_on), change.run)
+        before.save_changes()
+        if standing.state != state:
             change.record("criterion.changed", actor=HARNESS, key=standing.key, state=standing.state)
     return found
 
@@ -119,7 +119,8 @@ def _is_about(item: Evidence, criterion: Criterion) -> bool:
 def _settle(standing: Standing, evidence: Sequence[Evidence], run: Run) -> None:
     criterion = standing.criterion
     current = [item for item in evidence if not item.is_stale]
-    result = _from_evidence(criterion, current, [item for item in evidence if item.is_stale], run)
+    stale = [item for item in evidence if item.is_stale] if len(current) < len(evidence) else []
+    result = _from_evidence(criterion, current, stale, run)
     rests_on = {item.fingerprint for item in current}
     if criterion.check_spec and criterion.check_type == "tool_call":
         # Its reason counts the calls, of which two may have given the same result.

@@ -1,5 +1,6 @@
 """Adding and rejecting evidence, and which evidence counts."""
 
+from agents.harness import ledger
 from agents.harness.change import Change
 from agents.harness.copying import lineage
 from agents.harness.redacting import markers
@@ -18,22 +19,21 @@ def counting(run: Run) -> list[Evidence]:
 
 def add(change: Change, item: Evidence) -> Evidence:
     """Store `item`, unless the run already has it. Without a key it is given the next free one."""
-    held = change.run.evidence.defer("text")
+    held = ledger.of(change.run)
     item.run = change.run
     item.sha256 = hash_text(item.text)
     item.content_hash = _content_hash(item)
-    twins = list(held.filter(content_hash=item.content_hash))
+    twins = held.with_content(item.content_hash)
     redacted = markers.redacted_twin(item, twins + lineage.redacted_before(item))
     if same := next((t for t in twins if bool(t.redacted_at) == bool(redacted) and _repeats(item, t)), None):
         return same
     item.key = item.key or f"e{held.count() + 1}"
     item.rejected = any(twin.rejected and (item.content_hash or twin.key == item.key) for twin in twins)
-    held.filter(key=item.key).update(superseded=True)
     if redacted:
         markers.follow(item, redacted)
     else:
         markers.withhold_arguments(item)
-    item.save()
+    held.store(item)
     named = ("key", "title", "sha256", "outcome", "artifact_version", "criteria", "provenance", "rejected")
     change.record("evidence.added", **{name: getattr(item, name) for name in named})
     if redacted:

@@ -3,28 +3,55 @@
 from collections.abc import Callable
 from functools import partial
 
-from agents.harness import actions, commands, performing, plans, reflections, signals, snapshots, workspaces
+from agents.harness import (
+    actions,
+    caching,
+    commands,
+    performing,
+    plans,
+    reflections,
+    signals,
+    snapshots,
+    trail,
+    workspaces,
+)
 from agents.harness.budgets import Spending
 from agents.harness.change import Change, Commit
 from agents.harness.fixed import turns
-from agents.models import Reflection, Run, Status, Step
+from agents.models import Action, Reflection, Run, Status, Step
 from agents.roles.proposals import Agent, BrokenAssumption, StepDone
 
 
 def take_turn(run: Run, agent: Callable[[], Agent], spending: Spending) -> Commit:
+    if not run.has_fixed_plan:  # Its children take the steps.
+        caching.begin(run)
     if waiting := actions.open_actions(run):
+        _attach_step(run, waiting)
         return performing.take_turn(run, waiting, spending)
-    assert run.plan is not None
     if run.has_fixed_plan and (move := turns.next_move(run)):
         return move
-    step = run.plan.current_step()
-    if run.has_workspace and not (step and step.actions.exists()) and (chore := _between_steps(run)):
+    step = _current_step(run)
+    if run.has_workspace and not (step and trail.of(run, step).taken) and (chore := _between_steps(run)):
         return chore
     if step is None and run.is_step:
         return lambda change: change.move(Status.COMPLETED, "The step is done. Its parent judges the work.")
     if step is None:
         return lambda change: change.move(Status.DRAFTING)
     return _in_step(run, step, agent())
+
+
+@caching.kept
+def _current_step(run: Run) -> Step | None:
+    assert run.plan is not None
+    return run.plan.current_step()
+
+
+def _attach_step(run: Run, waiting: list[Action]) -> None:
+    """So that they need not load it."""
+    step = _current_step(run) if run.cache is not None else None
+    for action in waiting:
+        if step and action.step_id == step.id:
+            action.step = step
 
 
 def _between_steps(run: Run) -> Commit | None:

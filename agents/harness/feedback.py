@@ -1,6 +1,6 @@
 """What people, the gate and the reflector have told the agent, as its roles read it."""
 
-from agents.harness import cautions
+from agents.harness import caching, cautions
 from agents.harness.findings import Finding
 from agents.harness.trials import configured
 from agents.models import Conclusion, Decision, Message, Note, Run, Verdict
@@ -15,6 +15,16 @@ MOST_NOTES = 6  # They must leave the writer's window to the evidence.
 
 def guidance(run: Run) -> tuple[Guidance, ...]:
     """A person's message holds for the rest of the run; the reflector's advice, for its own plan."""
+    return _guidance(run) if run.is_step else _own_guidance(run)
+
+
+@caching.kept
+def _own_guidance(run: Run) -> tuple[Guidance, ...]:
+    """Not for a step, which has no event when its parent is told something."""
+    return _guidance(run)
+
+
+def _guidance(run: Run) -> tuple[Guidance, ...]:
     # A fixed plan's run has no executor of its own, so what it is told goes to its steps.
     told_to = [run.id, run.top_id] if run.is_step else [run.id]
     messages = Message.objects.filter(run__in=told_to).order_by("-id")[:MESSAGES_REMEMBERED]
@@ -45,6 +55,7 @@ def _note(note: Note, counting: dict[str, EvidenceView]) -> NoteView:
     return NoteView(note.reason, quotes)
 
 
+@caching.kept
 def verdicts(run: Run) -> tuple[Feedback, ...]:
     """The verdict being acted on, after what reviewers asked earlier, which still holds."""
     sent_back = run.verdicts.filter(decision__in=[Decision.REVISE, Decision.REOPEN]).select_related(

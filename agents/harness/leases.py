@@ -12,8 +12,8 @@ from django.db import DatabaseError, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.harness import failures
-from agents.harness.change import HARNESS, Change, locked, writing
+from agents.harness import caching, failures
+from agents.harness.change import HARNESS, Change, writing
 from agents.models import AGENTS_TURN, Run
 
 MOST_LOST_WORKERS = 5
@@ -48,7 +48,7 @@ class Lease:
     @contextmanager
     def change(self) -> Iterator[Change]:
         with writing():
-            run = locked(self.run.id)
+            run = caching.lock_again(self.run)
             if run.fence != self._fence:
                 raise Overtaken
             change = Change(run, HARNESS)

@@ -31,6 +31,9 @@ def _meant_for(run: Run) -> QuerySet[Lesson]:
 
 def in_force(run: Run) -> LessonsView:
     """Asked on every turn, so that a retired one stops at once."""
-    uses = run.lesson_uses.filter(lesson__state=Lesson.State.ACTIVE).values_list("lesson__text", "fitted")
+    active = {"lesson__state": Lesson.State.ACTIVE}
+    uses = run.reread(
+        "lessons", lambda: run.lesson_uses.filter(**active).values_list("lesson__text", "fitted")
+    )
     texts = tuple(text for text, fitted in uses if fitted)
     return LessonsView(texts, len(uses) - len(texts))

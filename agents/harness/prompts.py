@@ -43,8 +43,11 @@ class Shelf:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        recent = list(run.model_calls.reverse().values_list("messages_hash", "number")[:CALLS_SEARCHED])
-        self._numbers = dict(recent)
+        recent = run.reread_values(
+            "recent calls",
+            lambda: run.model_calls.reverse().values_list("messages_hash", "number")[:CALLS_SEARCHED],
+        )
+        self._numbers: dict[str, int] = dict(recent)
         self._count = recent[0][1] if recent else 0
         self._calls: list[ModelCall] = []
         self._pieces: dict[str, str] = {}

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from django.conf import settings
 
+from agents.llm.prompts import compact
 from agents.llm.scrubbing import SHORTEST_SECRET, scrubbed
 from agents.models import ModelEndpoint, Project, ToolServer
 from agents.tools import Result
@@ -25,6 +27,14 @@ class Scrubber:
         for secret in self._secrets:
             text = text.replace(secret, "[secret]")
         return str(scrubbed(text, ""))
+
+    def is_clean(self, value: Any) -> bool:
+        """True if none of its texts needs scrubbing. One search is far quicker than going through them."""
+        try:
+            written = json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+            return not any(compact(each)[1:-1].encode() in written for each in (*self._secrets, "\0"))
+        except (ValueError, RecursionError):  # A number or a character that cannot be stored.
+            return False
 
     def result(self, result: Result) -> Result:
         excerpts = tuple(

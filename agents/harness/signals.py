@@ -1,10 +1,12 @@
 """When to reflect. Each signal is something that the run did, never the time that has passed."""
 
+from bisect import bisect
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from agents import gap
-from agents.harness import criteria, evidence
+from agents.harness import caching, criteria, evidence, trail
 from agents.models import Action, Outcome, Run, Signal, Step
 from agents.tools import Reach
 
@@ -23,10 +25,15 @@ class Sighting(NamedTuple):
 
 
 def within(run: Run, step: Step) -> Sighting | None:
-    taken = list(step.actions.defer("output", "replay"))
-    last = run.reflections.last() if taken else None
-    fresh = [action for action in taken if last is None or action.number > last.after_action]
+    taken = trail.of(run, step).taken
+    fresh = taken[bisect(taken, _last_reflected_on(run), key=lambda action: action.number) :]
     return next(_within(run, step, taken, fresh), None) if fresh else None
+
+
+@caching.kept
+def _last_reflected_on(run: Run) -> int:
+    last = run.reflections.last()
+    return last.after_action if last else 0
 
 
 def _within(run: Run, step: Step, taken: list[Action], fresh: list[Action]) -> Iterator[Sighting]:
@@ -40,9 +47,9 @@ def _within(run: Run, step: Step, taken: list[Action], fresh: list[Action]) -> I
     if is_long and is_uncovered(run, step):
         detail = f"After {len(taken)} actions, this step has still not covered its criteria."
         yield Sighting(Signal.STALLED_COVERAGE, detail)
-    written = [a for a in fresh if a.writes_outside and a.outcome == Outcome.SUCCEEDED]
-    if written and run.rules.reflect_on_results:
-        yield Sighting(Signal.VALUABLE_RESULT, f"Action {written[-1].number} changed something outside.")
+    written = (a for a in reversed(fresh) if a.writes_outside and a.outcome == Outcome.SUCCEEDED)
+    if run.rules.reflect_on_results and (last := next(written, None)):
+        yield Sighting(Signal.VALUABLE_RESULT, f"Action {last.number} changed something outside.")
 
 
 def is_uncovered(run: Run, step: Step) -> bool:
@@ -54,17 +61,22 @@ def _failed(action: Action) -> bool:
 
 
 def _last_turn(taken: list[Action]) -> int:
-    return sum(action.turn == taken[-1].turn for action in taken)
+    return len(list(takewhile(lambda action: action.turn == taken[-1].turn, reversed(taken))))
 
 
 def _repeated(taken: list[Action]) -> str:
     """The same call on the same version. Only outside can a call made twice running learn anything."""
-    calls = [(action.tool, action.arguments, action.artifact_version) for action in taken]
     for index in range(len(taken) - _last_turn(taken), len(taken)):
-        same = [a.handle for a, call in zip(taken[: index + 1], calls, strict=False) if call == calls[index]]
-        twice_running = index > 0 and calls[index - 1] == calls[index] and taken[index].reach != Reach.OUTSIDE
+        call = taken[index]
+        same = [
+            a
+            for a in taken[: index + 1]
+            if a.arguments == call.arguments
+            and (a.tool, a.artifact_version) == (call.tool, call.artifact_version)
+        ]
+        twice_running = index > 0 and taken[index - 1] in same and call.reach != Reach.OUTSIDE
         if twice_running or len(same) >= SAME_CALLS:
-            return f"{taken[index].tool} was called with the same arguments in {', '.join(same)}."
+            return f"{call.tool} was called with the same arguments in {', '.join(a.handle for a in same)}."
     return ""
 
 

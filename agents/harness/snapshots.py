@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from agents import policy
-from agents.harness import criteria, evidence, feedback, lessons, outputs
+from agents.harness import caching, criteria, evidence, feedback, lessons, trail
 from agents.harness.team import permissions_of
-from agents.harness.toolbox import Toolbox
-from agents.models import Action, Evidence, Run, Standing, Status, Step
+from agents.harness.toolbox import Toolbox, source_names
+from agents.models import Evidence, Run, Standing, Status, Step
 from agents.roles.snapshot import (
-    ActionView,
     CriterionView,
     EvidenceView,
     LessonsView,
@@ -22,18 +21,17 @@ from agents.roles.snapshot import (
 from agents.tools import load_skill
 from agents.wording import shortened
 
-EARLIER_ACTIONS = 20
 VERSIONS_OFFERED = 10
 FEW_FILES = 30
 
 
 def take(run: Run) -> Snapshot:
-    steps = list(Step.in_force(run))
+    steps = _steps(run)
     snapshot = Snapshot(
         title=run.goal.title,
         description=run.goal.description,
         criteria=tuple(map(_criterion, criteria.standings(run).values())),
-        sources=tuple(run.top.sources.values_list("name", flat=True)),
+        sources=source_names(run),
         steps=tuple(
             StepView(s.id, s.title, tuple(s.criteria), s.done, tuple(s.assumptions), s.summary) for s in steps
         ),
@@ -48,6 +46,11 @@ def take(run: Run) -> Snapshot:
         return _with_evidence(snapshot, run)
     step = None if run.status == Status.PLANNING else next(step for step in steps if not step.done)
     return _with_work(snapshot, run, step)
+
+
+@caching.kept
+def _steps(run: Run) -> list[Step]:
+    return list(Step.in_force(run))
 
 
 def for_evaluator(run: Run, standings: list[Standing], counting: list[Evidence]) -> Snapshot:
@@ -81,9 +84,7 @@ def _title(item: Evidence) -> str:
 
 def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:
     offered, withheld = Toolbox(run).for_executor()
-    taken = list(step.actions.all()) if step else []
-    before = run.actions.filter(number__lt=taken[0].number) if taken else run.actions.all()
-    earlier = before.defer("output").order_by("-number")[:EARLIER_ACTIONS]
+    so_far = trail.of(run, step)
     return replace(
         snapshot,
         tools=tuple(offered),
@@ -91,8 +92,9 @@ def _with_work(snapshot: Snapshot, run: Run, step: Step | None) -> Snapshot:
         skills=_skills(run) if load_skill.TOOL in offered else {},
         hosts=tuple(policy.fetchable_hosts(run.policy.policy, run.risk)),
         workspace=_workspace(run, for_planner=step is None) if run.has_workspace else None,
-        actions=tuple(map(_action, taken, outputs.wholes(run, taken))),
-        earlier=tuple(_action(action, "") for action in reversed(earlier)),
+        actions=so_far.views,
+        earlier=so_far.earlier,
+        workings=so_far.workings,
         abandoned_because=run.plan.abandoned_because if run.plan else "",
     )
 
@@ -109,24 +111,6 @@ def _criterion(standing: Standing) -> CriterionView:
     needs_judging = not criterion.check_type and standing.mark in ("", Standing.Mark.JUDGED)
     return CriterionView(
         standing.key, criterion.text, standing.state, keys, needs_judging, criterion.check_spec
-    )
-
-
-def _action(action: Action, output: str) -> ActionView:
-    was_edited = action.proposed_arguments is not None
-    return ActionView(
-        number=action.number,
-        turn=action.turn,
-        tool=action.tool,
-        arguments=action.arguments if action.proposed_arguments is None else action.proposed_arguments,
-        edited_to=action.arguments if was_edited else None,
-        reviewer_said="" if action.approval == Action.Approval.DENIED else action.approval_reason,
-        undo=action.undo,
-        replay=action.replay,
-        outcome=action.outcome,
-        summary=action.summary,
-        output=output,
-        made_progress=action.made_progress,
     )
 
 

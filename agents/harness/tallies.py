@@ -41,7 +41,8 @@ def keep(run: Run, events: Sequence[Event], status_before: str) -> None:
     acts = {event.type for event in events if not event.actor.startswith("holdgate:")}
     if not (moves or calls or acts):
         return
-    tally = Tally.objects.filter(run=run).first() or Tally(run_id=run.id, counted_until=events[0].at)
+    stored = run.reread("tally", lambda: Tally.objects.filter(run=run))
+    tally = stored[0] if stored else Tally(run_id=run.id, counted_until=events[0].at)
     model_before = tally.model
     for call in calls:
         tally.model = call["model"] if call["role"] == "executor" else tally.model or call["model"]

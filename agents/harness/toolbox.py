@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from agents import policy, sandbox
-from agents.harness import family, outputs
+from agents.harness import caching, family, ledger, outputs
 from agents.harness.team import Team, permissions_of
-from agents.models import Action, Evidence, Outcome, PolicyVersion, Project, Run, ToolServer
+from agents.models import Action, Evidence, Outcome, PolicyVersion, Project, Run, Source, ToolServer
 from agents.policy import Call, Permissions, Ruling
 from agents.tools import (
     SOURCE_TOOLS,
@@ -28,6 +28,7 @@ from agents.tools import (
     delegate,
     fetch,
     read_shared,
+    read_source,
     request_grant,
     shell,
 )
@@ -45,10 +46,16 @@ def is_revoked(project: Project, tool: str) -> bool:
     return policy.is_revoked(tool, PolicyVersion.current(project).policy)
 
 
+@caching.kept
+def source_names(run: Run) -> tuple[str, ...]:
+    return tuple(run.top.sources.values_list("name", flat=True))
+
+
 def _first_try(action: Action) -> Action:
     """A write that repeats one whose outcome is unknown goes under that one's key."""
-    made = family.actions_for(action.run.top) if action.writes_outside else Action.objects.none()
-    unknown = made.filter(tool=action.tool, outcome=Outcome.UNKNOWN)
+    if not action.writes_outside:
+        return action
+    unknown = family.actions_for(action.run.top).filter(tool=action.tool, outcome=Outcome.UNKNOWN)
     return next((earlier for earlier in unknown if earlier.arguments == action.arguments), action)
 
 
@@ -108,7 +115,7 @@ class Toolbox:
 
     @cached_property
     def _has_sources(self) -> bool:
-        return self._run.top.sources.exists()
+        return bool(source_names(self._run))
 
     def obstacle(self, name: str) -> str:
         """Why no call of this tool can run now, whatever was allowed or approved before."""
@@ -143,7 +150,7 @@ class Toolbox:
     def context(self, action: Action) -> Context:
         run, approved = self._run, bool(action.approval)
         bars = partial(self._permissions_for(action.tool).bars_path, approved=approved)
-        rejected = run.top.evidence.filter(rejected=True)
+        rejected = ledger.of(run.top).rejected()
         context = Context(
             rejected=[Excerpt(item.source, item.title, item.text) for item in rejected],
             output_of=partial(outputs.by_number, run),
@@ -157,12 +164,17 @@ class Toolbox:
         )
         if action.reach == Reach.WORKSPACE:
             return self._in_workspace(context)
-        needs_sources = self.tools[action.tool] in SOURCE_TOOLS
         return (
-            replace(context, sources=dict(run.top.sources.values_list("name", "text")))
-            if needs_sources
+            replace(context, sources=self._sources(action))
+            if self.tools[action.tool] in SOURCE_TOOLS
             else context
         )
+
+    def _sources(self, action: Action) -> dict[str, str]:
+        sources = Source.objects.filter(run=self._run.top_id)
+        if action.tool == read_source.TOOL.name:
+            sources = sources.filter(name=action.arguments["name"])
+        return dict(sources.values_list("name", "text"))
 
     def _shared_evidence(self, key: str) -> str | None:
         held = Evidence.objects.filter(run=self._run.parent_id, superseded=False)

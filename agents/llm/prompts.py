@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from agents.llm.types import estimate_tokens
@@ -22,7 +23,7 @@ class Call:
     arguments: dict[str, Any]
     replay: dict[str, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def arguments_text(self) -> str:
         """Sorted, so that it reads the same after a database has reordered the keys."""
         return compact(self.arguments, sort_keys=True)
@@ -45,7 +46,7 @@ class Turn:
         if len(self.calls) != len(self.results):
             raise ValueError(f"A turn has {len(self.calls)} calls and {len(self.results)} results.")
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         texts = [*(call.as_action for call in self.calls), *self.results, *filter(None, [self.note])]
         extras = [call.replay.get("call") for call in self.calls]
@@ -60,7 +61,7 @@ class Prompt:
     user: str
     turns: tuple[Turn, ...] = ()
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         opening = estimate_tokens(self.system) + estimate_tokens(self.user)
         return opening + sum(turn.tokens for turn in self.turns)

@@ -1,6 +1,7 @@
 """JSON schemas that small models and strict servers both take."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,8 +9,13 @@ from pydantic import BaseModel
 
 def schema_of(model: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
     """A flat schema. A field named in `choices` may hold only those values, where the server enforces it."""
-    schema = model.model_json_schema()
+    schema = _generated(model)
     return _flatten(schema, schema.get("$defs", {}), choices or {})
+
+
+@lru_cache(maxsize=256)
+def _generated(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema()
 
 
 def _flatten(

@@ -61,9 +61,7 @@ class ModelEndpoint(models.Model):
     @classmethod
     def resolve(cls, project: Project, purpose: str) -> Endpoint | None:
         """The one assigned, else the project's default, else the server's own. A router must be assigned."""
-        assigned = {
-            each.purpose: each.endpoint for each in project.model_assignments.select_related("endpoint")
-        }
+        assigned = {each.purpose: each.endpoint for each in _assignments(project)}
         if row := assigned.get(purpose):
             return row.endpoint()
         if purpose == cls.Purpose.ROUTER:
@@ -89,14 +87,16 @@ class ModelEndpoint(models.Model):
         """Those of the planner, the executor and the writer that resolve to nothing."""
         if settings.MODEL:
             return []
-        assigned = set(project.model_assignments.values_list("purpose", flat=True))
+        assigned = {each.purpose for each in _assignments(project)}
         return [p for p in cls.AGENT_PURPOSES if assigned.isdisjoint([p, cls.Purpose.DEFAULT])]
 
     @classmethod
     def secrets_of(cls, project: Project) -> list[str]:
         """Every key that is long enough to be a secret, longest first, as one may hold another."""
         keys = {settings.OPENAI_API_KEY}
-        for stored in project.endpoints.values_list("encrypted_key", flat=True):
+        for (stored,) in project.reread_values(
+            "keys", lambda: project.endpoints.values_list("encrypted_key")
+        ):
             with suppress(secrets.Undecryptable):
                 keys.add(secrets.decrypt(stored))
         return sorted((key for key in keys if len(key) >= SHORTEST_SECRET), key=len, reverse=True)
@@ -109,6 +109,10 @@ class ModelAssignment(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_model_per_purpose")]
+
+
+def _assignments(project: Project) -> list[ModelAssignment]:
+    return project.reread("assignments", lambda: project.model_assignments.select_related("endpoint"))
 
 
 def own_models() -> list[str]:

@@ -1,5 +1,7 @@
 """Sources, and the evidence that was observed or attested."""
 
+from functools import cached_property
+
 from django.db import models
 
 from agents.hashing import hash_json
@@ -82,15 +84,14 @@ class Evidence(models.Model):
             ),
         ]
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """The same for evidence that tells nothing new, whatever its key."""
         return hash_json([self.content_hash, self.outcome, self.artifact_version])
 
     @property
     def is_stale(self) -> bool:
-        current = self.run.artifact_version
-        return self.tied_to_artifact and bool(current) and self.artifact_version != current
+        return self.tied_to_artifact and self.run.artifact_version not in ("", self.artifact_version)
 
     @property
     def counts(self) -> bool:

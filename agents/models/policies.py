@@ -28,5 +28,7 @@ class PolicyVersion(models.Model):
 
     @classmethod
     def current(cls, project: Project) -> "PolicyVersion":
+        if newest := project.reread("newest policy", lambda: project.policies.all()[:1]):
+            return newest[0]
         first = {"document": Policy().model_dump(mode="json"), "note": "The default policy"}
-        return project.policies.first() or project.policies.get_or_create(version=1, defaults=first)[0]
+        return project.policies.get_or_create(version=1, defaults=first)[0]

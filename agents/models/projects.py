@@ -5,6 +5,8 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils.crypto import salted_hmac
 
+from agents.models.rereading import Rereads
+
 
 class Account(AbstractBaseUser):
     """A person or a program. It has no powers of its own: membership gives them all."""
@@ -35,7 +37,7 @@ class Role(models.TextChoices):
     AUDITOR = "auditor"
 
 
-class Project(models.Model):
+class Project(Rereads, models.Model):
     DEFAULT_SLUG = "default"
 
     slug = models.SlugField(unique=True, allow_unicode=True)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.models.policies import PolicyVersion
 from agents.models.projects import Account, Project
+from agents.models.rereading import Rereads
 from agents.policy import RiskPolicy
 
 
@@ -59,7 +60,7 @@ OWNERS_TURN = (Status.NEEDS_ACCEPTANCE, Status.HELD)
 ENDED = (Status.ACCEPTED, Status.REJECTED, Status.CANCELLED, Status.WITHDRAWN, Status.COMPLETED)
 
 
-class Run(models.Model):
+class Run(Rereads, models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     policy = models.ForeignKey(PolicyVersion, models.RESTRICT, related_name="+")
@@ -161,6 +162,11 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/runs/{self.id}/"
+
+    @classmethod
+    def locking(cls, id: uuid.UUID) -> "models.QuerySet[Run]":
+        # Not its key: a child that refers to the top run would wait for it, while that waits for the child.
+        return cls.objects.select_for_update(no_key=True).filter(id=id)
 
     @property
     def can_answer(self) -> bool:

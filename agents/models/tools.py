@@ -60,20 +60,24 @@ class ToolServer(models.Model):
     @classmethod
     def tools_of(cls, project: Project) -> dict[str, Tool]:
         """As stored at the last discovery, so that no server changes what agents are told."""
-        rows = ServerTool.objects.filter(server__project=project, server__enabled=True, offered=True)
         connection = cache(cls.connection)
         tools = (
             as_tool(connection(row.server), row.listing(), Effect(row.effect), row.reporter())
-            for row in rows.select_related("server", "follow_up").order_by("server__name", "name")
+            for row in project.reread("server tools", lambda: _offered(project))
         )
         return {tool.name: tool for tool in tools}
 
     @classmethod
     def secrets_of(cls, project: Project) -> list[str]:
         """Longest first. Those of servers that are switched off are still secret."""
-        servers = cls.objects.filter(project=project)
+        servers = project.reread("tool servers", lambda: cls.objects.filter(project=project))
         values = {value for server in servers for value in server.connection().secret_values()}
         return sorted(values, key=lambda value: (-len(value), value))
+
+
+def _offered(project: Project) -> "models.QuerySet[ServerTool]":
+    rows = ServerTool.objects.filter(server__project=project, server__enabled=True, offered=True)
+    return rows.select_related("server", "follow_up").order_by("server__name", "name")
 
 
 class ServerTool(models.Model):

@@ -22,20 +22,23 @@ Group = list[ActionView]
 
 
 def build(snapshot: Snapshot, model: Model, offered: Sequence[Choice]) -> Prompt:
-    opening = _opening(snapshot, model, offered)
-    history = _History(snapshot, model.room(opening, offered))
-    return replace(opening, turns=history.turns())
+    opening, room = _opening(snapshot, model, offered)
+    told = [item for item in snapshot.guidance if _is_within_step(item, snapshot)]
+    history = snapshot.workings.get("history")
+    if history is None or (history.room, history.told) != (room, told):
+        history = snapshot.workings["history"] = _History(room, told)
+    return replace(opening, turns=history.turns(snapshot.actions))
 
 
-def _opening(snapshot: Snapshot, model: Model, offered: Sequence[Choice]) -> Prompt:
-    """It leaves at least half the room to the step itself, by recalling less of what came before."""
+def _opening(snapshot: Snapshot, model: Model, offered: Sequence[Choice]) -> tuple[Prompt, int]:
+    """With the room that it leaves the step: at least half, by recalling less of what came before."""
     half = model.room(Prompt("", ""), offered) // 2
     told = [item for item in snapshot.guidance if not _is_within_step(item, snapshot)]
     for recalled in (20, 8, 3, 0):
         prompt = render("executor", run=snapshot, told=told, recalled=recalled)
-        if model.room(prompt, offered) >= half:
+        if (room := model.room(prompt, offered)) >= half:
             break
-    return prompt
+    return prompt, room
 
 
 def _is_within_step(item: Guidance, snapshot: Snapshot) -> bool:
@@ -44,46 +47,50 @@ def _is_within_step(item: Guidance, snapshot: Snapshot) -> bool:
 
 
 class _History:
-    def __init__(self, snapshot: Snapshot, room: int) -> None:
-        self._room = room
-        self._groups = [list(group) for _, group in groupby(snapshot.actions, lambda action: action.turn)]
-        self._told = [item for item in snapshot.guidance if _is_within_step(item, snapshot)]
+    """A step's turns, replayed in order: the oldest are left out, the next are summaries, the rest whole."""
 
-    def turns(self) -> tuple[Turn, ...]:
-        """Replay the step: turns before `dropped` are left out, and those before `shrunk` are summaries."""
-        full = [self._in_full(group) for group in self._groups]
-        short = [self._turn(group, limit=0, is_old=True) for group in self._groups]
-        full_tokens, short_tokens = [turn.tokens for turn in full], [turn.tokens for turn in short]
-        dropped = shrunk = 0
+    def __init__(self, room: int, told: list[Guidance]) -> None:
+        self.room, self.told = room, told
+        self._replayed = 0
+        self._left_out: list[Turn] = []
+        self._short: list[tuple[Group, Turn]] = []
+        self._full: list[tuple[Group, Turn]] = []
 
-        def size(end: int) -> int:
-            return sum(t.tokens for t in self._left_out(dropped)) + sum(
-                short_tokens[dropped:shrunk] + full_tokens[shrunk:end]
-            )
+    def turns(self, actions: Sequence[ActionView]) -> tuple[Turn, ...]:
+        for _, same_turn in groupby(actions[self._replayed :], lambda action: action.turn):
+            group = list(same_turn)
+            self._full.append((group, self._in_full(group)))
+            if self._size() > self.room:
+                self._make_room(actions[0])
+        self._replayed = len(actions)
+        return self._shown()
 
-        for end in range(1, len(full) + 1):
-            if size(end) > self._room:
-                while size(end) > self._room // 2 and shrunk < end - 1:
-                    shrunk += 1
-                while dropped < shrunk and (
-                    sum(short_tokens[dropped:shrunk]) > self._room // 4 or size(end) > self._room
-                ):
-                    dropped += 1
-        return (*self._left_out(dropped), *short[dropped:shrunk], *full[shrunk:])
+    def _shown(self) -> tuple[Turn, ...]:
+        return (*self._left_out, *(turn for _, turn in (*self._short, *self._full)))
 
-    def _left_out(self, count: int) -> list[Turn]:
-        if not count:
-            return []
-        first, last = self._groups[0][0], self._groups[count - 1][-1]
+    def _size(self) -> int:
+        return sum(turn.tokens for turn in self._shown())
+
+    def _make_room(self, first: ActionView) -> None:
+        while self._size() > self.room // 2 and len(self._full) > 1:
+            group, _ = self._full.pop(0)
+            self._short.append((group, self._turn(group, limit=0, is_old=True)))
+        while self._short and (
+            sum(turn.tokens for _, turn in self._short) > self.room // 4 or self._size() > self.room
+        ):
+            group, _ = self._short.pop(0)
+            self._left_out = [self._note_of_gap(first, group[-1])]
+
+    def _note_of_gap(self, first: ActionView, last: ActionView) -> Turn:
         note = (
             f"Your calls {first.handle} to {last.handle} are no longer shown. read_output has their results."
         )
-        told = [item for item in self._told if item.after_action <= last.number]
-        return [Turn((), (), f"{note}\n{render_part('guidance', told, self._room // 8)}".strip())]
+        told = [item for item in self.told if item.after_action <= last.number]
+        return Turn((), (), f"{note}\n{render_part('guidance', told, self.room // 8)}".strip())
 
     def _in_full(self, group: Group) -> Turn:
         """With as much output as lets it take three quarters of the room."""
-        limit, most = LONGEST_OUTPUT, self._room * 3 // 4
+        limit, most = LONGEST_OUTPUT, self.room * 3 // 4
         while (turn := self._turn(group, limit)).tokens > most and limit > SHORTEST_OUTPUT:
             limit = limit * 3 // 4
         return turn if turn.tokens <= most else self._turn(group, limit, is_old=True)
@@ -92,7 +99,7 @@ class _History:
         words = max(limit, SHORTEST_OUTPUT)
         calls = tuple(_call(action, is_old) for action in group)
         results = tuple(render_part("result", action, _cut(action, limit), words) for action in group)
-        told = [item for item in self._told if group[0].number <= item.after_action <= group[-1].number]
+        told = [item for item in self.told if group[0].number <= item.after_action <= group[-1].number]
         return Turn(calls, results, render_part("guidance", told, words) if told else "")
 
 

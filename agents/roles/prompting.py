@@ -28,6 +28,7 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
 )
 _TEMPLATES.filters["fenced"] = fenced
 _TEMPLATES.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)

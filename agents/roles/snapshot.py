@@ -143,6 +143,8 @@ class Snapshot:
     actions: tuple[ActionView, ...] = ()  # The current step's.
     earlier: tuple[ActionView, ...] = ()  # The last few before those, without their output.
     abandoned_because: str = ""
+    # A role may leave here what it has worked out, to save time. It lasts while `actions` only grows.
+    workings: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def step(self) -> StepView:

@@ -1,0 +1,118 @@
+"""What a step asks about a run's evidence. A worker answers from memory, and anyone else by a query."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from agents.harness import caching
+from agents.models import Criterion, Evidence, Run
+
+Bears = Callable[[Evidence, Criterion], bool]
+
+
+@caching.kept
+def _for(run: Run) -> "Ledger":
+    return Ledger(run) if run.cache is None else _InMemory(run)
+
+
+def of(run: Run) -> "Ledger":
+    ledger = _for(run)
+    ledger.follow(run)
+    return ledger
+
+
+class Ledger:
+    """Only `with_keys` and `rejected` load texts."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def follow(self, run: Run) -> None:
+        """Each turn has its own copy of the run."""
+
+    def count(self) -> int:
+        return self._run.evidence.count()
+
+    def with_content(self, content_hash: str) -> list[Evidence]:
+        return list(self._run.evidence.defer("text").filter(content_hash=content_hash))
+
+    def with_keys(self, keys: Collection[str]) -> list[Evidence]:
+        return list(self._run.evidence.filter(key__in=keys))
+
+    def rejected(self) -> list[Evidence]:
+        return list(self._run.evidence.filter(rejected=True))
+
+    def live_for(self, criterion: Criterion, bears_on: Bears) -> list[Evidence]:
+        return [item for item in self._live if bears_on(item, criterion)]
+
+    @cached_property
+    def _live(self) -> list[Evidence]:
+        held = self._run.evidence.select_related("attested_by").defer("text")
+        return list(held.filter(superseded=False, rejected=False))
+
+    def store(self, item: Evidence) -> None:
+        self._supersede(item.key)
+        item.save()
+
+    def _supersede(self, key: str) -> None:
+        self._run.evidence.filter(key=key, superseded=False).update(superseded=True)
+
+
+class _InMemory(Ledger):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._artifact_version = run.artifact_version
+        self._items: list[Evidence] = []
+        self._by_content: dict[str, list[Evidence]] = defaultdict(list)
+        self._by_key: dict[str, list[Evidence]] = defaultdict(list)
+        self._has_rejected = False
+        # For each criterion: how many items have been looked at, and those that bear on it.
+        self._bearing: dict[int, tuple[int, list[Evidence]]] = {}
+        for item in run.evidence.select_related("attested_by").defer("text"):
+            self._enter(item)
+
+    def follow(self, run: Run) -> None:
+        if run.artifact_version != self._artifact_version:  # An item asks its run whether it is stale.
+            self._run, self._artifact_version = run, run.artifact_version
+            for item in self._items:
+                item.run = run
+
+    def count(self) -> int:
+        return len(self._items)
+
+    def with_content(self, content_hash: str) -> list[Evidence]:
+        return [*self._by_content.get(content_hash, ())]
+
+    def with_keys(self, keys: Collection[str]) -> list[Evidence]:
+        ids = [item.id for key in keys for item in self._by_key.get(key, ())]
+        return list(Evidence.objects.filter(id__in=ids))
+
+    def rejected(self) -> list[Evidence]:
+        return super().rejected() if self._has_rejected else []
+
+    def live_for(self, criterion: Criterion, bears_on: Bears) -> list[Evidence]:
+        seen, found = self._bearing.get(criterion.id, (0, []))
+        new = (item for item in self._items[seen:] if not (item.superseded or item.rejected))
+        found = found + [item for item in new if bears_on(item, criterion)]
+        self._bearing[criterion.id] = len(self._items), found
+        return found
+
+    def store(self, item: Evidence) -> None:
+        super().store(item)
+        without_text = Evidence(*(getattr(item, field.attname) for field in Evidence._meta.fields))
+        del without_text.text  # It is now deferred, and loaded only if a check reads it.
+        without_text.run = self._run
+        self._enter(without_text)
+
+    def _supersede(self, key: str) -> None:
+        if earlier := self._by_key.get(key):
+            super()._supersede(key)
+            self._bearing.clear()
+            for item in earlier:
+                item.superseded = True
+
+    def _enter(self, item: Evidence) -> None:
+        self._items.append(item)
+        self._by_content[item.content_hash].append(item)
+        self._by_key[item.key].append(item)
+        self._has_rejected |= item.rejected

@@ -1,0 +1,157 @@
+"""A worker reads only what is new, and what it keeps between turns never hides a change."""
+
+import random
+from itertools import pairwise
+
+import pytest
+from django.db import connection
+
+from agents import harness
+from agents.harness import caching, evidence, leases, loop, tallies
+from agents.harness.budgets import Spending
+from agents.harness.change import HARNESS, overtaking
+from agents.models import Project
+from tests.support.long_runs import at_its_first_step, reading
+from tests.support.model_server import call, calls, connect
+from tests.support.work import publish
+
+READS, SOURCES = reading(30, random.Random(0))
+
+
+@pytest.fixture
+def work(project, reviewer, model):
+    """Takes a new run through these replies on this thread, until it stops."""
+
+    def work(*replies, steps, begun=lambda run: None):
+        model.requests.clear()
+        model.script("executor", *replies)
+        run = at_its_first_step(project, reviewer.account, SOURCES, steps=steps)
+        begun(run)
+        harness.advance(run.id)
+        run.refresh_from_db()
+        return run
+
+    return work
+
+
+def after(effect, reply):
+    """The model's reply, which comes once something else has happened."""
+
+    def replying(request):
+        effect()
+        connection.close()
+        return reply
+
+    return replying
+
+
+class Reading:
+    """Counts this thread's queries, and the rows that they select."""
+
+    def __init__(self):
+        self.queries = self.rows = 0
+
+    def __call__(self, execute, sql, parameters, many, context):
+        self.queries += 1
+        if sql.startswith("SELECT"):
+            execute(f"SELECT COUNT(*) FROM ({sql}) AS selected", parameters, many, context)
+            self.rows += context["cursor"].fetchone()[0]
+        return execute(sql, parameters, many, context)
+
+
+def test_a_late_step_makes_as_many_queries_and_reads_as_many_rows_as_an_early_one(work):
+    counted, totals = Reading(), []
+    replies = [after(lambda: totals.append((counted.queries, counted.rows)), read) for read in READS]
+    with connection.execute_wrapper(counted):
+        run = work(*replies, steps=len(READS) - 1)
+
+    assert (run.stop_code, run.evidence.count()) == ("budget_steps", len(READS) - 1)
+    costs = [(now[0] - then[0], now[1] - then[1]) for then, now in pairwise(totals)]
+    # By then it looks back over as many model calls as it ever will.
+    [(queries, rows)] = set(costs[17:])
+    assert 0 < queries <= 45
+    assert 0 < rows <= 40
+
+
+def test_a_worker_that_keeps_nothing_asks_and_stores_the_same(work, model, monkeypatch):
+    def outcome():
+        again, missing = call("read_output", handle="a1"), call("read_source", name="s0.md", page=2)
+        replies = [*READS[:3], calls(*READS[3:6]), READS[0], again, missing, *READS[6:]]
+        run = work(*replies, steps=26)
+        standing = run.standings.values("state", "evidence", "basis").get()
+        events = list(run.events.values_list("type", flat=True))
+        return [request.body for request in model.requests], standing, events, run.steps_used, run.tokens_used
+
+    keeping = outcome()
+    assert "are no longer shown" in model.requests[-1].prompt
+    monkeypatch.setattr(caching, "begin", lambda run: None)
+    assert outcome() == keeping
+
+
+def test_a_tool_that_is_revoked_in_the_middle_of_a_step_is_refused_at_once(work, project, model):
+    revoke = after(lambda: publish(project, revoked_tools=["read_source"]), READS[3])
+    run = work(*READS[:3], revoke, call("list_sources"), steps=4)
+
+    assert [action.outcome for action in run.actions.all()[:4]] == ["succeeded"] * 3 + ["failed"]
+    offered = [{tool["function"]["name"] for tool in each.body["tools"]} for each in model.requests[3:5]]
+    assert ["read_source" in names for names in offered] == [True, False]
+
+
+def test_the_switch_alone_stops_a_worker_in_the_middle_of_a_step(work, admin):
+    flip = after(lambda: Project.objects.update(agents_stopped_by=admin.account), READS[3])
+    run = work(*READS[:3], flip, steps=10)
+    assert (run.stop_code, run.steps_used) == ("agents_stopped", 3)
+
+
+def test_a_model_and_a_key_that_come_in_the_middle_of_a_step_count_at_once(work, project, model):
+    secret = SOURCES[3]["text"][:40].replace(" ", "-")
+    change = after(lambda: connect(project, model, "newer", key=secret), READS[3])
+    run = work(
+        *READS[:3], change, steps=4, begun=lambda run: run.sources.filter(name="s3.md").update(text=secret)
+    )
+
+    assert [request.body["model"] for request in model.requests] == ["scripted"] * 4 + ["newer"]
+    assert run.evidence.last().text == "[secret]"
+
+
+def test_a_change_that_does_not_overtake_the_worker_reaches_its_next_prompt(work, model):
+    runs = []
+
+    def reject():
+        with overtaking(runs[0], HARNESS) as change:
+            change.overtakes = False
+            evidence.reject(change, ["e3"])
+
+    run = work(*READS[:3], after(reject, READS[3]), READS[4], steps=4, begun=runs.append)
+
+    assert [SOURCES[2]["text"][:100] in request.prompt for request in model.requests[3:]] == [True, False]
+    assert run.standings.get().evidence == ["e1", "e2", "e4"]
+
+
+def test_nothing_that_a_failed_commit_added_is_kept(project, reviewer, model, monkeypatch):
+    model.script("executor", *READS)
+    run = at_its_first_step(project, reviewer.account, SOURCES)
+    keep = tallies.keep
+
+    def fail_at_the_third(run, events, status):
+        if any(event.data.get("key") == "e3" for event in events):
+            raise ConnectionError
+        keep(run, events, status)
+
+    with leases.hold(run.id) as lease:
+        for _ in range(5):
+            take_turn(lease)
+        with monkeypatch.context() as failing:
+            failing.setattr(tallies, "keep", fail_at_the_third)
+            with pytest.raises(ConnectionError):
+                take_turn(lease)
+        take_turn(lease)
+
+    assert (
+        list(run.evidence.values_list("key", flat=True)) == run.standings.get().evidence == ["e1", "e2", "e3"]
+    )
+
+
+def take_turn(lease):
+    spending = Spending(lease.run)
+    loop._commit(lease, spending, loop._think(lease.run, spending))
