@@ -142,7 +142,7 @@ def redis():
 
 
 @contextmanager
-def postgres():
+def postgres(fsync=False):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, server, is_ready = (
         program(name, also_in=debian) for name in ("initdb", "postgres", "pg_isready")
@@ -167,6 +167,6 @@ def postgres():
             "--no-sync",
         ]
         subprocess.run(create, check=True, capture_output=True, **options)
-        command = [server, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
+        command = [server, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, *["-F"] * (not fsync)]
         with _running(command, [is_ready, "-h", "127.0.0.1", "-p", port], **options):
             yield f"postgresql://holdgate@127.0.0.1:{port}/postgres"
