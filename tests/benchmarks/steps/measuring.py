@@ -102,7 +102,8 @@ class Course:
                 size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
                 return connection.execute(size).fetchone()[0]
         with psycopg.connect(self.database, autocommit=True) as connection:
-            connection.execute("VACUUM (FULL, ANALYZE)")
+            tables = "SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables"
+            connection.execute(f"VACUUM (FULL, ANALYZE) {connection.execute(tables).fetchone()[0]}")
             connection.execute("CHECKPOINT")
             size = "SELECT SUM(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
             return int(connection.execute(size).fetchone()[0])
