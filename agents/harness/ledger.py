@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
 
+from django.db import DEFAULT_DB_ALIAS
+
 from agents.harness import caching
 from agents.models import Criterion, Evidence, Run
 
@@ -99,8 +101,9 @@ class _InMemory(Ledger):
 
     def store(self, item: Evidence) -> None:
         super().store(item)
-        without_text = Evidence(*(getattr(item, field.attname) for field in Evidence._meta.fields))
-        del without_text.text  # It is now deferred, and loaded only if a check reads it.
+        # Its text is then deferred, and loaded only if a check reads it.
+        names = [field.attname for field in Evidence._meta.fields if field.name != "text"]
+        without_text = Evidence.from_db(DEFAULT_DB_ALIAS, names, [getattr(item, name) for name in names])
         without_text.run = self._run
         self._enter(without_text)
 

@@ -10,10 +10,10 @@ from agents import harness
 from agents.harness import caching, evidence, leases, loop, tallies
 from agents.harness.budgets import Spending
 from agents.harness.change import HARNESS, overtaking
-from agents.models import Project
+from agents.models import Project, Run
 from tests.support.long_runs import at_its_first_step, reading
 from tests.support.model_server import call, calls, connect
-from tests.support.work import publish
+from tests.support.work import goal, publish
 
 READS, SOURCES = reading(30, random.Random(0))
 
@@ -86,6 +86,14 @@ def test_a_worker_that_keeps_nothing_asks_and_stores_the_same(work, model, monke
     assert "are no longer shown" in model.requests[-1].prompt
     monkeypatch.setattr(caching, "begin", lambda run: None)
     assert outcome() == keeping
+
+
+def test_a_check_reads_the_text_of_evidence_that_was_added_in_the_same_step(reviewer, model):
+    model.script("executor", *READS[:2], call("finish_step"))
+    check = {"type": "contains", "text": SOURCES[1]["text"][:60].strip()}
+    run = reviewer.start(goal(price=check), sources=SOURCES[:2])
+    changes = Run.objects.get(id=run["id"]).events.filter(type__in=["criterion.changed", "step.finished"])
+    assert [event.data.get("state") for event in changes][:3] == ["unmet", "met", None]
 
 
 def test_a_tool_that_is_revoked_in_the_middle_of_a_step_is_refused_at_once(work, project, model):
