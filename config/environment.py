@@ -132,7 +132,7 @@ def database(folder: Path) -> dict[str, Any]:
             "timeout": 30,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
         }
-    return config
+    return config | {"ENGINE": config["ENGINE"].replace("django.db.", "config.")}
 
 
 def _refuse(message: str) -> NoReturn:

@@ -20,7 +20,8 @@ SECRET_KEY = env.text("HOLDGATE_SECRET_KEY") or env.secret_key(DATA_DIR)
 DATABASES = {"default": env.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
-LEASE_SECONDS: float = 30
+LEASE_SECONDS: float = env.number("HOLDGATE_LEASE_SECONDS", 30, least=5)
+DATABASE_CONNECTIONS = env.number("HOLDGATE_DATABASE_CONNECTIONS", 16, least=4)
 SWEEP_SECONDS: float = 5
 MAIL_SECONDS: float = 15
 TRIALS_AT_ONCE = env.number("HOLDGATE_TRIALS_AT_ONCE", 2)
@@ -118,17 +119,15 @@ LOGIN_REDIRECT_URL = "queue"
 TIME_ZONE = "UTC"
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.01}
+# Without these, a Redis that vanishes without a word is waited for, for ever.
+_PATIENCE = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+CELERY_BROKER_TRANSPORT_OPTIONS = _PATIENCE if REDIS_URL else {"polling_interval": 0.01}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "holdgate"
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
-# The default Redis layer drops idle sockets with redis-py 8; the pub/sub one does not.
-_LAYER: dict[str, Any] = {
-    "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-    "CONFIG": {"hosts": [REDIS_URL]},
-}
+_LAYER: dict[str, Any] = {"BACKEND": "config.layers.RedisLayer", "CONFIG": {"url": REDIS_URL}}
 CHANNEL_LAYERS = {"default": _LAYER if REDIS_URL else {"BACKEND": "config.layers.InProcessLayer"}}
 
 METRICS_TOKEN = env.token("HOLDGATE_METRICS_TOKEN")

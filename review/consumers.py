@@ -1,5 +1,6 @@
 """Sockets. They say only that something changed; the page then loads it with its usual permissions."""
 
+import time
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.routing import URLRouter
 from django.conf import settings
+from django.db import Error
 from django.urls import path, re_path
 
 from agents.harness import hints
@@ -15,12 +17,27 @@ from agents.models import Account
 from review import access
 
 FORBIDDEN = 4403
+TRY_AGAIN_LATER = 1013
+# An account that loses a role has its sockets told. This is for when that hint is lost.
+TRUSTED_SECONDS = 60
 
 
 class Changes(AsyncJsonWebsocketConsumer):
     """Changes to one run or, without a run, of status in any of the account's projects."""
 
+    async def __call__(self, *arguments: Any) -> None:
+        try:
+            await super().__call__(*arguments)
+        finally:  # Channels leaves the groups only after an orderly close.
+            for group in self.groups:
+                await self.channel_layer.group_discard(group, self.channel_name)
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels would first visit the database's thread, which hundreds of sockets would queue for."""
+        await (self.changed() if message == hints.CHANGED else super().dispatch(message))
+
     async def connect(self) -> None:
+        self.checked_at = time.monotonic()
         self.groups = await self._allowed_groups() if self._is_same_origin() else []
         if not self.groups:
             await self.close(FORBIDDEN)
@@ -37,11 +54,26 @@ class Changes(AsyncJsonWebsocketConsumer):
     ) -> None:
         """Pages send nothing."""
 
-    async def changed(self, event: dict[str, Any]) -> None:
-        if self.watched <= set(await self._allowed_groups()):
+    async def changed(self) -> None:
+        if self.watched:
             await self.send_json({"changed": True})
-        else:
-            await self.close(FORBIDDEN)
+            if time.monotonic() - self.checked_at > TRUSTED_SECONDS:
+                await self._close_unless_allowed()
+
+    async def recheck(self, event: dict[str, Any]) -> None:
+        if self.watched:
+            await self._close_unless_allowed()
+            await self.changed()
+
+    async def _close_unless_allowed(self) -> None:
+        self.checked_at = time.monotonic()
+        try:
+            refusal = None if self.watched <= set(await self._allowed_groups()) else FORBIDDEN
+        except Error:
+            refusal = TRY_AGAIN_LATER
+        if refusal:
+            self.watched = set()
+            await self.close(refusal)
 
     @database_sync_to_async
     def _allowed_groups(self) -> list[str]:

@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from django.db import connection
 
 # Not transaction.atomic(): on SQLite that takes the write lock, and readers would queue behind workers.
-_BEGIN = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
+_BEGIN = {
+    "sqlite": "BEGIN DEFERRED",
+    # It locks no row, so it may pause for as long as packing an archive takes.
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
+    "SET LOCAL idle_in_transaction_session_timeout = 0",
+}
 
 
 @contextmanager

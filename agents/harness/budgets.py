@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db.models import QuerySet, Sum
 
 from agents.errors import Invalid
-from agents.harness import family
+from agents.harness import connections, family
 from agents.harness.calls import CallLog
 from agents.harness.change import Change, locked, writing
 from agents.llm import Endpoint, Exchange, Usage
@@ -67,6 +67,7 @@ class Spending:
         self._require("money", self._paid.known_cost + self._cost)
         self._require_time()
         self._log.expect(endpoint)
+        connections.give_back()
 
     def after_call(self, exchange: Exchange) -> None:
         self._calls.append(exchange.usage)

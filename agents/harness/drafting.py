@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from agents.harness import hints, snapshots
+from agents.harness import connections, hints, snapshots
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Change, Commit, writing
 from agents.harness.conclusions import conclude
@@ -40,6 +40,7 @@ def _show(run: Run, text: str) -> None:
     """The draft decides nothing, so it needs no event; but only the lease's holder may write it."""
     with writing():
         is_held = Run.objects.filter(id=run.id, fence=run.fence).update(draft=text)
+    connections.give_back()
     if not is_held:
         raise Stop("overtaken", "The run has moved on.")
     hints.broadcast(run.id, None)

@@ -2,20 +2,26 @@
 
 import logging
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from celery import current_app
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.harness.courier import Courier
 from agents.models import AGENTS_TURN, Run
 
 ADVANCE = "holdgate.advance"
 # A worker keeps a delayed message in memory, so a longer wait is left to the sweep.
 LONGEST_DELAY = timedelta(seconds=25)
+
+CHANGED = {"type": "changed"}
+# A socket first asks again what it may see.
+RECHECK = {"type": "recheck"}
 
 logger = logging.getLogger(__name__)
 
@@ -35,20 +41,30 @@ def account_group(account_id: int) -> str:
 def enqueue(run_id: UUID, not_before: datetime | None = None) -> None:
     if not_before and not_before > timezone.now() + LONGEST_DELAY:
         return
-    # A moment late, since a message that comes before its run is due does nothing.
-    eta = not_before and not_before + timedelta(milliseconds=50)
-    try:
-        current_app.send_task(ADVANCE, [str(run_id)], eta=eta, retry=False, ignore_result=True)
-    except Exception as error:
-        logger.warning("Run %s could not be queued, and waits for the sweep: %s", run_id, error)
+    queue_task(ADVANCE, (str(run_id),), not_before)
+
+
+def queue_task(name: str, arguments: tuple[str, ...], not_before: datetime | None) -> None:
+    # A moment late, since a message that comes before its work is due does nothing.
+    task = (name, arguments, not_before and not_before + timedelta(milliseconds=50))
+    if settings.REDIS_URL:
+        _COURIER.send(task)
+    else:
+        _send_tasks([task])
+
+
+def _send_tasks(tasks: list[tuple[str, tuple[str, ...], datetime | None]]) -> None:
+    for name, arguments, eta in tasks:
+        current_app.send_task(name, arguments, eta=eta, retry=False, ignore_result=True)
+
+
+_COURIER = Courier("work for the workers", _send_tasks)
 
 
 def broadcast(run_id: UUID, project_id: int | None) -> None:
-    groups = [run_group(run_id), *([project_group(project_id)] if project_id else [])]
-    try:
-        async_to_sync(_send)(groups)
-    except Exception as error:
-        logger.warning("Open pages were not told that run %s changed: %s", run_id, error)
+    _tell(run_group(run_id), CHANGED)
+    if project_id:
+        _tell(project_group(project_id), CHANGED)
 
 
 def wake(runs: QuerySet[Run]) -> None:
@@ -73,14 +89,10 @@ def tell_parent(child: Run) -> None:
 
 def tell_account(account_id: int) -> None:
     """Its sockets ask again what they may see, and close if that is less."""
-    try:
-        async_to_sync(_send)([account_group(account_id)])
-    except Exception as error:
-        logger.warning("Open pages were not told that account %s changed: %s", account_id, error)
+    _tell(account_group(account_id), RECHECK)
 
 
-async def _send(groups: list[str]) -> None:
-    layer = get_channel_layer()
-    assert layer is not None
-    for group in groups:
-        await layer.group_send(group, {"type": "changed"})
+def _tell(group: str, message: dict[str, str]) -> None:
+    """It neither waits nor fails: see config/layers.py."""
+    layer: Any = get_channel_layer()
+    layer.tell(group, message)

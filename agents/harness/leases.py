@@ -3,19 +3,22 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.harness import failures
-from agents.harness.change import HARNESS, Change, locked, writing
+from agents.harness import connections, failures
+from agents.harness.change import HARNESS, SQLITE_WRITER, Change, locked, writing
+from agents.harness.company import Seat
 from agents.models import AGENTS_TURN, Run
 
+# After this many, a run's next turn has its process to itself, so no other run's crash can block it.
+LOST_IN_COMPANY = 2
 MOST_LOST_WORKERS = 5
 
 logger = logging.getLogger(__name__)
@@ -23,6 +26,10 @@ logger = logging.getLogger(__name__)
 
 class Overtaken(Exception):
     """A person or another worker has moved the run on."""
+
+
+class _Suspect(Exception):
+    """The run may be what kills its workers."""
 
 
 def _expiry() -> datetime:
@@ -39,6 +46,7 @@ def unattended() -> QuerySet[Run]:
 class Lease:
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.seat: Seat | None = None
         self._fence = run.fence
 
     @property
@@ -47,24 +55,41 @@ class Lease:
 
     @contextmanager
     def change(self) -> Iterator[Change]:
+        if connection.vendor != "sqlite":
+            connections.outwait_restart()
         with writing():
             run = locked(self.run.id)
             if run.fence != self._fence:
                 raise Overtaken
             change = Change(run, HARNESS)
             yield change
+            run.lost_workers = 0
             if run.retry_at is None:
                 run.failures = 0
-            run.lease_expires_at = _expiry() if run.is_working and run.retry_at is None else None
+            goes_on = run.is_working and run.retry_at is None and not self._must_make_room(run)
+            run.lease_expires_at = _expiry() if goes_on else None
             change.save()
         self.run = run
+        if self.seat:
+            self.seat.admit_others()
+
+    def _must_make_room(self, run: Run) -> bool:
+        """Not between beginning a write and sending it: the next holder could not tell if it was sent."""
+        if not (self.seat and self.seat.is_in_the_way):
+            return False
+        return not run.actions.filter(finished_at=None, fence=run.fence).exists()
 
     def beat_until(self, released: threading.Event) -> None:
         held = Run.objects.filter(id=self.run.id, fence=self._fence).exclude(lease_expires_at=None)
-        while not released.wait(settings.LEASE_SECONDS / 3):
+        renewed = self.run.lease_expires_at
+        while not released.wait(settings.LEASE_SECONDS / 4):
+            if renewed != (renewed := self.run.lease_expires_at):
+                continue  # A commit has done it since the last beat.
             try:
-                held.update(lease_expires_at=_expiry())
-            except DatabaseError as error:
+                # One statement, in no transaction, so that a process that freezes here holds no lock.
+                with SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext():
+                    held.update(lease_expires_at=_expiry())
+            except Error as error:
                 logger.warning("The lease on run %s was not renewed: %s", self.run.id, error)
             finally:
                 connection.close()
@@ -73,27 +98,43 @@ class Lease:
 @contextmanager
 def hold(run_id: UUID) -> Iterator[Lease | None]:
     """The lease, with a heartbeat; None if the run needs no work now or another worker has it."""
-    lease = _claim(run_id)
-    released = threading.Event()
-    if lease:
-        threading.Thread(target=lease.beat_until, args=[released], daemon=True, name="heartbeat").start()
+    seat, released = Seat(run_id), threading.Event()
     try:
+        if lease := _claim_from(seat, run_id):
+            lease.seat = seat
+            threading.Thread(target=lease.beat_until, args=[released], daemon=True, name="heartbeat").start()
         yield lease
     finally:
         released.set()
+        seat.leave()
 
 
-def _claim(run_id: UUID) -> Lease | None:
+def _claim_from(seat: Seat, run_id: UUID) -> Lease | None:
+    """It waits for its seat without a lease, so that a crash meanwhile is not counted against the run."""
+    seat.join()
+    try:
+        return _claim(run_id, is_alone=False)
+    except _Suspect:
+        connections.give_back()
+    is_waiting = unattended().filter(id=run_id).exists
+    return _claim(run_id) if seat.be_alone(lambda: connections.ask_meanwhile(is_waiting)) else None
+
+
+def _claim(run_id: UUID, *, is_alone: bool = True) -> Lease | None:
     with writing():
         run = unattended().select_for_update(no_key=True).filter(id=run_id).first()
         if run is None:
             return None
         change = Change(run, HARNESS)
-        run.failures += run.lease_expires_at is not None  # The last holder died without letting go.
+        run.lost_workers += run.lease_expires_at is not None  # The last holder died without letting go.
+        if LOST_IN_COMPANY <= run.lost_workers < MOST_LOST_WORKERS and not is_alone:
+            raise _Suspect
+        if run.lease_expires_at is not None:
+            logger.warning("Run %s lost its worker, %s in a row at this step", run.id, run.lost_workers)
         run.fence += 1
         run.lease_expires_at, run.retry_at, run.swept_at = _expiry(), None, None
-        if run.failures >= MOST_LOST_WORKERS:
-            run.lease_expires_at = None
-            failures.block(change, "worker_lost", f"{run.failures} workers in a row died at this step.")
+        if run.lost_workers >= MOST_LOST_WORKERS:
+            failures.block(change, "worker_lost", f"{run.lost_workers} workers in a row died at this step.")
+            run.lease_expires_at, run.lost_workers = None, 0
         change.save()
     return Lease(run)

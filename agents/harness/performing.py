@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from django.db import connection
 
-from agents.harness import budgets, delegation, observing, waits
+from agents.harness import budgets, connections, delegation, observing, waits
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Change, Commit
 from agents.harness.scrubbing import Scrubber
@@ -100,6 +100,7 @@ def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Returne
     # The last look before the effect, for a worker that was frozen since it began.
     if batch[0].fence is not None and not Run.objects.filter(id=run.id, fence=run.fence).exists():
         raise Stop("overtaken", "The run has moved on.")
+    connections.give_back()
     if len(calls) == 1:
         results = [_call(*calls[0])]
     else:

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.harness import deadlines, hints, leases
+from agents.harness.change import writing
 from agents.models import AGENTS_TURN, Regression, Run, Status
 
 BATCH = 500
@@ -16,9 +17,13 @@ def sweep() -> None:
     """Queue each run that nobody is working on, but not again while an earlier message may be waiting."""
     now = timezone.now()
     due = Q(swept_at=None) | Q(swept_at__lte=now - timedelta(seconds=settings.LEASE_SECONDS))
-    ids = list(leases.unattended().filter(due).order_by("status_since").values_list("id", flat=True)[:BATCH])
-    if ids:
-        Run.objects.filter(id__in=ids).update(swept_at=now)
+    waiting = leases.unattended().filter(due).order_by("status_since").values_list("id", flat=True)
+    ids = []
+    if waiting.exists():
+        with writing():
+            # A run that a frozen process has locked must not hold up the others.
+            ids = list(waiting.select_for_update(no_key=True, skip_locked=True)[:BATCH])
+            Run.objects.filter(id__in=ids).update(swept_at=now)
     for run_id in ids:
         hints.enqueue(run_id)
     deadlines.block_overdue()

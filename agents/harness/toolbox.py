@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from agents import policy, sandbox
-from agents.harness import family, outputs
+from agents.harness import connections, family, outputs
 from agents.harness.team import Team, permissions_of
 from agents.models import Action, Evidence, Outcome, PolicyVersion, Project, Run, ToolServer
 from agents.policy import Call, Permissions, Ruling
@@ -153,7 +153,7 @@ class Toolbox:
             bars_reading=partial(bars, writing=False),
             bars_writing=partial(bars, writing=True),
             bars_fetching=partial(self._bars_fetching, action),
-            is_interrupted=partial(self._is_interrupted, action),
+            is_interrupted=partial(connections.ask_meanwhile, partial(self._is_interrupted, action)),
         )
         if action.reach == Reach.WORKSPACE:
             return self._in_workspace(context)

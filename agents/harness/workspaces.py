@@ -5,7 +5,7 @@ from functools import partial
 from django.db.models import F
 
 from agents.errors import Invalid, Refusal
-from agents.harness import commands, criteria, evidence, failures
+from agents.harness import commands, connections, criteria, evidence, failures
 from agents.harness.budgets import Stop
 from agents.harness.change import HARNESS, Change, Commit
 from agents.harness.evidence import DIFF
@@ -43,8 +43,10 @@ def _clone(workspace: Workspace) -> tuple[str, str]:
     repository = workspace.run.project.repositories.filter(name=workspace.repository).first()
     if repository is None:
         raise Stop("repository_failed", f"The repository {workspace.repository} is no longer allowed.")
+    store = workspace.store
+    connections.give_back()
     try:
-        return workspace.store.import_repository(repository.url, workspace.ref, repository.token())
+        return store.import_repository(repository.url, workspace.ref, repository.token())
     except Undecryptable:
         message = f"The token of {repository.name} was stored under another secret key. Enter it again."
         raise Stop("repository_failed", message) from None

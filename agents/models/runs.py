@@ -132,6 +132,7 @@ class Run(models.Model):
     retry_at = models.DateTimeField(null=True)
     swept_at = models.DateTimeField(null=True)
     failures = models.PositiveSmallIntegerField(default=0, help_text="Failed tries since the last progress.")
+    lost_workers = models.PositiveSmallIntegerField(default=0, help_text="Since the last commit of a worker.")
 
     event_count = models.PositiveIntegerField(default=0)
     event_hash = models.CharField(max_length=64, blank=True)

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from celery import current_app
 from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.harness import leases
+from agents.harness import hints, leases
 from agents.harness.change import writing
 from agents.models import Regression
 
@@ -23,11 +22,7 @@ logger = logging.getLogger(__name__)
 
 def enqueue(not_before: datetime | None = None) -> None:
     """The message names nothing: whoever gets it asks the database what is due."""
-    eta = not_before and not_before + timedelta(milliseconds=50)
-    try:
-        current_app.send_task(TASK, eta=eta, retry=False, ignore_result=True)
-    except Exception as error:
-        logger.warning("A regression's next case could not be queued, and waits for the sweep: %s", error)
+    hints.queue_task(TASK, (), not_before)
 
 
 def sweep() -> None:

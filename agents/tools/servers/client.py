@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import anyio
+import anyio.to_thread
 import mcp
 import mcp_types
 
 from agents.tools.servers import http, stdio
 from agents.tools.servers.failures import Progress, explained
 from agents.tools.servers.types import Answer, Server, ServerFailure
-from agents.tools.waiting import run_within
+from agents.tools.waiting import Interrupted, run_within
 
 T = TypeVar("T")
 
@@ -45,6 +46,9 @@ def call_tool(
     meta = cast(mcp_types.RequestParamsMeta, {IDEMPOTENCY_META: key}) if key else None
 
     async def ask(client: mcp.Client) -> mcp_types.CallToolResult:
+        # Connecting takes time, in which a frozen worker may have lost the run and its write been repeated.
+        if await anyio.to_thread.run_sync(is_interrupted):
+            raise Interrupted
         progress.is_call_sent = True
         return await client.call_tool(name, dict(arguments), meta=meta)
 

@@ -186,7 +186,7 @@ def test_the_heartbeat_renews_the_lease_during_a_long_call(project, settings, re
 
 
 def test_a_step_that_keeps_killing_its_worker_blocks_its_run(stuck, reviewer):
-    Run.objects.update(lease_expires_at=timezone.now(), failures=leases.MOST_LOST_WORKERS - 1)
+    Run.objects.update(lease_expires_at=timezone.now(), lost_workers=leases.MOST_LOST_WORKERS - 1)
     harness.sweep()
     assert reviewer.settled(stuck)["stop_reason"]["code"] == "worker_lost"
 

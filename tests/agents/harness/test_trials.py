@@ -205,7 +205,7 @@ def test_a_trial_whose_workers_keep_dying_ends_and_one_that_cannot_start_is_pass
     with mock.patch.object(hints, "enqueue"):
         comparison = started(reviewer, task_set, repeats=2)
     project.agent_versions.update(is_current=False)
-    Run.objects.filter(is_trial=True).update(failures=leases.MOST_LOST_WORKERS)
+    Run.objects.filter(is_trial=True).update(lost_workers=leases.MOST_LOST_WORKERS)
     for run in Run.objects.filter(is_trial=True):
         harness.advance(run.id)
     assert reviewer.get("/queue")["items"] == []

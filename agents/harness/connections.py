@@ -1,0 +1,38 @@
+"""A worker and its database connection, across long waits and restarts of the database."""
+
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+AWAY = (OperationalError, InterfaceError)
+RETRY_SECONDS = 0.5
+
+
+def give_back() -> None:
+    """Call it before waiting for a model or a tool: a process has far fewer connections than threads."""
+    connection.give_back()  # type: ignore[attr-defined]
+
+
+def ask_meanwhile(question: Callable[[], bool]) -> bool:
+    """A look at the database in the middle of a wait. With the database away, nothing has changed."""
+    try:
+        return question()
+    except AWAY:
+        return False
+    finally:
+        give_back()
+
+
+def outwait_restart() -> None:
+    """A reply that was paid for, or a write's outcome, is worth keeping for as long as a lease lasts."""
+    deadline = time.monotonic() + settings.LEASE_SECONDS
+    while True:
+        try:
+            return connection.ensure_connection()
+        except AWAY:
+            if time.monotonic() > deadline:
+                raise
+            connection.close()
+            time.sleep(RETRY_SECONDS)

@@ -1,0 +1,1 @@
+"""Django's database backends, with connections that threads borrow and give back."""
