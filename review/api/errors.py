@@ -1,6 +1,9 @@
 """Every error as {code, detail, fields?}."""
 
+import logging
+
 from django.core.exceptions import RequestDataTooBig
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -9,10 +12,21 @@ from agents.contract import field_errors
 from agents.errors import Invalid, Refusal, TooLarge
 from review.middleware import error_body
 
+logger = logging.getLogger(__name__)
+
 
 def handle_for(api: NinjaAPI) -> None:
     for kind in (Refusal, ValidationError, HttpError):
         api.add_exception_handler(kind, _respond)
+    for fault in (OperationalError, InterfaceError):
+        api.add_exception_handler(fault, _database_failed)
+
+
+def _database_failed(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    logger.error("The database failed a request: %s", error)
+    detail = "The database did not answer. The request may have taken effect, so look before repeating it."
+    body = {"code": "database_unavailable", "detail": detail}
+    return JsonResponse(body, status=503, headers={"Retry-After": "2"})
 
 
 def _respond(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:

@@ -40,6 +40,7 @@ def test_every_process_carries_on_by_itself_after_postgresql_or_redis_was_away(
             database.crash()
             model_server.release()
             assert health(installation) == 503
+            assert rita.get("/runs", expect=503)["code"] == "database_unavailable"
             database.start()
             assert {rita.settled(run)["status"] for run in runs} == {"needs_review"}
             assert len(model_server.asked("planner")) == 6
@@ -65,12 +66,14 @@ def test_every_process_carries_on_by_itself_after_postgresql_or_redis_was_away(
             broker.process.send_signal(signal.SIGCONT)
             assert rita.settled(run)["status"] == "needs_review"
 
-        with subtests.test("A socket that may have missed a hint is told so"):
-            with installation.socket(session, f"/ws/runs/{run['id']}/") as socket:
-                socket.recv(30)
-                broker.crash()
-                broker.start()
-                socket.recv(30)
+        with (
+            subtests.test("A socket that may have missed a hint is told so"),
+            installation.socket(session, f"/ws/runs/{runs[0]['id']}/") as socket,
+        ):
+            socket.recv(30)
+            broker.crash()
+            broker.start()
+            socket.recv(30)
 
 
 def test_a_step_that_always_kills_its_worker_blocks_its_own_run_and_no_other(installation, model_server):

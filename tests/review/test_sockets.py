@@ -2,10 +2,15 @@
 
 import json
 import re
+import uuid
 
 import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from agents.harness import hints
+from review import consumers
 from tests.support.processes import join, submit_form
 from tests.support.work import example
 
@@ -40,3 +45,23 @@ def test_a_socket_checks_what_its_page_does_and_carries_only_hints(installation)
         socket.recv(30)
         bot.submit(run, conclusion="Once more.")
         assert json.loads(socket.recv(30)) == {"changed": True}
+
+
+def test_a_socket_that_missed_the_hint_about_its_account_asks_again_by_itself(project, reviewer, monkeypatch):
+    scope = {"type": "websocket", "headers": [], "user": reviewer.account, "url_route": {"kwargs": {}}}
+    monkeypatch.setattr(consumers, "TRUSTED_SECONDS", 0)
+
+    @async_to_sync
+    async def heard():
+        peer = ApplicationCommunicator(consumers.Changes.as_asgi(), scope)
+        await peer.send_input({"type": "websocket.connect"})
+        for _ in ("accepted", "greeted"):
+            await peer.receive_output(60)
+        await scope["user"].memberships.all().adelete()
+        hints.broadcast(uuid.uuid4(), project.id)
+        messages = [await peer.receive_output(60) for _ in range(2)]
+        await peer.send_input({"type": "websocket.disconnect", "code": 1000})
+        await peer.wait(60)
+        return messages
+
+    assert heard()[-1] == {"type": "websocket.close", "code": consumers.FORBIDDEN}

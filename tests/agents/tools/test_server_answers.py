@@ -117,6 +117,12 @@ def test_once_sent_a_write_is_unknown_unless_it_was_refused(
     assert TOKEN not in read.summary + write.summary + caplog.text
 
 
+def test_a_write_is_not_sent_if_its_worker_lost_the_run_while_connecting(remote):
+    result = call(remote, said("Done."), Context(is_interrupted=lambda: bool(remote.requests)))
+    assert result.outcome == "failed"
+    assert b"tools/call" not in b"".join(request.body for request in remote.requests)
+
+
 def test_a_write_that_times_out_is_unknown(remote):
     result = call(remote, lambda request: remote.closing.wait() and None, seconds=3)
     assert (result.outcome, "within 3 s" in result.summary) == ("unknown", True)
