@@ -12,8 +12,8 @@ from django.db import Error, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.harness import connections, failures
-from agents.harness.change import HARNESS, SQLITE_WRITER, Change, locked, writing
+from agents.harness import caching, connections, failures
+from agents.harness.change import HARNESS, SQLITE_WRITER, Change, writing
 from agents.harness.company import Seat
 from agents.models import AGENTS_TURN, Run
 
@@ -58,7 +58,7 @@ class Lease:
         if connection.vendor != "sqlite":
             connections.outwait_restart()
         with writing():
-            run = locked(self.run.id)
+            run = caching.lock_again(self.run)
             if run.fence != self._fence:
                 raise Overtaken
             change = Change(run, HARNESS)
