@@ -99,7 +99,9 @@ def running(folder, mode, model, *, threads, webs=1, **env):
     with ExitStack() as stack:
         cluster = Cluster(Installation(folder))
         installation = cluster.installation
-        installation.env |= env
+        # An installed package has its bytecode. Without it, each start would compile every library again.
+        installation.env.setdefault("PYTHONPYCACHEPREFIX", str(folder.parent / "bytecode"))
+        installation.env |= {"PYTHONDONTWRITEBYTECODE": ""} | env
         if model:
             installation.use_model(model.url)
         if mode == "one process":
