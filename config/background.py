@@ -11,6 +11,7 @@ from django.db import connection
 from agents import harness
 from agents.harness import outbox
 from agents.harness.regressions import turns as regressions
+from config import pulse
 from config.celery import app
 from review.mail import delivery
 from review.triggers import scheduler
@@ -46,6 +47,7 @@ def start_sweeping() -> None:
         ("deliveries", sending.prune, 60),
         ("trials", harness.sweep_trials, settings.SWEEP_SECONDS),
         ("schedules", scheduler.sweep, settings.SWEEP_SECONDS),
+        ("pulse", pulse.beat, settings.SWEEP_SECONDS),
     ):
         threading.Thread(target=_sweep_forever, args=[sweep, seconds], daemon=True, name=name).start()
     start_sending_webhooks()

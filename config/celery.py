@@ -8,6 +8,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # Django's checks belong to the test suite. Since 6.1 they also query the database as a worker starts.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("holdgate", include=["agents.tasks"])
+app = Celery("holdgate", include=["agents.tasks", "config.pulse"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # `current_app` is per thread otherwise.

@@ -16,6 +16,11 @@ STANDALONE = {
 ON_THE_SERVER = {
     "serve": "Run the web server, a worker and the scheduler",
     "worker": "Run a separate worker",
+    "scheduler": "Run the sweeps, schedules and mail",
+    "doctor": "Check the database, broker, workers, model and sandbox",
+    "backup": "Write the database, the files and the keys to one file",
+    "restore": "Restore a backup, into SQLite or PostgreSQL",
+    "verifyall": "Verify every event chain, receipt and workspace",
     "token": "Print a new API token, creating its account if needed",
     "keys": "Print the public keys that verify receipts",
     "changepassword": "Set a forgotten password",
@@ -24,10 +29,12 @@ ON_THE_SERVER = {
 
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["help"]
-    if name == "help" and arguments[:1] and arguments[0] in STANDALONE:
+    if name == "help" and arguments[:1] and arguments[0] in (*STANDALONE, "doctor"):
         name, arguments = arguments[0], ["--help"]
     if name in STANDALONE:
         sys.exit(_run_alone(name, arguments))
+    if name == "doctor":  # It loads the settings itself, to report what is wrong with them.
+        sys.exit(resolve_name("config.doctor.command:main")(arguments))
     if name in ("help", "--help", "-h") and not arguments:
         print(_overview())
         # A script whose command came out empty must not seem to have passed the gate.

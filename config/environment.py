@@ -84,8 +84,12 @@ def mail_server() -> MailServer | None:
         _refuse(f"HOLDGATE_SMTP_URL {error}")
 
 
+def data_path() -> Path:
+    return Path(text("HOLDGATE_DATA_DIR") or platformdirs.user_data_dir("holdgate")).expanduser().resolve()
+
+
 def data_dir() -> Path:
-    path = Path(text("HOLDGATE_DATA_DIR") or platformdirs.user_data_dir("holdgate")).expanduser().resolve()
+    path = data_path()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -25,6 +25,7 @@ from agents.harness.parts import other_parts, played_by
 from agents.harness.redacting.edits import Redaction
 from agents.harness.redacting.redactions import redact
 from agents.harness.redacting.wiping import wipe_if_due
+from agents.harness.restoring.doubts import doubt_since_backup
 from agents.harness.retractions import last_decision, retract, retractable
 from agents.harness.reviews import give_verdict
 from agents.harness.suggestions import goal_with, suggested_criteria
@@ -52,6 +53,7 @@ __all__ = [
     "decide_acceptance",
     "decide_approval",
     "delete_run",
+    "doubt_since_backup",
     "drop_prompts",
     "expired_runs",
     "fix_wording",

@@ -9,6 +9,7 @@ from agents.harness import criteria, evidence, family, handing_back, unmade
 from agents.harness.change import HARNESS, Change, overtaking
 from agents.harness.copying import lineage
 from agents.harness.fixed import states
+from agents.harness.restoring import rulings
 from agents.harness.toolbox import Toolbox
 from agents.harness.trials import limits
 from agents.models import Action, Evidence, Outcome, Run, Status, Step
@@ -43,6 +44,7 @@ def _store(change: Change, action: Action, proposal: ProposedAction, toolbox: To
     action.arguments, action.undo, action.replay = proposal.arguments, proposal.undo, proposal.replay
     ruling = _minding_repeats(change.run, tool, action, toolbox.rule_on(tool, action.arguments))
     ruling = limits.rule_on(change, action, lineage.minding_writes(change.run, action, ruling))
+    ruling = rulings.minding_restores(change.run, action, ruling)
     action.ruling, action.ruling_reason = ruling.decision, ruling.reason
     action.save()
     named = {name: getattr(action, name) for name in ("number", "tool", "arguments", "undo", "ruling")}

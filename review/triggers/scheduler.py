@@ -30,6 +30,15 @@ def sweep(now: datetime | None = None) -> None:
             logger.exception("Schedule %s failed, and will be tried again", schedule.id)
 
 
+def skip_due() -> int:
+    """After a restore, since the original may have fired them. Returns how many there were."""
+    now = timezone.now()
+    due = list(Trigger.objects.filter(next_at__lte=now).defer("inputs"))
+    for schedule in due:
+        Trigger.objects.filter(id=schedule.id).update(next_at=_due(schedule, now).following)
+    return len(due)
+
+
 def _claim_and_fire(seen: Trigger, now: datetime) -> None:
     due = _due(seen, now)
     unclaimed = Trigger.objects.filter(id=seen.id, next_at=seen.next_at)

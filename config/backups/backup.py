@@ -1,0 +1,96 @@
+"""Write a backup, beside a server that goes on working."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZipFile
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from agents.wording import counted
+from config import database, stored_secrets
+from config.backups import archive, files, schema, tables
+from config.backups.archive import Manifest
+from review.reading import consistent_read
+
+
+def back_up(path: Path) -> tuple[Manifest, list[str]]:
+    """Also returns warnings. It does not migrate, so a new release can back up before it upgrades."""
+    if database.is_absent():
+        raise _nothing_here()
+    database.connect()
+    try:
+        if path.exists() and not (path.is_file() and (not path.stat().st_size or archive.is_backup(path))):
+            raise CommandError(f"{path} exists, and is not an earlier backup. Name another file.")
+        with archive.writing(path) as written:
+            return _fill(written)
+    except OSError as error:
+        is_draft = str(error.filename).endswith(".partial")
+        culprit = path.parent if is_draft or not error.filename else error.filename
+        raise CommandError(f"No backup was made. {culprit}: {error.strerror}.") from None
+    except DatabaseError as error:
+        raise CommandError(f"No backup was made. The database failed: {error}") from None
+
+
+def _fill(written: ZipFile) -> tuple[Manifest, list[str]]:
+    # Files are copied before the snapshot, as a run in it may be deleted while the copying lasts. They are
+    # copied again after it, which finds all that it names: a file is on the disk before its row commits.
+    copier = files.Copier(written)
+    copier.copy_new()
+    with consistent_read():
+        made_at, loader = timezone.now(), MigrationLoader(connection)
+        database.require_known(loader)
+        if not (migrations := schema.applied(loader)):
+            raise _nothing_here()
+        models = schema.models_at(migrations, loader)
+        _hold_off_migrations(models)
+        copier.copy_new()
+        manifest = Manifest(
+            holdgate=version("holdgate"),
+            made_at=made_at,
+            database=connection.vendor,
+            migrations=migrations,
+            tables={name: tables.write(model, written) for name, model in sorted(models.items())},
+            files=len(copier.copied),
+        )
+        warnings = list(_warnings(models, copier))
+    written.writestr(archive.SECRET_KEY, settings.SECRET_KEY)
+    written.writestr(archive.MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest, warnings
+
+
+def _hold_off_migrations(models: schema.Models) -> None:
+    """To an older snapshot, a table that PostgreSQL has rewritten looks empty. Writers are not held up."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"LOCK {', '.join(map(connection.ops.quote_name, models))} IN ACCESS SHARE MODE")
+
+
+def _warnings(models: schema.Models, copier: files.Copier) -> Iterator[str]:
+    """A timer often lacks the server's environment, and would make useless backups for months."""
+    if (secrets := stored_secrets.try_all(models.values())).unreadable:
+        yield (
+            f"The secret key in this backup does not decrypt {secrets.lost}. "
+            "Run it with the server's HOLDGATE_SECRET_KEY and HOLDGATE_DATA_DIR."
+        )
+    if workspaces := models.get("agents_workspace"):
+        held = {name.split("/")[1] for name in copier.copied if name.startswith(f"{files.WORKSPACES}/")}
+        named = workspaces._base_manager.exclude(base="").values_list("kept_with", "run_id")
+        if absent := {str(shared or own) for shared, own in named} - held:
+            yield (
+                f"This backup lacks {counted(len(absent), 'workspace')}, such as {min(absent)}. "
+                f"Run it on a host that has them in {settings.WORKSPACES_DIR}."
+            )
+    for name in sorted(copier.left_out):
+        yield f"Left out {name!r}, which is a link or a special file, or has a name that cannot be restored."
+
+
+def _nothing_here() -> CommandError:
+    return CommandError(
+        f"There is nothing to back up in {database.described()}. "
+        "Set HOLDGATE_DATA_DIR and DATABASE_URL as they are for the server."
+    )

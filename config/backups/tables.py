@@ -1,0 +1,119 @@
+"""Stream a table's rows out of one database and into another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile
+
+from django.core.management import CommandError
+from django.db import connection, connections
+from django.db.models import Field, Max, Model
+
+from config.backups import values
+from config.backups.archive import Manifest, Table, member_of
+
+if TYPE_CHECKING:
+    from django.db.backends.utils import CursorWrapper
+
+# Few, since one row may hold a whole document.
+ROWS_AT_ONCE = 100
+
+
+def fields_of(model: type[Model]) -> "dict[str, Field[Any, Any]]":
+    stored = (field for field in model._meta.local_concrete_fields if not field.generated)
+    return {str(field.column): field for field in stored}
+
+
+def write(model: type[Model], archive: ZipFile) -> Table:
+    fields, count = fields_of(model), 0
+    rows = model._base_manager.order_by("pk").values_list(*map(values.selected, fields.values()))
+    member = archive.open(member_of(model._meta.db_table), "w", force_zip64=True)
+    with TextIOWrapper(member, "utf-8", newline="\n") as lines:
+        for row in rows.iterator(ROWS_AT_ONCE):
+            lines.write(values.as_line(row) + "\n")
+            count += 1
+    return Table(columns=list(fields), rows=count, last_id=_last_id(model))
+
+
+def _last_id(model: type[Model]) -> int | None:
+    """The highest ever given. Events name deleted rows by id, so a new row must not take one of those."""
+    if not (field := model._meta.auto_field):
+        return None
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        else:
+            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+            cursor.execute(query, [_quoted(model._meta.db_table), field.column])
+        found = cursor.fetchone()
+    return found[0] if found else None
+
+
+def load(model: type[Model], archive: ZipFile, manifest: Manifest) -> None:
+    name = model._meta.db_table
+    table = manifest.tables[name]
+    into = f"{_quoted(name)} ({', '.join(map(_quoted, table.columns))})"
+    with archive.open(member_of(name)) as member, connection.cursor() as cursor:
+        rows = _converted(TextIOWrapper(member, "utf-8", newline="\n"), model, manifest)
+        if connection.vendor == "sqlite":
+            insert = f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(table.columns))})"
+            while batch := list(islice(rows, ROWS_AT_ONCE)):  # Django would keep all that an iterator gave.
+                cursor.executemany(insert, batch)
+        else:
+            _copy(cursor, into, rows, name)
+    _count_on_from(model, table.last_id)
+
+
+def _converted(lines: Iterable[str], model: type[Model], manifest: Manifest) -> Iterator[list[Any]]:
+    fields, columns = fields_of(model), manifest.tables[model._meta.db_table].columns
+    found = (values.converter(fields[each], manifest.database, connections["default"]) for each in columns)
+    converters = [(place, convert) for place, convert in enumerate(found) if convert]
+    for line in lines:
+        row = json.loads(line)
+        for place, convert in converters:
+            if row[place] is not None:
+                row[place] = convert(row[place])
+        yield row
+
+
+def _copy(cursor: "CursorWrapper", into: str, rows: Iterator[list[Any]], table: str) -> None:
+    """SQLite holds values that PostgreSQL refuses, such as a NUL character or a text over its length."""
+    from psycopg import DataError
+
+    number = 0
+    try:
+        with cursor.cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                number += 1
+                copy.write_row(row)
+    except DataError as error:
+        # The server complains late, and says where. The client complains at once.
+        where = re.search(r"COPY \S+, line (\d+)(, column \w+|)", error.diag.context or "")
+        place = f"line {where[1] if where else number} of {member_of(table)}{where[2] if where else ''}"
+        cause = " ".join(filter(None, [error.diag.message_primary or str(error), error.diag.message_detail]))
+        raise CommandError(
+            f"PostgreSQL cannot hold a value in {place}: {cause.rstrip('.')}. Nothing was changed. "
+            "Mend or delete that row in the original, and back up again."
+        ) from None
+
+
+def _count_on_from(model: type[Model], last_id: int | None) -> None:
+    if not (field := model._meta.auto_field):
+        return
+    table = model._meta.db_table
+    if not (last := max(last_id or 0, model._base_manager.aggregate(last=Max("pk"))["last"] or 0)):
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
+        else:
+            query = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
+            cursor.execute(query, [_quoted(table), field.column, last])
+
+
+def _quoted(name: str) -> str:
+    return connection.ops.quote_name(name)

@@ -1,0 +1,24 @@
+import sys
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from config import database, integrity
+
+
+class Command(BaseCommand):
+    help = (
+        "Verify every run's event chain, receipt and workspace. It changes nothing, and exits 1 on a fault."
+    )
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if database.is_absent():
+            raise CommandError(f"There is no database: {database.described()} does not exist.")
+        database.connect()
+        if database.pending():
+            raise CommandError("The database is not migrated. Run `holdgate migrate` first.")
+        report = integrity.verify_all()
+        self.stdout.write(str(report))
+        if report.faults:
+            sys.exit(1)
