@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import processes
-from tests.support.backups import new_database, succeeds
+from tests.support.backups import new_database
 from tests.support.model_server import ModelServer, Raw
 from tests.support.waiting import wait_for
 from tests.support.work import SOURCES, laptops
@@ -47,12 +47,6 @@ def sql(installation, statement):
 def connect_model(installation, url):
     row = f"ModelEndpoint(project=project, name='theirs', base_url='{url}', model='m')"
     installation.shell(f"row = {row}; row.set_key('{PASSWORD}'); row.save()")
-
-
-@pytest.fixture
-def migrated(installation):
-    succeeds(installation, "keys")
-    return installation
 
 
 @pytest.fixture
@@ -115,6 +109,7 @@ def test_a_team_passes_once_each_process_runs_with_the_same_key(installation, po
         assert "FAIL: No worker took a message" in doctor(installation, "workers", HASTY)["workers"]
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_busy_worker_and_a_run_that_the_sweep_misses_are_only_warnings(installation, model_server):
     installation.use_model(model_server.url)
     model_server.script("planner", model_server.held)

@@ -148,6 +148,7 @@ def test_moving_to_postgresql_and_back_keeps_every_row(varied, back_up, postgres
         assert printed_by(laptop, create) == varied + 1
 
 
+@pytest.mark.usefixtures("migrated")
 def test_the_documented_move_keeps_the_data_folder(installation, postgres):
     token = installation.api("rita", "reviewer")
     server = installation.serve()
@@ -228,8 +229,8 @@ def test_a_restore_says_what_was_broken_already_and_fires_no_schedule_twice(
     ("value", "place"),
     [("name='a\\0b'", "line 1 of tables/agents_project.jsonl"), ("name='a' * 101", "jsonl, column name")],
 )
+@pytest.mark.usefixtures("migrated")
 def test_a_value_that_only_sqlite_holds_is_named(installation, postgres, value, place):
-    succeeds(installation, "migrate")
     installation.shell(f"Project.objects.update({value})")
     succeeds(installation, "backup", "move.zip")
     installation.env["DATABASE_URL"] = new_database(postgres)
