@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),$(BIN)/uv)
+# Container images set it, and then each of the tests' many processes compiles every library again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-postgres bench check messages
 
