@@ -15,7 +15,7 @@ SHRINKS = os.environ.get("HOLDGATE_TEST_MACHINE_SHRINK") != "0"
 
 ANY_RUN = [
     *("accepted", "held", "withdrawn", "cancelled", "override"),
-    *("PASS by model", "REVISE by model", "evaluator in doubt", "check could not run"),
+    *("PASS by model", "REVISE by model", "evaluator in doubt"),
     *("PASS that policy has reviewed", "PASS on an agent's own goal"),
     *("task lost", "task doubled under a lease", "saved by the sweep"),
     *("commit after a worker overtook", "commit after a person overtook"),
@@ -23,7 +23,7 @@ ANY_RUN = [
     *(f"refused: {code}" for code in ("agent_forbidden", "separation_of_duties")),
 ]
 DEEP_STATES = {
-    OutsideRun: [*ANY_RUN, "criterion stale", "criterion waived", "REOPEN by rules"],
+    OutsideRun: [*ANY_RUN, "criterion stale", "criterion waived", "check could not run", "REOPEN by rules"],
     OwnRun: [
         *ANY_RUN,
         *("death between a write and its record", "stopped: write_unknown", "stopped: model_unreachable"),

@@ -1,14 +1,16 @@
 """Workers that run the real loop on threads, one at a time, and stop on either side of each commit."""
 
+import math
 import queue
 import threading
 from contextlib import contextmanager
 from datetime import timedelta
+from uuid import UUID
 
 from django.db import connection
 from django.utils import timezone
 
-from agents import tasks
+from agents import harness
 from agents.harness import failures, hints, leases, waits
 from agents.models import Action, Run
 from config.celery import app
@@ -56,7 +58,7 @@ class Worker(threading.Thread):
         end = GONE
         try:
             with connection.execute_wrapper(self._unless_killed):
-                tasks.advance(self.run_id)
+                harness.advance(UUID(self.run_id))
         except Killed:
             pass
         except Exception as error:
@@ -98,6 +100,8 @@ def take_over(monkeypatch, settings):
             worker.stop_at(COMMITTED)
 
     monkeypatch.setattr(leases.Lease, "change", change_in_steps)
+    # Each worker stands for a process of its own, so none must wait to have this one to itself.
+    monkeypatch.setattr(leases, "LOST_IN_COMPANY", math.inf, raising=False)
     monkeypatch.setattr(app, "send_task", broker.send_task)
     monkeypatch.setattr(failures, "RETRY_SECONDS", (DAY,))
     monkeypatch.setattr(waits, "RETRY_SECONDS", (DAY, DAY))
