@@ -385,9 +385,7 @@ class OwnRun(AnyRun):
 
     def settle_the_doubt(self, then):
         world = self.world
-        for _ in range(4):
-            if world.watch.status in oracle.AGENTS_TURN:
-                world.move()
+        world.go_to("a halt in the work")  # Through every wait, after which a write might be sent again.
         if not world.is_at("a doubt") or then == "wait":
             return
         if then in ("truth", "repeat"):

@@ -126,6 +126,8 @@ class World:
                 return has_thought and worker.has_written
             case "an approval":
                 return status == "needs_approval"
+            case "a halt in the work":
+                return status != "executing"
             case "a doubt":
                 return (self.run["stop_reason"] or {}).get("code") == "write_unknown"
             case "a verdict":
