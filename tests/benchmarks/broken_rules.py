@@ -60,8 +60,8 @@ BREAKS = [
         7,
         "Evidence of an older artifact still counts",
         "agents/models/evidence.py",
-        "return self.tied_to_artifact and bool(current) and self.artifact_version != current",
-        "return False",
+        "return self.tied_to_artifact and",
+        "return False and",
     ),
     Break(
         8,
