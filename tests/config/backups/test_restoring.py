@@ -64,7 +64,7 @@ def test_a_working_server_is_backed_up_and_goes_on_elsewhere(tmp_path, empty_dat
         with starting_runs(api) as runs:
             before = len(runs)
             succeeds(old, "backup", file)
-            assert len(runs) > before
+            wait_for(lambda: len(runs) > before)
         assert "Holdgate is running on" in refusal(old, "restore", file, "--overwrite")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
