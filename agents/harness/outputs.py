@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.harness.ledger import Ledger
+from agents.harness import ledger
 from agents.models import Action, Evidence, Run
 from agents.tools import read_output
 
@@ -11,12 +11,12 @@ def by_number(run: Run, number: int) -> str | None:
     action = run.actions.filter(number=number).exclude(finished_at=None).first()
     if action and action.tool == read_output.TOOL.name and run.evidence.filter(rejected=True).exists():
         return by_number(run, read_output.number_of(action.arguments["handle"])) if action.output else ""
-    return wholes(Ledger(run), [action])[0] if action else None
+    return wholes(run, [action])[0] if action else None
 
 
-def wholes(ledger: Ledger, actions: Sequence[Action]) -> list[str]:
+def wholes(run: Run, actions: Sequence[Action]) -> list[str]:
     keys = {key for action in actions for key in _shown_keys(action)}
-    held = ledger.with_keys(keys) if keys else []
+    held = ledger.of(run).with_keys(keys) if keys else []
     blocks = (
         [*map(_block, _among(held, action) if _shown_keys(action) else []), action.output]
         for action in actions

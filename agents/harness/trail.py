@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.harness import caching, ledger, outputs
+from agents.harness import caching, outputs
 from agents.models import Action, Run, Step
 from agents.roles.snapshot import ActionView
 
@@ -30,7 +30,7 @@ class Trail:
 
     def _add(self, run: Run, actions: list[Action]) -> None:
         self.taken += actions
-        self.views += tuple(map(_view, actions, outputs.wholes(ledger.of(run), actions)))
+        self.views += tuple(map(_view, actions, outputs.wholes(run, actions)))
 
 
 @caching.kept
