@@ -118,7 +118,7 @@ class RedisLayer(InProcessLayer):
     def _listen_forever(self) -> None:
         while True:
             try:
-                with self._redis.pubsub() as subscription:  # type: ignore[no-untyped-call]
+                with self._redis.pubsub() as subscription:
                     self._listen(subscription)
             except Exception as error:
                 if not self._is_deaf:

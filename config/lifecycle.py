@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
+
+from config import database
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +28,7 @@ def wait_for_database() -> None:
 
 def _obstacle() -> str | None:
     try:
-        executor = MigrationExecutor(connection)
-        is_behind = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        is_behind = database.pending()
     except DatabaseError as error:
         return f"It cannot be opened: {' '.join(str(error).split())}"
     finally:

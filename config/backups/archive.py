@@ -134,7 +134,7 @@ def _require_listed(archive: ZipFile, manifest: Manifest) -> None:
     names = archive.namelist()
     files = {name for name in names if name.startswith(FILES)}
     expected = {MARK, MANIFEST, SECRET_KEY, *map(member_of, manifest.tables)}
-    if strange := sorted(set(names) - expected - set(filter(is_safe, files))):
+    if strange := sorted(set(names) - expected - {name for name in files if is_safe(name)}):
         raise BadZipFile(f"it holds the unsafe or unknown path {strange[0]!r}")
     if absent := sorted(expected - set(names)):
         raise BadZipFile(f"it lacks {absent[0]}")

@@ -65,7 +65,8 @@ def _spending(slugs: dict[int, str]) -> Iterator[Metric]:
         "known_cost": "What their priced model calls cost.",
         "unpriced_calls": "Their model calls that have no price.",
     }
-    sums = {id: totals for id, *totals in Run.objects.values_list("project").annotate(*map(Sum, meanings))}
+    grouped = Run.objects.values_list("project").annotate(*(Sum(field) for field in meanings))
+    sums = {id: totals for id, *totals in grouped}
     for place, (field, meaning) in enumerate(meanings.items()):
         rows = [(slug, sums[id][place] if id in sums else 0) for id, slug in slugs.items()]
         yield _gauge(field, meaning, ["project"], rows)

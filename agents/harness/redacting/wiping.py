@@ -4,13 +4,19 @@
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import OperationalError, connection
+from django.db.backends.utils import CursorWrapper
 
 from agents.harness.change import SQLITE_WRITER
+
+# Every writer waits meanwhile, and a reader such as a backup may stay for minutes.
+WAIT_MILLISECONDS = 1000
 
 logger = logging.getLogger(__name__)
 
@@ -36,9 +42,20 @@ def wipe_if_due() -> bool:
 
 
 def _rewrite_the_file() -> None:
-    with SQLITE_WRITER, connection.cursor() as cursor:
+    with SQLITE_WRITER, connection.cursor() as cursor, _impatient(cursor):
         # First, so that a reader who stays makes no sweep add another copy of the database to the log.
         for statement in ("PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
             cursor.execute(statement)
             if (answer := cursor.fetchone()) and answer[0]:
                 raise OperationalError("Another connection is still reading the database.")
+
+
+@contextmanager
+def _impatient(cursor: CursorWrapper) -> Iterator[None]:
+    cursor.execute("PRAGMA busy_timeout")
+    (usual,) = cursor.fetchone()
+    cursor.execute(f"PRAGMA busy_timeout={WAIT_MILLISECONDS}")
+    try:
+        yield
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout={usual}")

@@ -300,9 +300,9 @@ def test_bytes_that_a_reader_holds_are_wiped_by_the_next_sweep(bot, admin):
     run = leaked(bot)
     reader = sqlite3.connect(connection.settings_dict["NAME"], isolation_level=None)
     reader.executescript("BEGIN; SELECT count(*) FROM agents_evidence;")
-    connection.cursor().execute("PRAGMA busy_timeout=50")
     try:
         assert redact(admin, run)["wiped"] is False
+        assert connection.cursor().execute("PRAGMA busy_timeout").fetchone() == (30_000,)
         assert holding(files())
     finally:
         reader.close()
