@@ -37,7 +37,7 @@ class Role(models.TextChoices):
     AUDITOR = "auditor"
 
 
-class Project(Rereads, models.Model):
+class Project(Rereads):
     DEFAULT_SLUG = "default"
 
     slug = models.SlugField(unique=True, allow_unicode=True)

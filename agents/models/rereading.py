@@ -10,11 +10,14 @@ Row = TypeVar("Row")
 Whole = TypeVar("Whole", bound=Model)
 
 
-class Rereads:
+class Rereads(Model):
     """A row that can keep its queries. Each call still asks the database, so no answer is out of date."""
 
     # Only a worker sets it: see `agents.harness.caching`.
     cache: dict[Hashable, Any] | None = None
+
+    class Meta:
+        abstract = True  # Migrations would name a plain mixin, and then it could never move.
 
     def reread(self, name: str, query: "Callable[[], QuerySet[Any, Row]]") -> list[Row]:
         """For rows that seldom change. While they do not, it gives the same objects."""

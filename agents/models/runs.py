@@ -60,7 +60,7 @@ OWNERS_TURN = (Status.NEEDS_ACCEPTANCE, Status.HELD)
 ENDED = (Status.ACCEPTED, Status.REJECTED, Status.CANCELLED, Status.WITHDRAWN, Status.COMPLETED)
 
 
-class Run(Rereads, models.Model):
+class Run(Rereads):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     policy = models.ForeignKey(PolicyVersion, models.RESTRICT, related_name="+")

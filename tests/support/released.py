@@ -1,0 +1,44 @@
+"""What released versions stored, in the numbered folders of tests/released."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+
+from tests.support import processes
+
+HERE = Path(__file__).parents[1] / "released"
+FOLDERS = sorted((path for path in HERE.iterdir() if path.name.isdecimal()), key=lambda path: int(path.name))
+
+_HTTP = httpx2.Client(timeout=60)
+
+
+@contextmanager
+def served(installation):
+    """With no worker and no scheduler, so that time changes nothing and no stored address is called."""
+    with processes.redis() as broker, installation:
+        installation.env["REDIS_URL"] = broker
+        installation.serve("--workers", "0", "--no-scheduler")
+        yield
+
+
+def answer(installation, token, path):
+    """Its JSON, without the server's address. Of a download, only that there is one."""
+    given = _HTTP.get(f"{installation.address}/api/v1{path}", headers={"Authorization": f"Bearer {token}"})
+    assert given.status_code == 200, (path, given.text)
+    if "Content-Disposition" in given.headers or "json" not in given.headers["Content-Type"]:
+        return bool(given.content)
+    return json.loads(given.text.replace(installation.address, ""))
+
+
+def lost(then, now, place=""):
+    """Each place where `now` lacks or has changed something of `then`. It may have more fields."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key, value in then.items():
+            yield from lost(value, now[key], f"{place}.{key}") if key in now else [f"{place}.{key} is gone"]
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for index, pair in enumerate(zip(then, now, strict=True)):
+            yield from lost(*pair, f"{place}[{index}]")
+    elif then != now:
+        yield f"{place} was {then!r:.200} and is {now!r:.200}"
