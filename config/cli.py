@@ -2,6 +2,7 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from pkgutil import resolve_name
 
 # These run without the settings, which would create a data folder that they have no use for.
@@ -39,6 +40,10 @@ def main() -> None:
         print(_overview())
         # A script whose command came out empty must not seem to have passed the gate.
         sys.exit(0 if sys.argv[1:] else 2)
+    _run_with_django(arguments)
+
+
+def _run_with_django(arguments: list[str]) -> None:
     # Not setdefault: a variable left over from another Django project must not redirect this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     from config.lifecycle import loading
@@ -46,7 +51,13 @@ def main() -> None:
     with loading():
         import django
         from django.core.management import execute_from_command_line
+        from django.core.management.base import handle_default_options
 
+        # Django reads these before it sets up, and here the set-up comes first.
+        early = ArgumentParser(add_help=False, allow_abbrev=False)
+        early.add_argument("--settings")
+        early.add_argument("--pythonpath")
+        handle_default_options(early.parse_known_args(arguments)[0])
         django.setup()
     execute_from_command_line(sys.argv)
 

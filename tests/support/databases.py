@@ -9,11 +9,12 @@ import psycopg
 from django.db import connection, transaction
 
 POSTGRES_URL = os.environ.get("HOLDGATE_TEST_DATABASE_URL", "")
+MADE_BY_MIGRATING = {"django_content_type", "auth_permission"}
 
 
 def empty_tables():
     """Django's own flush truncates, and then makes every permission again, which outlasts most tests."""
-    tables = connection.introspection.django_table_names(only_existing=True)
+    tables = set(connection.introspection.django_table_names(only_existing=True)) - MADE_BY_MIGRATING
     deletions = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
     with transaction.atomic(), connection.cursor() as cursor:
         for statement in [";".join(deletions)] if connection.vendor == "postgresql" else deletions:
