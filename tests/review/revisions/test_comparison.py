@@ -122,9 +122,8 @@ def test_evidence_and_criteria_are_compared_as_they_stood(bot):
 
 
 def test_a_criterion_that_was_weakened_or_waived_is_not_addressed(bot, reviewer):
-    run = bot.submit(
-        bot.start(goal(suite=OUTCOME, docs=OUTCOME), submission=suite("failed", conclusion="It ran."))
-    )
+    run = bot.start(goal(suite=OUTCOME, docs=OUTCOME), submission=suite("failed", conclusion="It ran."))
+    run = bot.submit(run, conclusion="The suite ran.")
     run = reviewer.edit(run, goal(suite={"type": "contains", "text": "12 tests"}, docs=OUTCOME))
     run = reviewer.verdict(run, "PASS", waive=["docs"])
     assert fates(bot, run) == [("criterion_edited", None), ("criterion_waived", None)]
