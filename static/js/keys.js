@@ -42,6 +42,8 @@ function isForThePage(event) {
   // Some layouts need AltGr for punctuation, and Windows reports that as Ctrl and Alt.
   const isPunctuation = event.getModifierState("AltGraph") && ["?", "/"].includes(event.key);
   if (event.metaKey || ((event.ctrlKey || event.altKey) && !isPunctuation)) return false;
+  // A dialog's field keeps the focus for a moment after the dialog has closed.
+  if (event.target.closest("dialog:not([open])")) return true;
   return !event.target.closest(event.key === "Enter" ? `${FIELDS}, ${TAKES_ENTER}` : FIELDS);
 }
 
