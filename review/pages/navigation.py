@@ -9,6 +9,13 @@ from agents.models import Account, Project, Role
 from review import access, queue
 from review.lessons.managing import waiting_for
 
+# Every page has the count, and each run that it counts takes several subqueries.
+MOST_COUNTED = 99
+
+
+def badge(count: int) -> str:
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     account = getattr(request, "user", None)
@@ -21,7 +28,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 
     # Templates call these, so a fragment without the bar costs no query.
     return {
-        "turn_count": lambda: queue.your_turn(account).count(),
+        "turn_count": lambda: badge(queue.your_turn(account)[: MOST_COUNTED + 1].count()),
         "may_start": lambda: any(not has.isdisjoint(access.SUBMITTERS) for has in held().values()),
         "stopped_projects": lambda: [project for project in held() if project.agents_stopped_by_id],
         "managed_projects": lambda: as_person(Role.ADMIN),

@@ -15,6 +15,7 @@ from agents.contract import Input
 from agents.models import ENDED, Account, Risk, Role, Status
 from review import access
 from review.forms.base import validated
+from review.pages.navigation import badge
 from review.reading import consistent_read
 from review.turns import assignments, filters, items, paging, search
 from review.views import turns
@@ -51,7 +52,7 @@ def your_turn(request: HttpRequest) -> HttpResponse:
         "has_mail": settings.MAIL_SERVER is not None,
     }
     if not context["is_filtered"]:
-        context["turn_count"] = pager.paginator.count
+        context["turn_count"] = badge(pager.paginator.count)
         context["others"] = [] if pager.has_other_pages() else _with_others(me, besides=list(pager))
     return render(request, "queue.html", context)
 

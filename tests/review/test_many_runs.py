@@ -1,5 +1,7 @@
 """Lists and pages cost the same queries however much they show, and the shortcuts change no answer."""
 
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -138,3 +140,12 @@ def test_a_search_ignores_case_in_any_script_and_takes_no_wildcard(bot):
 
     for words, found in sought.items():
         assert [run["id"] for run in bot.get(f"/runs?q={words}")["items"]] == [ids[n] for n in found], words
+
+
+@pytest.mark.parametrize(("waiting", "shown"), [(0, []), (2, ["2"]), (3, ["2+"]), (4, ["2+"])])
+def test_the_top_bar_counts_only_so_far(bot, reviewer, monkeypatch, waiting, shown):
+    monkeypatch.setattr("review.pages.navigation.MOST_COUNTED", 2)
+    for _ in range(waiting):
+        for_review(bot)
+    for path in ("/", "/runs/"):
+        assert re.findall(r'Your turn <span class="count">(.*?)<', reviewer.browser().get(path).text) == shown
