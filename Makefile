@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-postgres bench check messages
 
-run: .venv/.synced
+run: .venv/.runnable
 	$(BIN)/python manage.py serve --demo $(ARGS)
 
 test: check
@@ -33,9 +33,11 @@ check: .venv/.synced
 messages: .venv/.synced
 	$(BIN)/python -m review.languages.catalogs
 
-.venv/.synced: pyproject.toml uv.lock
+# Running needs none of the development tools, which are most of the download.
+.venv/.runnable: SYNC := --no-dev
+.venv/.runnable .venv/.synced: pyproject.toml uv.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Holdgate needs Python 3.11 or later. Name one: make run PYTHON=python3.12")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x "$(UV)" || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet uv; }
-	"$(UV)" sync --frozen --inexact --python $(BIN)/python
+	"$(UV)" sync --frozen --inexact $(SYNC) --python $(BIN)/python
 	touch $@
