@@ -151,7 +151,9 @@ CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
 # Without these, a Redis that vanishes without a word is waited for, for ever.
 _PATIENCE = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
-CELERY_BROKER_TRANSPORT_OPTIONS = _PATIENCE if REDIS_URL else {}
+# Each acknowledgement that cannot reach Redis would cost the worker one of its slots for good.
+# Holdgate needs none: the sweep makes up for a lost message.
+CELERY_BROKER_TRANSPORT_OPTIONS = _PATIENCE | {"ack_emulation": False} if REDIS_URL else {}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "holdgate"
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import redis
 
 from agents.harness import leases
 from tests.support.processes import join
@@ -74,6 +75,25 @@ def test_every_process_carries_on_by_itself_after_postgresql_or_redis_was_away(
             broker.crash()
             broker.start()
             socket.recv(30)
+
+
+def test_a_worker_whose_hands_were_full_when_redis_went_takes_work_again(installation, model_server):
+    """It runs one task and holds the next, which it acknowledges while Redis is away."""
+    with Redis() as broker, installation:
+        installation.env["REDIS_URL"] = broker.url
+        installation.use_model(model_server.url)
+        installation.serve("--workers", "1")
+        rita = installation.api("rita", "reviewer")
+        model_server.script("planner", model_server.held)
+        runs = [begin(rita) for _ in range(3)]
+        wait_for(lambda: model_server.requests and redis.from_url(broker.url).llen("holdgate") == 1)
+
+        broker.crash()
+        model_server.release()
+        rita.settled(runs[1])
+        broker.start()
+
+        assert rita.settled(begin(rita))["status"] == "needs_review"
 
 
 def test_a_step_that_always_kills_its_worker_blocks_its_own_run_and_no_other(installation, model_server):

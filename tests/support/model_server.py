@@ -258,7 +258,10 @@ def _event(item):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        size = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(size)) < size:
+            return  # Its sender was killed.
+        body = json.loads(sent)
         response = self.server.owner.respond(Request(body, self.headers))
         (self._stream if isinstance(response, Events) else self._send)(response)
 
