@@ -111,8 +111,8 @@ def _includes(given: Any, wanted: Any) -> bool:
 def _differences(given: Any, wanted: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     """An object may have more keys than are wanted. A list must have the same items, in order."""
     if isinstance(wanted, dict) and isinstance(given, dict):
-        for key, value in wanted.items():
-            yield from _differences(given.get(key, _ABSENT), value, f"{path}.{key}" if path else key)
+        for key in sorted(wanted):  # PostgreSQL keeps them in another order than SQLite.
+            yield from _differences(given.get(key, _ABSENT), wanted[key], f"{path}.{key}" if path else key)
     elif isinstance(wanted, list) and isinstance(given, list) and len(given) == len(wanted):
         for index, (item, value) in enumerate(zip(given, wanted, strict=True)):
             yield from _differences(item, value, f"{path}.{index}")

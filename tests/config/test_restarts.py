@@ -82,7 +82,7 @@ def test_a_worker_whose_hands_were_full_when_redis_went_takes_work_again(install
     with Redis() as broker, installation:
         installation.env["REDIS_URL"] = broker.url
         installation.use_model(model_server.url)
-        installation.serve("--workers", "1")
+        installation.serve("--workers", "1", "--no-scheduler")
         rita = installation.api("rita", "reviewer")
         model_server.script("planner", model_server.held)
         runs = [begin(rita) for _ in range(3)]

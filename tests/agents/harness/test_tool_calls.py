@@ -18,7 +18,7 @@ def test_arguments_are_compared_recursively_and_the_reason_names_the_difference(
     wanted = {
         "nested": ({"card": {"id": "c1"}, "sum": 20}, "met", "succeeded: m3."),
         "in_lists": ({"legs": [{"flight": "A1"}, {"flight": "B2"}]}, "met", "succeeded: m3."),
-        "order": ({"legs": LEGS[::-1]}, "unmet", 'In m3, legs.0.flight is "A1", not "B2".'),
+        "order": ({"legs": LEGS[::-1]}, "unmet", "In m3, legs.0.day is 3, not 4."),
         "shorter": ({"legs": LEGS[:1]}, "unmet", "In m3, legs is"),
         "one": ({"paid": 1}, "unmet", "In m3, paid is true, not 1."),
         "absent": ({"card": {"pin": None}}, "unmet", "There is no card.pin in m3."),
