@@ -95,6 +95,6 @@ def test_a_frozen_transaction_loses_its_locks(settings):
         locked.wait(60)
         Project.objects.filter(id=project.id).update(name="In time")
         woken.set()
-        assert frozen.exception()
+        assert isinstance(frozen.exception(), OperationalError)
         pool.submit(lambda: connection.close()).result()
     assert Project.default().name == "In time"

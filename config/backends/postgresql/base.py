@@ -1,14 +1,30 @@
 import select
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
 from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper, OperationalError
+from psycopg.errors import IdleInTransactionSessionTimeout
 from psycopg.pq import TransactionStatus
 
 from config.backends.lending import Lending
 
 
+class _Errors(DatabaseErrorWrapper):
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        # psycopg calls it an internal error. To a caller it is a lost connection like any other.
+        if isinstance(error, IdleInTransactionSessionTimeout):
+            self.wrapper.errors_occurred = True
+            raise OperationalError(*error.args) from error
+        super().__exit__(kind, error, traceback)
+
+
 class DatabaseWrapper(Lending, base.DatabaseWrapper):
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        return _Errors(self)
+
     def connection_limit(self) -> int:
         return int(settings.DATABASE_CONNECTIONS)
 
