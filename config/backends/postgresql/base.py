@@ -4,8 +4,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db.backends.postgresql import base
-from django.db.utils import DatabaseErrorWrapper, OperationalError
-from psycopg.errors import IdleInTransactionSessionTimeout
+from django.db.utils import DatabaseErrorWrapper
+from psycopg.errors import IdleInTransactionSessionTimeout, OperationalError
 from psycopg.pq import TransactionStatus
 
 from config.backends.lending import Lending
@@ -14,10 +14,8 @@ from config.backends.lending import Lending
 class _Errors(DatabaseErrorWrapper):
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         # psycopg calls it an internal error. To a caller it is a lost connection like any other.
-        if isinstance(error, IdleInTransactionSessionTimeout):
-            self.wrapper.errors_occurred = True
-            raise OperationalError(*error.args) from error
-        super().__exit__(kind, error, traceback)
+        is_cut_off = isinstance(error, IdleInTransactionSessionTimeout)
+        super().__exit__(OperationalError if is_cut_off else kind, error, traceback)
 
 
 class DatabaseWrapper(Lending, base.DatabaseWrapper):
