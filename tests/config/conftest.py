@@ -32,4 +32,5 @@ def migrated_data(tmp_path_factory):
 def migrated(installation, migrated_data):
     """An installation on SQLite with a signing key. It is a copy, since migrating takes seconds."""
     shutil.copytree(migrated_data, installation.data)
+    installation.env["DATABASE_URL"] = ""
     return installation

@@ -78,6 +78,7 @@ def test_one_healthy_process_passes_and_is_left_as_it_was_and_a_dead_one_fails(m
 
 
 def test_before_the_first_start_it_creates_nothing(installation):
+    installation.env["DATABASE_URL"] = ""
     lines = doctor(installation, *CHECKS[:-1])
 
     assert f"There is no folder {installation.data}" in lines["data"]

@@ -8,7 +8,8 @@ from collections import defaultdict
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.harness.causes import CAUSE_OF
@@ -38,6 +39,10 @@ def seed(project, count=10_000, days=80):
     ]
     for table in (Run, Goal, Conclusion, Verdict, Event, Setback, Tally):
         table.objects.bulk_create(seeder.rows[table], batch_size=500)
+    # Later rows must follow these. SQLite counts on from the highest id, and PostgreSQL has to be told.
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(seeder.ids)):
+            cursor.execute(statement)
     return runs
 
 
