@@ -13,7 +13,7 @@ class HoldgateConfig(AppConfig):
         import config.celery  # noqa: F401
 
         _build_schemas_on_first_use()
-        connection_created.connect(_turn_off_jit)
+        connection_created.connect(_plan_for_short_queries)
 
 
 def _build_schemas_on_first_use() -> None:
@@ -25,8 +25,11 @@ def _build_schemas_on_first_use() -> None:
         base.model_config["defer_build"] = True
 
 
-def _turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """PostgreSQL takes the queue's query for a costly one, and would spend a second on compiling it."""
+def _plan_for_short_queries(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL takes some for costly ones.
+
+    It would spend a second on compiling the queue's query, and start processes for a union of a few rows.
+    """
     if connection.vendor == "postgresql":
         # Not an option of the connection, which poolers such as PgBouncer refuse.
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET enable_parallel_append = off")

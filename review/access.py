@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.db.models import F, QuerySet
-from django.db.models.lookups import In
 
 from agents import harness
 from agents.errors import Forbidden, NotFound, Refusal
@@ -14,6 +13,7 @@ from agents.policy import RiskPolicy
 from agents.wording import listed
 from review.errors import Deleted
 from review.reading import once_per_read
+from review.steering import CommonlyIn
 
 RUN_PARTS = (
     "project",
@@ -92,9 +92,9 @@ def runs_visible_to(account: Account) -> QuerySet[Run]:
     return Run.objects.filter(in_projects(_memberships(account).values("project")))
 
 
-def in_projects(ids: object) -> In:
-    """A filter on runs. A project has too many for its index to help, so `+ 0` hides it from SQLite."""
-    return In(F("project_id") + 0, ids)
+def in_projects(ids: object) -> CommonlyIn:
+    """A filter on runs."""
+    return CommonlyIn(F("project_id"), ids)
 
 
 def runs_listed_for(account: Account, parent: UUID | None = None) -> QuerySet[Run]:

@@ -8,7 +8,7 @@ from review.turns import assignments, items
 class TurnPanel:
     def __init__(self, run: Run, account: Account) -> None:
         self._account = account
-        self.item = items.of(run)
+        self.item = items.without_gaps(run)
         self.is_mine = queue.open_to(account).filter(id=run.id).exists()
         may_assign = queue.role_awaited(run) is not None and access.may_assign(account, run.project)
         self.candidates = assignments.candidates([run])[run.id] if may_assign else []

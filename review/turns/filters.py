@@ -51,7 +51,7 @@ class Filters(Input):
 
 
 def queue_of(account: Account, filters: Filters) -> QuerySet[Run]:
-    runs = search.matching(_by_assignee(account, filters.assigned), filters.q)
+    runs = search.matching(_by_assignee(account, filters.assigned), filters.q, are_few=True)
     if filters.kind:
         runs = runs.filter(status__in=[status for status, kind in KINDS.items() if kind == filters.kind])
     if filters.project:

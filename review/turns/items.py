@@ -1,6 +1,6 @@
 """A run as the queue shows it. Any number of them costs the same few queries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -47,15 +47,24 @@ def load(run_ids: Iterable[UUID]) -> list[Item]:
     prefetch_related_objects(
         [run for run in runs.values() if run.parent_id], "parent__goal", "agent", "standings"
     )
-    worst = gaps.worst_of(list(runs.values()))
-    waiting = [run.id for run in runs.values() if run.status in KINDS]
+    found = [runs[id] for id in ids if id in runs]
+    return _items(found, gaps.worst_of(found))
+
+
+def of(run: Run) -> Item:
+    return load([run.id])[0]
+
+
+def without_gaps(run: Run) -> Item:
+    """For a page that has just read the run, and shows its gaps in full."""
+    return _items([run], {run.id: []})[0]
+
+
+def _items(runs: list[Run], worst: Mapping[UUID, list[gaps.Gap]]) -> list[Item]:
+    waiting = [run.id for run in runs if run.status in KINDS]
     assignments = (
         queue.assignments_in_force().filter(run__in=waiting).select_related("assignee", "assigned_by")
     )
     assigned = {assignment.run_id: assignment for assignment in assignments}
     reserved = Reservation.in_force().select_related("holder").in_bulk(waiting)
-    return [Item(runs[id], worst[id], assigned.get(id), reserved.get(id)) for id in ids if id in runs]
-
-
-def of(run: Run) -> Item:
-    return load([run.id])[0]
+    return [Item(run, worst[run.id], assigned.get(run.id), reserved.get(run.id)) for run in runs]

@@ -5,12 +5,14 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Func, Q, QuerySet, TextField
-from django.db.models.lookups import Contains, Exact
+from django.db.models import F, Func, Q, QuerySet, TextField
+from django.db.models.lookups import Contains
 from django.db.models.sql.compiler import SQLCompiler
 from pydantic import StringConstraints
 
-from agents.models import ENDED, Run, Status
+from agents.models import ENDED, Goal, Run, Status
+from review.precompiled import Among
+from review.steering import CommonlyIn
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
@@ -19,25 +21,27 @@ _ID = re.compile(r"(?:.*/runs/)?([0-9a-f]{6}[0-9a-f-]*)(?:/.*)?", re.IGNORECASE)
 _ID_DIGITS = 32
 
 
-def matching(runs: QuerySet[Run], words: str) -> QuerySet[Run]:
-    """Each word may be part of a longer one, so text that has no spaces is found too."""
+def matching(runs: QuerySet[Run], words: str, *, are_few: bool = False) -> QuerySet[Run]:
+    """Each word may be part of a longer one, so text that has no spaces is found too.
+
+    Where the runs `are_few`, as in a queue, only their goals are read. PostgreSQL would read all first.
+    """
+    if are_few and words.split():
+        return runs.filter(Among(matching(Run.objects.all(), words)))
     return runs.filter(*map(_has, words.split()))
 
 
 def with_status(status: Status) -> Q:
-    """So many runs have ended that the list's own index is quicker. Adding "" hides the other from SQLite."""
-    if status not in ENDED:
-        return Q(status=status)
-    return Q(
-        Exact(Func("status", template="(%(expressions)s || '')", output_field=TextField()), status.value)
-    )
+    return Q(CommonlyIn(F("status"), [status.value])) if status in ENDED else Q(status=status)
 
 
 def _has(word: str) -> Q:
-    found = _occurs(word, "goal__title") | _occurs(word, "goal__description")
     if (named := _ID.fullmatch(word)) and len(digits := named[1].replace("-", "")) <= _ID_DIGITS:
-        found |= Q(id__range=[UUID(digits.ljust(_ID_DIGITS, padding)) for padding in "0f"])
-    return found
+        # With a join, a condition on both tables would have each run's goal looked up by itself.
+        goals = Goal.objects.filter(_occurs(word, "title") | _occurs(word, "description"))
+        ids = [UUID(digits.ljust(_ID_DIGITS, padding)) for padding in "0f"]
+        return Q(goal__in=goals) | Q(id__range=ids)
+    return _occurs(word, "goal__title") | _occurs(word, "goal__description")
 
 
 def _occurs(word: str, column: str) -> Q:
