@@ -7,16 +7,14 @@ import json
 import secrets
 import socket
 import time
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from celery import current_app, shared_task
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-if TYPE_CHECKING:
-    from redis import Redis
+from agents.harness.backlog import redis
 
 SCHEDULER, WORKER = "scheduler", "worker"
 PING = "holdgate.ping"
@@ -67,17 +65,6 @@ def following(part: str, seen: Pulse | None, seconds: float) -> Pulse | None:
             return None
         time.sleep(0.1)
     return now
-
-
-def redis() -> "Redis":
-    return _client(settings.REDIS_URL)
-
-
-@cache
-def _client(url: str) -> "Redis":
-    from redis import Redis  # One-process mode never needs it.
-
-    return Redis.from_url(url, socket_timeout=10, socket_connect_timeout=10)
 
 
 def _leave(part: str) -> None:

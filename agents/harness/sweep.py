@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.harness import deadlines, hints, leases
+from agents.harness import backlog, deadlines, hints, leases
 from agents.harness.change import writing
 from agents.models import AGENTS_TURN, Regression, Run, Status
 
@@ -24,8 +24,9 @@ def sweep() -> None:
             # A run that a frozen process has locked must not hold up the others.
             ids = list(waiting.select_for_update(no_key=True, skip_locked=True)[:BATCH])
             Run.objects.filter(id__in=ids).update(swept_at=now)
-    for run_id in ids:
-        hints.enqueue(run_id)
+    if ids and not backlog.exceeds(leases.unattended().count()):
+        for run_id in ids:
+            hints.enqueue(run_id)
     deadlines.block_overdue()
 
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 from redis import RedisError
 
-from agents.harness import leases
+from agents.harness import backlog, leases
 from agents.models import Run
 from agents.wording import counted
 from config import pulse
@@ -26,11 +26,10 @@ def check_broker() -> Iterator[Finding]:
     address = urlsplit(settings.REDIS_URL)
     shown = f"Redis at {address.netloc.rpartition('@')[2]}{address.path}"
     try:
-        waiting = pulse.redis().llen(settings.CELERY_TASK_DEFAULT_QUEUE)
+        waiting = backlog.length()
     except RedisError as error:
         yield failure(f"{shown} cannot be used: {quoted(error)}.", FIX_FOR_BROKER)
     else:
-        assert isinstance(waiting, int)
         yield ok(f"{shown}, with {counted(waiting, 'message')} waiting.")
 
 

@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.harness import hints, leases
+from agents.harness import backlog, hints, leases
 from agents.harness.change import writing
 from agents.models import Regression
 
@@ -26,7 +26,7 @@ def enqueue(not_before: datetime | None = None) -> None:
 
 
 def sweep() -> None:
-    if _next_due():
+    if _next_due() and not backlog.exceeds(1):
         enqueue()
 
 
