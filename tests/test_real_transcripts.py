@@ -10,8 +10,7 @@ import pytest
 from tests.support.transcripts import calls_of
 from tests.support.work import goal, states
 
-DEFAULT = Path(__file__).parents[2] / "shared/data/transcripts/taubench_airline.jsonl"
-RUNS = Path(os.environ.get("HOLDGATE_TEST_TRANSCRIPTS", DEFAULT))
+RUNS = os.environ.get("HOLDGATE_TEST_TRANSCRIPTS")
 # The tools that change the airline's database.
 WRITES = (
     "book_reservation",
@@ -31,10 +30,10 @@ def criteria_of(task):
     return made | {tool: calls_of(tool, min=0, max=allowed[tool]) for tool in WRITES}
 
 
-@pytest.mark.skipif(not RUNS.exists(), reason="Set HOLDGATE_TEST_TRANSCRIPTS to tau-bench's runs.")
+@pytest.mark.skipif(not RUNS, reason="Set HOLDGATE_TEST_TRANSCRIPTS to tau-bench's runs.")
 def test_checks_on_calls_stop_failed_runs_and_let_good_ones_through(bot):
     found = Counter()
-    for case in map(json.loads, RUNS.read_text().splitlines()):
+    for case in map(json.loads, Path(RUNS).read_text().splitlines()):
         run = bot.start(goal(**criteria_of(case["info"]["task"])), submission={"messages": case["traj"]})
         all_met = set(states(run).values()) == {"met"}
         decision = run["verdict"] and run["verdict"]["decision"]

@@ -179,7 +179,11 @@ def _check_reviewers_verdict(body, run, before, ledger):
     if machine and (machine["decision"] != "PASS" or before["status"] in ("needs_review", *OWNERS_TURN)):
         rule(9, _agrees(run["machine_verdict"], machine), "the machine's verdict is gone", machine)
         rule(9, body["reason"] or given == machine["decision"], "an override was taken with no reason")
-    _check_way_back(run, "needs_acceptance" if given == "PASS" else _way_back(given, ledger))
+    if given == "PASS":
+        _check_way_back(run, "needs_acceptance")
+    else:  # Only resuming lifts a pause.
+        is_paused = before["status"] == "paused" and not ledger.outside
+        _check_way_back(run, "paused" if is_paused else _way_back(given, ledger))
 
 
 def check_parts(events, ledger):
