@@ -12,6 +12,7 @@ from django.db import Error, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents import logs
 from agents.harness import caching, connections, failures
 from agents.harness.change import HARNESS, SQLITE_WRITER, Change, writing
 from agents.harness.company import Seat
@@ -102,7 +103,8 @@ def hold(run_id: UUID) -> Iterator[Lease | None]:
     try:
         if lease := _claim_from(seat, run_id):
             lease.seat = seat
-            threading.Thread(target=lease.beat_until, args=[released], daemon=True, name="heartbeat").start()
+            beat = logs.carried(lease.beat_until)
+            threading.Thread(target=beat, args=[released], daemon=True, name="heartbeat").start()
         yield lease
     finally:
         released.set()

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from django.db import connection
 
+from agents import logs
 from agents.harness import budgets, connections, delegation, observing, waits
 from agents.harness.budgets import Spending, Stop
 from agents.harness.change import Change, Commit
@@ -105,7 +106,7 @@ def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Returne
         results = [_call(*calls[0])]
     else:
         with ThreadPoolExecutor(len(calls), "read") as pool:
-            results = list(pool.map(lambda call: _call_on_own_thread(*call), calls))
+            results = list(pool.map(logs.carried(lambda call: _call_on_own_thread(*call)), calls))
     return [scrubber.result(result) if isinstance(result, Result) else result for result in results]
 
 

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from agents import logs
 from agents.llm.refusals import refusal, said, server_of
 from agents.llm.streams import Stream, interrupted
 from agents.llm.types import Endpoint, ModelError
@@ -71,7 +72,7 @@ def _in_background(fetch: Callable[[], dict[str, Any]]) -> Future[dict[str, Any]
         except Exception as error:
             reply.set_exception(error)
 
-    threading.Thread(target=run, daemon=True, name="model-request").start()
+    threading.Thread(target=logs.carried(run), daemon=True, name="model-request").start()
     return reply
 
 

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import anyio
 
+from agents import logs
+
 T = TypeVar("T")
 
 ASK_EVERY_SECONDS = 1.0
@@ -30,7 +32,7 @@ def run_within(seconds: float, work: Callable[[], Awaitable[T]], is_interrupted:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True, name="tool-call").start()
+    threading.Thread(target=logs.carried(run), daemon=True, name="tool-call").start()
     try:
         while not wait([outcome], ASK_EVERY_SECONDS).done and not is_interrupted():
             pass

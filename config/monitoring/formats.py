@@ -2,15 +2,25 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
 from typing import Any
 
 from agents.logs import current_run
 
+_RUN_PATH = re.compile("(?:/api/v1)?/runs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+# Whoever reads an invitation's link can become its account.
+_INVITATION = re.compile(r"(?<=/welcome/)[\w-]+")
+
+
+def run_in(path: str) -> str | None:
+    return found[1] if (found := _RUN_PATH.match(path)) else None
+
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
     """The run in hand, and whatever the caller passed as `extra={"fields": …}`."""
-    run_id = current_run()
+    # Django logs a 5xx answer after the middleware has ended, but names the request.
+    run_id = current_run() or run_in(getattr(getattr(record, "request", None), "path", ""))
     return ({"run_id": run_id} if run_id else {}) | getattr(record, "fields", {})
 
 
@@ -30,7 +40,7 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info and record.exc_info[0]:
             line["exception"] = self.formatException(record.exc_info)
-        return json.dumps(line, default=str)
+        return _without_secrets(json.dumps(line, default=str))
 
 
 class TextFormatter(logging.Formatter):
@@ -41,7 +51,12 @@ class TextFormatter(logging.Formatter):
             text += f"\n{self.formatException(record.exc_info)}"
         # Messages quote other servers and users. Only a record's first line starts at the margin,
         # so that none of them can pass for a record, and none can steer a terminal.
-        return "\n    ".join(map(_printable, text.splitlines()))
+        return "\n    ".join(map(_printable, _without_secrets(text).splitlines()))
+
+
+def _without_secrets(text: str) -> str:
+    """Django's own lines quote a request's path and its Referer."""
+    return _INVITATION.sub("<secret>", text)
 
 
 def _value(value: object) -> str:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, TypeVar
+from uuid import UUID
 
 import anyio
 from channels.db import database_sync_to_async
@@ -15,6 +16,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel, ValidationError
 
+from agents import logs
 from agents.contract import field_errors
 from agents.errors import Refusal
 from agents.wording import quoted
@@ -54,16 +56,25 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     if (tool := tools.BY_NAME.get(params.name)) is None:
         raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are {quoted(tools.BY_NAME)}.")
     assert context.request is not None
-    try:
-        answer = await _answer(tool, params.arguments or {}, context.request.scope[REQUEST])
-    except Refusal as refusal:
-        return _error(refusal.code, refusal.detail)
-    except Exception:
-        # The package would send the exception's own text, which is for the log.
-        logger.exception("The MCP tool %s failed.", tool.name)
-        return _error("server_error", "Holdgate failed. Call read_feedback to see where the run stands.")
+    arguments = params.arguments or {}
+    with logs.about(_run_named(arguments)):
+        try:
+            answer = await _answer(tool, arguments, context.request.scope[REQUEST])
+        except Refusal as refusal:
+            return _error(refusal.code, refusal.detail)
+        except Exception:
+            # The package would send the exception's own text, which is for the log.
+            logger.exception("The MCP tool %s failed.", tool.name)
+            return _error("server_error", "Holdgate failed. Call read_feedback to see where the run stands.")
     text = types.TextContent(text=answer.model_dump_json())
     return types.CallToolResult(content=[text], structured_content=answer.model_dump(mode="json"))
+
+
+def _run_named(arguments: dict[str, Any]) -> UUID | None:
+    try:
+        return UUID(str(arguments.get("run_id")))
+    except ValueError:
+        return None
 
 
 async def _answer(tool: tools.Tool, arguments: dict[str, Any], request: HttpRequest) -> BaseModel:

@@ -4,11 +4,18 @@ import sys
 
 import httpx2
 import pytest
+from django.db import OperationalError, connection
+from django.test import Client
 
 from agents import logs
+from agents.harness import leases
+from agents.models import Run, Status
+from agents.tools.waiting import run_within
 from config.monitoring.formats import JsonFormatter, TextFormatter
+from review import invitations
+from tests.support.mcp_client import Mcp
 from tests.support.waiting import wait_for
-from tests.support.work import SOURCES, laptops
+from tests.support.work import SOURCES, example, laptops
 
 HOSTILE = 'no\n2026-01-01T00:00:00.000+00:00 ERROR forged: \x1b[2J\u2028"\ud800'
 
@@ -17,6 +24,14 @@ def record(message, *arguments, failed=False, **fields):
     made = logging.LogRecord("any", logging.WARNING, "", 0, message, arguments, failed and sys.exc_info())
     made.fields = fields
     return made
+
+
+def fail(*_):
+    raise RuntimeError("No plan.")
+
+
+def ids_logged(caplog):
+    return {(line["logger"], line.get("run_id")) for line in map(json.loads, caplog.text.splitlines())}
 
 
 def test_a_server_logs_each_event_and_request_as_json_with_the_runs_id(installation):
@@ -48,9 +63,6 @@ def test_a_server_logs_each_event_and_request_as_json_with_the_runs_id(installat
 
 
 def test_a_workers_failure_carries_the_runs_id(reviewer, caplog, monkeypatch):
-    def fail(*_):
-        raise RuntimeError("No plan.")
-
     monkeypatch.setattr("agents.roles.quoting.QuotingAgent.plan", fail)
     caplog.handler.setFormatter(JsonFormatter())
     run = reviewer.start(laptops(), sources=SOURCES)
@@ -58,6 +70,55 @@ def test_a_workers_failure_carries_the_runs_id(reviewer, caplog, monkeypatch):
     (line,) = map(json.loads, caplog.text.splitlines())
     assert (line["level"], line["run_id"]) == ("error", run["id"])
     assert line["exception"].endswith("RuntimeError: No plan.")
+
+
+def test_a_failure_over_mcp_carries_the_runs_id(bot, caplog, monkeypatch):
+    run = bot.start(**example(2))
+    monkeypatch.setattr("review.access.get_run", fail)
+    caplog.handler.setFormatter(JsonFormatter())
+
+    assert Mcp(bot).refusal("read_feedback", run_id=run["id"]).startswith("server_error")
+    assert ids_logged(caplog) == {("review.mcp.server", run["id"])}
+    assert Mcp(bot).refusal("read_feedback", run_id=["no id"]).startswith("invalid")
+
+
+def test_djangos_line_for_a_failed_request_carries_the_runs_id(bot, caplog):
+    def refuse(*_):
+        raise OperationalError("Gone.")
+
+    run = bot.start(**example(2))
+    caplog.handler.setFormatter(JsonFormatter())
+    with connection.execute_wrapper(refuse):
+        bot.get(f"/runs/{run['id']}", expect=503)
+    assert ids_logged(caplog) == {("review.api.errors", run["id"]), ("django.request", run["id"])}
+
+
+def test_a_workers_other_threads_carry_the_runs_id(bot, monkeypatch):
+    async def call_a_tool():
+        seen.append(logs.current_run())
+
+    run_id, seen = bot.start(**example(2))["id"], []
+    monkeypatch.setattr(leases.Lease, "beat_until", lambda *_: seen.append(logs.current_run()))
+    Run.objects.update(status=Status.EVALUATING)
+    with logs.about(run_id), leases.hold(run_id):
+        run_within(60, call_a_tool, lambda: False)
+        wait_for(lambda: len(seen) == 2)
+    assert seen == [run_id] * 2
+
+
+@pytest.mark.parametrize("formatter", [TextFormatter(), JsonFormatter()], ids=["text", "json"])
+def test_a_link_that_still_opens_an_account_stays_out_of_djangos_own_lines(
+    db, caplog, monkeypatch, formatter
+):
+    link, strict = invitations.first_account_path(), Client(enforce_csrf_checks=True)
+    caplog.handler.setFormatter(formatter)
+    strict.post(link)
+    strict.post("/language/", secure=True, headers={"Referer": f"https://gate.example{link}"})
+    monkeypatch.setattr(invitations, "find", fail)
+    Client(raise_request_exception=False).get(link)
+
+    assert link.split("/")[-2] not in caplog.text
+    assert caplog.text.count("/welcome/<secret>/") == 3
 
 
 def test_the_id_ends_with_the_work():
