@@ -4,6 +4,8 @@ from config.monitoring import views as monitoring
 from review.api import api
 from review.views import hooks
 
+handler400 = "review.middleware.bad_request"
+
 urlpatterns = [
     path("healthz", monitoring.healthz),
     path("metrics", monitoring.metrics),

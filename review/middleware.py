@@ -2,12 +2,18 @@
 
 from typing import Any
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.middleware.common import CommonMiddleware
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 
 from agents.errors import Invalid, NotFound, Refusal
-from review.limits.sizes import size_refusal
+from review.limits.sizes import count_refusal, size_refusal
+
+PROBES = ("/healthz", "/metrics")
+UNKNOWN_HOST = "Holdgate is not served under this host name. Set HOLDGATE_URL to the address that you use."
 
 # What Django answers by itself, as a page.
 _NOT_FROM_A_ROUTE = {
@@ -37,6 +43,13 @@ def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         return JsonResponse(error_body(refusal), status=refusal.status, headers=refusal.headers)
     template = "parts/errors.html" if "HX-Request" in request.headers else "refusal.html"
     return render(request, template, {"errors": refusal.detail.split("\n")}, status=refusal.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's `handler400`. The CSRF check reads a form before any view, beyond `process_exception`."""
+    if too_many := count_refusal(exception):
+        return _refuse(request, too_many)
+    return defaults.bad_request(request, exception)
 
 
 def _unsearchable(request: HttpRequest) -> Refusal | None:
@@ -88,7 +101,24 @@ class UntrustedProxyMiddleware(MiddlewareMixin):
             return response
         peer = request.META.get("REMOTE_ADDR")
         detail = f"Holdgate does not trust the proxy at {peer}. Add its address to HOLDGATE_TRUSTED_PROXIES."
-        if _is_api(request):
-            return JsonResponse({"code": "untrusted_proxy", "detail": detail}, status=400)
-        # Not a page, whose styles could not be loaded either.
-        return HttpResponse(detail, status=400, content_type="text/plain; charset=utf-8")
+        return _misdirected(request, "untrusted_proxy", detail)
+
+
+class HostMiddleware(CommonMiddleware):
+    """Django's refusal names no cause, and its log advises a setting that an operator does not have."""
+
+    def process_request(self, request: HttpRequest) -> Any:
+        # A probe names whichever address reached the process, and its answer holds no link.
+        if request.path in PROBES:
+            return None
+        try:
+            return super().process_request(request)
+        except DisallowedHost:
+            return _misdirected(request, "unknown_host", UNKNOWN_HOST)
+
+
+def _misdirected(request: HttpRequest, code: str, detail: str) -> HttpResponse:
+    if _is_api(request):
+        return JsonResponse({"code": code, "detail": detail}, status=400)
+    # Not a page, whose styles could not be loaded either.
+    return HttpResponse(detail, status=400, content_type="text/plain; charset=utf-8")

@@ -1,7 +1,6 @@
 """Log and time each request."""
 
 import logging
-import re
 import time
 from collections.abc import Awaitable, Callable
 from http import HTTPMethod
@@ -12,10 +11,9 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.decorators import sync_and_async_middleware
 
 from agents import logs
+from config.monitoring.formats import run_in
 from config.monitoring.registry import REQUEST_SECONDS
-
-_RUN_PATH = re.compile("(?:/api/v1)?/runs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
-_PROBES = ("/healthz", "/metrics")
+from review.middleware import PROBES
 
 logger = logging.getLogger("holdgate.requests")
 
@@ -24,20 +22,16 @@ logger = logging.getLogger("holdgate.requests")
 def observe(get_response: Callable[[HttpRequest], Any]) -> Callable[[HttpRequest], Any]:
     def now(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
-        with logs.about(_run_id(request)):
+        with logs.about(run_in(request.path)):
             return _noted(request, get_response(request), started)
 
     async def awaited(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
-        with logs.about(_run_id(request)):
+        with logs.about(run_in(request.path)):
             coming: Awaitable[HttpResponseBase] = get_response(request)
             return _noted(request, await coming, started)
 
     return awaited if iscoroutinefunction(get_response) else now
-
-
-def _run_id(request: HttpRequest) -> str | None:
-    return found[1] if (found := _RUN_PATH.match(request.path)) else None
 
 
 def _noted(request: HttpRequest, response: HttpResponseBase, started: float) -> HttpResponseBase:
@@ -46,7 +40,7 @@ def _noted(request: HttpRequest, response: HttpResponseBase, started: float) -> 
     route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
     method = request.method if request.method in HTTPMethod.__members__ else "other"
     status = response.status_code
-    if route not in _PROBES or status >= 400:
+    if route not in PROBES or status >= 400:
         REQUEST_SECONDS.labels(method, route, f"{status // 100}xx").observe(seconds)
         fields = {"method": method, "route": route, "status": status, "milliseconds": round(seconds * 1000)}
         logger.info("request", extra={"fields": fields})

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest
 
 from agents.errors import TooLarge
@@ -26,6 +27,15 @@ def size_refusal(request: HttpRequest) -> TooLarge | None:
         return TooLarge(f"The request is {size:,} bytes; the limit is {limit:,}.")
     if getattr(request, "scope", {}).get(_CUT_OFF):
         return TooLarge(f"The request is over the limit of {limit:,} bytes.")
+    return None
+
+
+def count_refusal(error: Exception) -> TooLarge | None:
+    """For the limits that Django finds as it reads a form."""
+    if isinstance(error, TooManyFilesSent):
+        return TooLarge(f"A request may hold at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files.")
+    if isinstance(error, TooManyFieldsSent):
+        return TooLarge(f"A request may hold at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields.")
     return None
 
 

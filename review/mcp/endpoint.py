@@ -17,7 +17,7 @@ from agents.errors import Forbidden, Refusal
 from review.limits import rates
 from review.limits.sizes import size_refusal
 from review.mcp.caller import Caller, Unauthorized, secret_of
-from review.middleware import error_body
+from review.middleware import UNKNOWN_HOST, error_body
 
 PATHS = ("/mcp", "/mcp/")
 
@@ -61,8 +61,7 @@ def _require_own_address(request: HttpRequest) -> None:
     try:
         host = request.get_host()
     except DisallowedHost:
-        detail = "Holdgate is not served under this host name. Set HOLDGATE_URL to the address that you use."
-        raise Refusal(detail, code="unknown_host") from None
+        raise Refusal(UNKNOWN_HOST, code="unknown_host") from None
     public = urlsplit(settings.PUBLIC_URL)
     own = [f"http://{host}", f"https://{host}", f"{public.scheme}://{public.netloc}"]
     if (origin := request.headers.get("Origin")) and origin.lower() not in map(str.lower, own):

@@ -95,3 +95,15 @@ def test_the_page_lists_every_metric_and_no_other(scrape, client):
     answer = client.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"})
     served = set(re.findall(r"# TYPE (holdgate_\w+)", answer.text)) - {"holdgate_request_seconds_created"}
     assert set(re.findall(r"holdgate_\w+", (ROOT / "docs/monitoring.md").read_text())) == served
+
+
+def test_probes_answer_under_any_host_name_and_the_rest_says_what_to_set(client, settings, db, caplog):
+    settings.METRICS_TOKEN = TOKEN
+    headers = {"Host": "web:8000", "Authorization": f"Bearer {TOKEN}"}
+    assert [client.get(path, headers=headers).status_code for path in ("/healthz", "/metrics")] == [200, 200]
+    assert client.get("/metrics", headers={"Host": "web:8000"}).status_code == 401
+
+    page, api = (client.get(path, headers=headers) for path in ("/sign-in/", "/api/v1/runs"))
+    assert (page.status_code, "Set HOLDGATE_URL" in page.text) == (400, True)
+    assert (api.status_code, api.json()["code"]) == (400, "unknown_host")
+    assert "ALLOWED_HOSTS" not in caplog.text

@@ -5,6 +5,8 @@ import json
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
 from agents.models import Run
 from config.asgi import application
@@ -59,6 +61,19 @@ def test_a_request_of_exactly_the_limit_is_taken(bot, settings):
     settings.MAX_REQUEST_BYTES = 1000
     body = json.dumps({"goal": GOAL, "submission": suite()}).encode().ljust(1000)
     assert post("/api/v1/runs", [body[:500], body[500:]], bot._headers)[0] == 201
+
+
+def test_too_many_files_or_fields_are_refused_by_name(bot, settings):
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES, settings.DATA_UPLOAD_MAX_NUMBER_FIELDS = 2, 3
+    browser, fields = Client(enforce_csrf_checks=True), dict.fromkeys("abcd", "1")
+    browser.get("/sign-in/")
+    for headers in ({}, {"HX-Request": "true"}):
+        files = {"files": [SimpleUploadedFile(f"{name}.md", b"Text.") for name in "abc"]}
+        for form, words in ((files, "at most 2 files"), (fields, "at most 3 fields")):
+            refused = browser.post("/runs/new/", form, headers=headers)
+            assert (refused.status_code, words in refused.text) == (413, True)
+    assert browser.get("/sign-in/", fields).status_code == 413
+    assert browser.get("/api/v1/runs", fields, headers=bot._headers).json()["code"] == "too_large"
 
 
 def test_a_token_has_one_rate_for_the_api_long_polls_and_mcp(bot, reviewer, settings):
