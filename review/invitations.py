@@ -59,7 +59,8 @@ def find(secret: str) -> Invitation:
 def find_by_hash(hash: str) -> Invitation:
     valid = Invitation.objects.filter(expires_at__gt=timezone.now()).exclude(account__is_active=False)
     invitation = valid.filter(hash=hash).first()
-    if invitation is None:
+    # A link would replace a password or an identity that the account has gained since it was made.
+    if invitation is None or (invitation.account and has_joined(invitation.account)):
         raise NotFound(_SPENT)
     return invitation
 

@@ -1,6 +1,7 @@
 """The code flow with PKCE, through allauth. Imported on first use, with the HTTP and JWT libraries."""
 
 import logging
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,9 @@ from agents.wording import shortened
 from review.oidc.models import Identity
 from review.oidc.provider import Provider, is_protected
 from review.pages.addresses import absolute
+
+# The name of a token and what follows it, in an answer as JSON or as a form.
+_TOKEN_ONWARDS = re.compile(r"""((?:access|id|refresh)_token)[\\"' ]*[:=].*""", re.DOTALL)
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +65,7 @@ class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
 def begin(request: HttpRequest, given: Provider, purpose: dict[str, Any]) -> str:
     """The address to send the browser to. `purpose` waits in its session."""
     nonce = secrets.token_urlsafe(24)
-    with _asking(request):
+    with _asking(request, given):
         response = _Provider(request, given).redirect(
             request, "login", data=purpose, nonce=nonce, auth_params={"nonce": nonce}
         )
@@ -78,8 +82,10 @@ def finish(request: HttpRequest, given: Provider) -> tuple[Identity, dict[str, A
         raise Refusal(detail, code="oidc_expired") from None
     if "error" in request.GET or not request.GET.get("code"):
         said = ": ".join(filter(None, map(request.GET.get, ("error", "error_description"))))
+        if not said:
+            raise Forbidden("The provider did not sign you in. It gave no reason.")
         raise Forbidden(f"The provider did not sign you in. It said “{shortened(said, 300)}”.")
-    with _asking(request):
+    with _asking(request, given):
         claims = _claims(request, provider, state)
         name = claims.get("preferred_username") or claims.get("email") or claims["sub"]
     identity = Identity(issuer=given.issuer, subject=claims["sub"], name=shortened(_printable(name), 150))
@@ -111,16 +117,23 @@ class ProviderFailed(Refusal):
 
 
 @contextmanager
-def _asking(request: HttpRequest) -> Iterator[None]:
+def _asking(request: HttpRequest, given: Provider) -> Iterator[None]:
     """The cause is for the log alone: it may quote the provider's answer."""
     try:
         with request_context(request):
             yield
     # allauth takes an answer's shape on trust, so a wrong one fails in any of these ways.
     except (OAuth2Error, ImproperlyConfigured, LookupError, TypeError, ValueError, AttributeError) as error:
-        logger.warning("The OpenID Connect provider's answer is unusable: %r", error.__cause__ or error)
+        cause = _for_the_log(error.__cause__ or error, given)
+        logger.warning("The OpenID Connect provider's answer is unusable: %s", cause)
         detail = "The provider's answer could not be used. The server's log has the cause."
         raise ProviderFailed(detail) from None
     except RequestException as error:
-        logger.warning("The OpenID Connect provider failed: %r", error)
+        logger.warning("The OpenID Connect provider failed: %s", _for_the_log(error, given))
         raise ProviderFailed("The provider could not be reached. Try again in a moment.") from None
+
+
+def _for_the_log(error: BaseException, given: Provider) -> str:
+    """allauth quotes the whole of an answer that it cannot use, which may hold tokens or echo the secret."""
+    said = f"{type(error).__name__}: {error}".replace(given.client_secret, "…")
+    return shortened(_TOKEN_ONWARDS.sub(r"\1…", said), 1000)

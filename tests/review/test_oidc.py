@@ -10,7 +10,7 @@ from django.db import connection
 from django.test import Client
 
 from agents.models import Account, AuditEntry, Project
-from review import people, projects, tokens
+from review import invitations, people, projects, tokens
 from review.oidc.models import Identity
 from review.oidc.provider import Provider
 from review.views import oidc
@@ -207,6 +207,37 @@ def test_each_failure_of_the_provider_is_a_page_that_names_it(provider, settings
         assert "could not be used" in browser.post("/sign-in/oidc/").text
     provider.pages[DISCOVERY] = Page(status=503)
     assert "could not be reached" in browser.post("/sign-in/oidc/").text
+
+
+def test_an_answer_with_neither_a_code_nor_an_error_says_so(provider):
+    browser = Client()
+    assert "It gave no reason" in browser.get(provider.answer(leave(browser), other="1")).text
+
+
+def test_the_log_quotes_no_token_or_secret_from_the_providers_answer(provider, settings, caplog):
+    settings.OIDC = replace(settings.OIDC, client_secret="hush-1")
+    echo = as_json({"error": "invalid_client", "error_description": "Not hush-1." + " " * 5000}, 401)
+    for page in (echo, as_json({"id_token": "hush-2"}), Page(b"access_token=hush-3", status=202)):
+        provider.pages["/token"] = page
+        assert through(provider).status_code == 502
+    assert "invalid_client" in caplog.text
+    assert "hush" not in caplog.text
+    assert len(caplog.text) < 3000
+
+
+def test_a_link_is_spent_once_its_account_has_another_way_in(provider, ada, settings):
+    link, rita = invited(ada), Account.objects.get(username="rita")
+    rita.set_password(PASSWORD)  # As `holdgate changepassword` does.
+    rita.save()
+    form = {"password": "chosen by another", "again": "chosen by another"}
+    assert Client().post(f"/welcome/{link}/", form).status_code == 404
+    assert Client().post("/sign-in/oidc/", {"invitation": link}).status_code == 404
+
+    through(provider, invitation=invited(ada, "omar"))
+    usual, settings.OIDC = settings.OIDC, None
+    path = invitations.invite(Account.objects.get(username="omar"), actor=ada)
+    settings.OIDC = usual
+    assert Client().post(path, form).status_code == 404
 
 
 def test_one_address_cannot_make_the_server_call_the_provider_without_end(provider, monkeypatch):
