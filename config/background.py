@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
 from agents import harness
@@ -49,6 +50,7 @@ def start_sweeping() -> None:
         ("regressions", regressions.sweep, settings.SWEEP_SECONDS),
         ("mail", delivery.sweep, settings.MAIL_SECONDS),
         ("deliveries", sending.prune, 60),
+        ("sessions", SessionStore.clear_expired, 3600),
         ("trials", harness.sweep_trials, settings.SWEEP_SECONDS),
         ("schedules", scheduler.sweep, settings.SWEEP_SECONDS),
         ("pulse", pulse.beat, settings.SWEEP_SECONDS),

@@ -84,6 +84,8 @@ def networks(name: str, default: str) -> list[str]:
         if network.prefixlen == 0:
             _refuse(f"{name} cannot hold {entry}: every client could then choose its own address.")
         found.append(str(network))
+        if network.version == 4:  # As a server that listens on `::` sees it.
+            found.append(f"::ffff:{network.network_address}/{96 + network.prefixlen}")
     return found
 
 

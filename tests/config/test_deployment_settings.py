@@ -1,11 +1,17 @@
 """A server whose address is https, behind a proxy."""
 
+import sqlite3
+from contextlib import closing
+
 import httpx2
 import pytest
+from asgiref.sync import async_to_sync
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from websockets.exceptions import ConnectionClosedError
 
 from config import environment
 from tests.support.processes import join
+from tests.support.waiting import wait_for
 
 PUBLIC = "https://gate.example"
 PROXY = "127.0.0.2"
@@ -44,6 +50,31 @@ def test_only_a_trusted_proxy_is_believed_about_https_and_the_clients_address(in
 
         # The proxy appends the address that it saw to whatever the client claimed.
         assert [guess("192.0.2.1"), guess("192.0.2.7, 192.0.2.1"), guess("192.0.2.2")] == [200, 429, 200]
+
+
+@pytest.mark.parametrize(
+    ("peer", "client"), [("::ffff:10.0.0.7", "192.0.2.1"), ("::ffff:10.0.1.7", "::ffff:10.0.1.7")]
+)
+def test_an_ipv4_proxy_is_known_to_a_server_that_listens_on_ipv6(peer, client):
+    async def application(*_):
+        pass
+
+    scope = {"type": "http", "client": (peer, 1), "headers": [(b"x-forwarded-for", b"192.0.2.1")]}
+    trusted = environment.networks("HOLDGATE_TRUSTED_PROXIES", "10.0.0.0/24")
+    async_to_sync(ProxyHeadersMiddleware(application, trusted))(scope, None, None)
+    assert scope["client"][0] == client
+
+
+def test_expired_sessions_are_swept_away(installation):
+    def keys():
+        with closing(sqlite3.connect(installation.data / "holdgate.sqlite3")) as database:
+            return database.execute("SELECT session_key FROM django_session").fetchall()
+
+    assert installation.run("migrate").returncode == 0
+    ends = {"old": "2001-01-01T00:00Z", "live": "2999-01-01T00:00Z"}
+    installation.shell(f"[Session(pk=key, expire_date=end).save() for key, end in {ends}.items()]")
+    installation.serve()
+    wait_for(lambda: keys() == [("live",)])
 
 
 def test_a_real_server_refuses_large_bodies_and_socket_messages(installation):
