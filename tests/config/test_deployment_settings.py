@@ -1,8 +1,5 @@
 """A server whose address is https, behind a proxy."""
 
-import sqlite3
-from contextlib import closing
-
 import httpx2
 import pytest
 from asgiref.sync import async_to_sync
@@ -67,14 +64,13 @@ def test_an_ipv4_proxy_is_known_to_a_server_that_listens_on_ipv6(peer, client):
 
 def test_expired_sessions_are_swept_away(installation):
     def keys():
-        with closing(sqlite3.connect(installation.data / "holdgate.sqlite3")) as database:
-            return database.execute("SELECT session_key FROM django_session").fetchall()
+        return installation.run("shell", "-c", "print([each.pk for each in Session.objects.all()])").stdout
 
     assert installation.run("migrate").returncode == 0
     ends = {"old": "2001-01-01T00:00Z", "live": "2999-01-01T00:00Z"}
     installation.shell(f"[Session(pk=key, expire_date=end).save() for key, end in {ends}.items()]")
     installation.serve()
-    wait_for(lambda: keys() == [("live",)])
+    wait_for(lambda: "['live']" in keys())
 
 
 def test_a_real_server_refuses_large_bodies_and_socket_messages(installation):
