@@ -105,8 +105,9 @@ def perform(run: Run, batch: Sequence[Action], toolbox: Toolbox) -> list[Returne
     if len(calls) == 1:
         results = [_call(*calls[0])]
     else:
+        read = logs.carried(_call_on_own_thread)
         with ThreadPoolExecutor(len(calls), "read") as pool:
-            results = list(pool.map(logs.carried(lambda call: _call_on_own_thread(*call)), calls))
+            results = list(pool.map(lambda call: read(*call), calls))
     return [scrubber.result(result) if isinstance(result, Result) else result for result in results]
 
 
