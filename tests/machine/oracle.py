@@ -174,11 +174,14 @@ def _check_reviewers_verdict(body, run, before, ledger):
     given = body["decision"]
     rule(9, (decision(run), run["verdict"]["by"]) == (given, "human"), "the verdict is not the reviewer's")
     rule(9, all(states(run)[key] == "waived" for key in body.get("waive", ())), "a waiver was lost")
-    machine = before["machine_verdict"]
-    # In the middle of the agents' next round, the machine's PASS may be of other evidence, and lapse.
-    if machine and (machine["decision"] != "PASS" or before["status"] in ("needs_review", *OWNERS_TURN)):
-        rule(9, _agrees(run["machine_verdict"], machine), "the machine's verdict is gone", machine)
-        rule(9, body["reason"] or given == machine["decision"], "an override was taken with no reason")
+    machine, beside = before["machine_verdict"], run["machine_verdict"]
+    if machine and before["status"] in ("needs_review", *OWNERS_TURN):
+        rule(9, _agrees(beside, machine), "the machine's verdict is gone", machine, beside)
+    elif machine and machine["decision"] != "PASS":
+        # In the middle of the agents' next round, the rules judge any new evidence first. A PASS may lapse.
+        rule(9, beside and beside["decision"] != "PASS", "the machine's objection is gone", machine, beside)
+    if beside:
+        rule(9, body["reason"] or given == beside["decision"], "an override was taken with no reason")
     if given == "PASS":
         _check_way_back(run, "needs_acceptance")
     else:  # Only resuming lifts a pause.

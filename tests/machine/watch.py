@@ -69,6 +69,8 @@ class Watch:
             case "goal", _:
                 ledger.edited(name, body["goal"])
             case "verdicts", _:
+                if not ledger.outside:  # A write that the verdict calls off is evidence, and comes first.
+                    ledger.observed(self.answer["evidence"])
                 ledger.reviewed(name, body)
             case "acceptance", choice:
                 ledger.decided(name, choice)
