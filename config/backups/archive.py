@@ -38,6 +38,7 @@ class Manifest(BaseModel):
     migrations: list[tuple[str, str]]
     tables: dict[str, Table]
     files: int
+    complete: bool = True
 
 
 def member_of(table: str) -> str:
@@ -51,9 +52,18 @@ def is_backup(path: Path) -> bool:
     return start.startswith(b"PK") and start.endswith(MARK.encode())
 
 
+def is_complete(path: Path) -> bool:
+    """Whether it is a backup that was made without a warning."""
+    try:
+        with ZipFile(path) as archive:
+            return json.loads(archive.read(MANIFEST)).get("complete") is not False
+    except (KeyError, *_DAMAGE):
+        return False
+
+
 @contextmanager
-def writing(path: Path) -> Iterator[ZipFile]:
-    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+def writing(draft: Path) -> Iterator[ZipFile]:
+    with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MARK, "Restore this file with `holdgate restore`. It holds the secret key.\n")
         assert archive.fp is not None
         archive.fp.flush()  # So that it is known as a backup, if it lies among the files to be copied.

@@ -26,8 +26,10 @@ def back_up(path: Path) -> tuple[Manifest, list[str]]:
     try:
         if path.exists() and not (path.is_file() and (not path.stat().st_size or archive.is_backup(path))):
             raise CommandError(f"{path} exists, and is not an earlier backup. Name another file.")
-        with archive.writing(path) as written:
-            return _fill(written)
+        with archive.replacing(path) as draft:
+            with archive.writing(draft) as written:
+                manifest, warnings = _fill(written)
+            return manifest, [*warnings, *_keep_last_complete(path)] if warnings else []
     except OSError as error:
         is_draft = str(error.filename).endswith(".partial")
         culprit = path.parent if is_draft or not error.filename else error.filename
@@ -58,9 +60,18 @@ def _fill(written: ZipFile) -> tuple[Manifest, list[str]]:
             files=len(copier.copied),
         )
         warnings = list(_warnings(models, copier))
+    manifest.complete = not warnings
     written.writestr(archive.SECRET_KEY, settings.SECRET_KEY)
     written.writestr(archive.MANIFEST, manifest.model_dump_json(indent=1))
     return manifest, warnings
+
+
+def _keep_last_complete(path: Path) -> list[str]:
+    """It may have the only copy of the key or the workspace that the new one lacks."""
+    kept = path.with_name(f"{path.name}.last-complete")
+    if archive.is_complete(path):
+        path.replace(kept)
+    return [f"The last complete backup is kept as {kept}."] if kept.exists() else []
 
 
 def _hold_off_migrations(models: schema.Models) -> None:

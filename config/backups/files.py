@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -14,8 +14,9 @@ from config import database
 from config.backups.archive import CHUNK, FILES, is_backup, is_safe, replacing
 
 WORKSPACES = "workspaces"
-# At the top of the folder: what a backup holds in another form, and what only a running process needs.
-_NOT_DATA = ("holdgate.sqlite3*", "secret-key*", "*.pulse", "wipe-*.due", "*.lock", "lost+found")
+# At the top of the folder: what a backup holds in another form, what only a running process needs, and
+# this host's settings, which would lead a restored copy to the original's database.
+_NOT_DATA = ("holdgate.sqlite3*", "secret-key*", "*.pulse", "wipe-*.due", "*.lock", "lost+found", ".env")
 # Anywhere: files that are still being written.
 _DRAFTS = (".*.partial", f"{WORKSPACES}/*/tmp_obj_*", f"{WORKSPACES}/*.lock", "*/.*.partial")
 
@@ -91,9 +92,8 @@ def unpack(archive: ZipFile, *, overwrite: bool) -> None:
                 shutil.copyfileobj(member, file, CHUNK)
 
 
-def remove_other_workspaces(archive: ZipFile) -> None:
+def remove_workspaces_except(kept: Collection[str]) -> None:
     """Their runs have gone with the database, so nothing else would ever delete them."""
-    kept = {name.split("/")[1] for name in held_by(archive) if name.startswith(f"{WORKSPACES}/")}
     for folder in _path(WORKSPACES).glob("*-*-*-*-*"):
         if folder.name not in kept:
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,5 +1,7 @@
 """Restore a backup into the database and the data folder that the settings name: all of it, or nothing."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
@@ -12,6 +14,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from agents import harness
+from agents.models import Workspace
 from config import database, environment, pulse
 from config.backups import archive, files, schema, tables
 from config.backups.archive import Manifest
@@ -39,16 +42,22 @@ def restore(path: Path, *, overwrite: bool, moved: bool) -> Restored:
         with database.migration_lock():
             try:
                 # SQLite can turn its foreign keys off only outside a transaction.
-                with connection.constraint_checks_disabled(), transaction.atomic():
+                with (
+                    ExitStack() as past_commit,
+                    connection.constraint_checks_disabled(),
+                    transaction.atomic(),
+                ):
                     _load(opened, manifest, models, overwrite=overwrite)
                     restored = _take_up_work(manifest, moved=moved)
                     files.unpack(opened, overwrite=overwrite)
-                    _install(key)
+                    # Not those that the backup holds: if it lacks one, the only copy may be here.
+                    named = {each.folder.name for each in Workspace.objects.iterator()}
+                    past_commit.enter_context(_installing(key))
             except (DatabaseError, OSError) as error:
                 cause = " ".join(str(error).split())
                 raise CommandError(f"The restore failed, and the database is as it was: {cause}") from None
         if overwrite:
-            files.remove_other_workspaces(opened)
+            files.remove_workspaces_except(named)
     return restored
 
 
@@ -127,13 +136,20 @@ def _take_up_work(manifest: Manifest, *, moved: bool) -> Restored:
     return Restored(manifest, doubted, scheduler.skip_due())
 
 
-def _install(key: str) -> None:
+@contextmanager
+def _installing(key: str) -> Iterator[None]:
     """The key that it replaces is kept, in case that was the only copy of another installation's."""
     if key == settings.SECRET_KEY:
+        yield
         return
     path = Path(settings.DATA_DIR, "secret-key")
     aside = path.with_name(f"secret-key.replaced-{timezone.now():%Y%m%dT%H%M%S}")
     for file, text in ((aside, settings.SECRET_KEY), (path, key)):
         with archive.replacing(file) as draft:
             draft.write_text(text)
+    try:
+        yield
+    except DatabaseError:  # The commit failed, so the database still needs the earlier key.
+        aside.replace(path)
+        raise
     settings.SECRET_KEY = key
