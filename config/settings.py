@@ -1,5 +1,6 @@
 """One set of settings for every deployment. docs/running.md lists the variables."""
 
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -149,6 +150,9 @@ SOCIALACCOUNT_UID_MAX_LENGTH = 255  # The standard's limit for a subject.
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
+if REDIS_URL.startswith("rediss:"):
+    # kombu would accept any certificate. Options in the address take the place of this.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 # Without these, a Redis that vanishes without a word is waited for, for ever.
 _PATIENCE = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
 # Each acknowledgement that cannot reach Redis would cost the worker one of its slots for good.
