@@ -18,6 +18,7 @@ ON_THE_SERVER = {
     "serve": "Run the web server, a worker and the scheduler",
     "worker": "Run a separate worker",
     "scheduler": "Run the sweeps, schedules and mail",
+    "migrate": "Bring the database up to date, as `serve` does at its start",
     "doctor": "Check the database, broker, workers, model and sandbox",
     "backup": "Write the database, the files and the keys to one file",
     "restore": "Restore a backup, into SQLite or PostgreSQL",

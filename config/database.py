@@ -1,11 +1,11 @@
 """Bring the database up to date before a command uses it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError, call_command, load_command_class
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -21,10 +21,23 @@ Migration = tuple[str, str]
 
 
 def migrate() -> None:
-    with migration_lock():
-        if pending():
+    with migrating() as is_behind:
+        if is_behind:
             first_tables.create_if_empty()
-            call_command("migrate", verbosity=0, interactive=False)
+            # Django's own, since Holdgate's would wait for the lock that is held here.
+            call_command(load_command_class("django.core", "migrate"), verbosity=0, interactive=False)
+
+
+@contextmanager
+def migrating() -> Iterator[bool]:
+    """Yields whether there is anything to apply."""
+    with migration_lock():
+        try:
+            is_behind = bool(pending())
+            require_fit(to_migrate=is_behind)
+            yield is_behind
+        except DatabaseError as error:
+            raise CommandError(f"The database could not be migrated: {one_line(error)}") from error
 
 
 @contextmanager
@@ -32,7 +45,7 @@ def migration_lock() -> Iterator[None]:
     """Several commands may be the first to start, and on PostgreSQL they may be on several hosts."""
     if connection.vendor == "sqlite":
         # Before connecting, since two first connections can collide as they turn on the write-ahead log.
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
+        with _file_lock():
             connect()
             yield
         return
@@ -45,6 +58,17 @@ def migration_lock() -> Iterator[None]:
             _execute("SELECT pg_advisory_unlock(%s)")
 
 
+def _file_lock() -> AbstractContextManager[object]:
+    path = settings.DATA_DIR / "migrate.lock"
+    try:
+        return FileLock(path).acquire()
+    except OSError as error:
+        raise CommandError(
+            f"{path} cannot be used ({error.strerror}). "
+            "Run as the user who owns the data folder, who must also own every file in it."
+        ) from None
+
+
 def _execute(locking: str) -> None:
     with connection.cursor() as cursor:
         cursor.execute(locking, [ADVISORY_LOCK])
@@ -54,7 +78,33 @@ def connect() -> None:
     try:
         connection.ensure_connection()
     except DatabaseError as error:
-        raise CommandError(f"The database cannot be opened: {' '.join(str(error).split())}") from None
+        raise CommandError(f"The database cannot be opened: {one_line(error)}") from None
+
+
+def one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
+
+
+def require_fit(*, to_migrate: bool) -> None:
+    """What `createdb` gets wrong by default. Another encoding fails late, at the first curly quote."""
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('server_encoding'), has_schema_privilege(current_schema(), 'CREATE'), "
+            "quote_ident(current_database()), quote_ident(current_user)"
+        )
+        encoding, may_create, name, user = cursor.fetchone()
+    if encoding != "UTF8":
+        raise CommandError(
+            f"{described()} has the encoding {encoding}, which cannot hold every character. "
+            "Use a database made by `createdb --encoding UTF8 --locale C.UTF-8 --template template0`."
+        )
+    if to_migrate and not may_create:
+        raise CommandError(
+            f"{described()} does not let {user} create tables. "
+            f"As a superuser, run `ALTER DATABASE {name} OWNER TO {user}`."
+        )
 
 
 def pending() -> list[Migration]:

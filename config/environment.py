@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -18,6 +19,8 @@ from review.mail.server import MailServer, Sender
 from review.oidc.provider import LONGEST_ISSUER, Provider, is_protected
 
 dotenv.load_dotenv(Path.cwd() / ".env")
+
+FIX_FOR_GARBLED = "Check its port, and percent-encode any of / ? # [ ] in its password: / is %2F."
 
 
 def text(name: str, default: str = "") -> str:
@@ -48,11 +51,43 @@ def token(name: str) -> str:
 
 def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     value = text(name, default)
+    _require_legible(name)
     if value and not (
         value.startswith(tuple(f"{scheme}://" for scheme in schemes)) and urlsplit(value).hostname
     ):
         _refuse(f"{name} must be an address that starts with {schemes[0]}://.")
     return value.rstrip("/")
+
+
+def is_garbled(name: str) -> bool:
+    """Part of its password would be taken for the host, the port or the name, which messages show."""
+    try:
+        parts = urlsplit(text(name))
+        _ = parts.port
+    except ValueError:
+        return True
+    rest = parts.path + re.sub(r"(^|&)\w+=[^&]*", "", parts.query) + parts.fragment
+    # The path of a web address may well hold one.
+    return bool(parts.netloc) and "@" in rest and parts.scheme not in ("http", "https")
+
+
+def _require_legible(name: str) -> None:
+    if is_garbled(name):
+        _refuse(f"{name} cannot be read as an address. {FIX_FOR_GARBLED}")
+
+
+def redis_url() -> str:
+    value = url("REDIS_URL", ("redis", "rediss"))
+    if not re.fullmatch("/?[0-9]*", urlsplit(value).path):
+        _refuse("REDIS_URL must end with a database's number, as in redis://host:6379/0.")
+    return value
+
+
+def public_url() -> str:
+    value = url("HOLDGATE_URL", ("https", "http"))
+    if any(urlsplit(value)[2:]):
+        _refuse("HOLDGATE_URL must end with the host or the port: Holdgate needs a host name of its own.")
+    return value
 
 
 def folders(name: str) -> list[Path]:
@@ -143,13 +178,28 @@ def data_dir() -> Path:
 
 def secret_key(folder: Path) -> str:
     path = folder / "secret-key"
-    if not path.exists():
-        # Linking a finished file into place lets two first starts agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.link(draft.name, path)
-    return path.read_text().strip()
+    try:
+        if not path.exists():
+            _make_key(path)
+        key = path.read_text().strip()
+    except OSError as error:
+        _refuse(
+            f"{path} cannot be read or made ({error.strerror}). Run as the user who owns the data folder."
+        )
+    if not key:
+        _refuse(
+            f"{path} is empty. Put the key back, which every backup holds, or delete it to get a new one."
+        )
+    return key
+
+
+def _make_key(path: Path) -> None:
+    """Linking a finished file into place lets two first starts agree on one key."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+        draft.write(secrets.token_urlsafe(50))
+        draft.flush()
+        os.fsync(draft.fileno())
+        os.link(draft.name, path)
 
 
 def database(folder: Path) -> dict[str, Any]:
@@ -157,7 +207,12 @@ def database(folder: Path) -> dict[str, Any]:
     if address := text("DATABASE_URL"):
         if not address.startswith(("postgres://", "postgresql://", "sqlite://")):
             _refuse("DATABASE_URL must start with postgresql:// or sqlite://.")
+        _require_legible("DATABASE_URL")
         config = dict(dj_database_url.parse(address))
+        if config["NAME"] == ":memory:":  # Which is what an address without a path is taken for.
+            _refuse("DATABASE_URL must name a file, as in sqlite:////var/lib/holdgate/holdgate.sqlite3.")
+        if not (config["NAME"] or config.get("OPTIONS", {}).get("service")):
+            _refuse("DATABASE_URL must end with the database's name, as in postgresql://user@host/holdgate.")
     if config["ENGINE"].endswith("sqlite3"):
         # A deferred transaction that later writes fails at once instead of waiting its turn.
         config["OPTIONS"] = {

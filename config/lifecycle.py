@@ -30,7 +30,7 @@ def _obstacle() -> str | None:
     try:
         is_behind = database.pending()
     except DatabaseError as error:
-        return f"It cannot be opened: {' '.join(str(error).split())}"
+        return f"It cannot be opened: {database.one_line(error)}"
     finally:
         connection.close()
     return "It is not migrated yet, which `holdgate serve` does as it starts." if is_behind else None

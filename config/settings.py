@@ -20,7 +20,7 @@ DATA_DIR = env.data_dir()
 SECRET_KEY = env.text("HOLDGATE_SECRET_KEY") or env.secret_key(DATA_DIR)
 DATABASES = {"default": env.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+REDIS_URL = env.redis_url()
 LEASE_SECONDS: float = env.number("HOLDGATE_LEASE_SECONDS", 30, least=5)
 DATABASE_CONNECTIONS = env.number("HOLDGATE_DATABASE_CONNECTIONS", 16, least=4)
 SWEEP_SECONDS: float = 5
@@ -37,7 +37,7 @@ EVALUATOR_MODEL = env.text("HOLDGATE_EVALUATOR_MODEL")
 MODEL_WINDOW = env.number("HOLDGATE_MODEL_WINDOW", 8192, least=2048)
 MODEL_TIMEOUT = env.number("HOLDGATE_MODEL_TIMEOUT", 300)
 
-PUBLIC_URL = env.url("HOLDGATE_URL", ("https", "http"))
+PUBLIC_URL = env.public_url()
 MAIL_SERVER = env.mail_server()
 WEBHOOK_PRIVATE_HOSTS = env.private_hosts("HOLDGATE_WEBHOOK_PRIVATE_HOSTS")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

@@ -39,6 +39,7 @@ def restore(path: Path, *, overwrite: bool, moved: bool) -> Restored:
         _require_usable(key, path, overwrite=overwrite)
         _require_stopped()
         _require_openable()
+        database.require_fit(to_migrate=True)
         with database.migration_lock():
             try:
                 # SQLite can turn its foreign keys off only outside a transaction.
@@ -54,7 +55,9 @@ def restore(path: Path, *, overwrite: bool, moved: bool) -> Restored:
                     named = {each.folder.name for each in Workspace.objects.iterator()}
                     past_commit.enter_context(_installing(key))
             except (DatabaseError, OSError) as error:
-                cause = " ".join(str(error).split())
+                cause = database.one_line(error)
+                if "malformed" in cause and (file := database.sqlite_file()):
+                    cause += f". It is damaged: move {file}* away, then restore."
                 raise CommandError(f"The restore failed, and the database is as it was: {cause}") from None
         if overwrite:
             files.remove_workspaces_except(named)

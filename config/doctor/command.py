@@ -6,7 +6,6 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import django
 
@@ -43,9 +42,8 @@ def _parse(arguments: list[str]) -> Namespace:
 
 
 def _findings(given: Namespace, stand_in: str) -> Iterator[tuple[str, Finding]]:
-    if garbled := [name for name in ("DATABASE_URL", "REDIS_URL") if _is_garbled(env.text(name))]:
-        fix = "Check its port, and percent-encode any of / ? # [ ] in its password: / is %2F."
-        yield "settings", failure(f"{garbled[0]} cannot be read as an address.", fix)
+    if garbled := [name for name in ("DATABASE_URL", "REDIS_URL") if env.is_garbled(name)]:
+        yield "settings", failure(f"{garbled[0]} cannot be read as an address.", env.FIX_FOR_GARBLED)
         return
     try:
         folder = env.data_path()
@@ -59,16 +57,6 @@ def _findings(given: Namespace, stand_in: str) -> Iterator[tuple[str, Finding]]:
 
         names = [name for name in CHECKS if name in given.checks or not given.checks]
         yield from examine(names, given.timeout, folder, key_origin)
-
-
-def _is_garbled(address: str) -> bool:
-    """Part of its password would be taken for the host, the port or the name, which messages show."""
-    try:
-        parts = urlsplit(address)
-        _ = parts.port
-    except ValueError:
-        return True
-    return bool(parts.netloc) and "@" not in parts.netloc and "@" in address
 
 
 def _load_settings(folder: Path, stand_in: str) -> str | None:

@@ -61,6 +61,7 @@ def check_database(shown: str) -> Iterator[Finding]:
     try:
         connection.ensure_connection()
         pending = database.pending()
+        database.require_fit(to_migrate=bool(pending))
     except DatabaseError as error:
         yield failure(f"{shown} cannot be opened: {quoted(error)}.", fix_for_database())
     except CommandError as error:

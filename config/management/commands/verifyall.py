@@ -2,6 +2,7 @@ import sys
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError
 
 from config import database, integrity
 
@@ -16,9 +17,12 @@ class Command(BaseCommand):
         if database.is_absent():
             raise CommandError(f"There is no database: {database.described()} does not exist.")
         database.connect()
-        if database.pending():
-            raise CommandError("The database is not migrated. Run `holdgate migrate` first.")
-        report = integrity.verify_all()
+        try:
+            if database.pending():
+                raise CommandError("The database is not migrated. Run `holdgate migrate` first.")
+            report = integrity.verify_all()
+        except DatabaseError as error:
+            raise CommandError(f"Not verified. The database failed: {database.one_line(error)}") from None
         self.stdout.write(str(report))
         if report.faults:
             sys.exit(1)
