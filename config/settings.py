@@ -1,5 +1,6 @@
 """One set of settings for every deployment. docs/running.md lists the variables."""
 
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,7 +20,7 @@ DATA_DIR = env.data_dir()
 SECRET_KEY = env.text("HOLDGATE_SECRET_KEY") or env.secret_key(DATA_DIR)
 DATABASES = {"default": env.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+REDIS_URL = env.redis_url()
 LEASE_SECONDS: float = env.number("HOLDGATE_LEASE_SECONDS", 30, least=5)
 DATABASE_CONNECTIONS = env.number("HOLDGATE_DATABASE_CONNECTIONS", 16, least=4)
 SWEEP_SECONDS: float = 5
@@ -36,7 +37,7 @@ EVALUATOR_MODEL = env.text("HOLDGATE_EVALUATOR_MODEL")
 MODEL_WINDOW = env.number("HOLDGATE_MODEL_WINDOW", 8192, least=2048)
 MODEL_TIMEOUT = env.number("HOLDGATE_MODEL_TIMEOUT", 300)
 
-PUBLIC_URL = env.url("HOLDGATE_URL", ("https", "http"))
+PUBLIC_URL = env.public_url()
 MAIL_SERVER = env.mail_server()
 WEBHOOK_PRIVATE_HOSTS = env.private_hosts("HOLDGATE_WEBHOOK_PRIVATE_HOSTS")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
@@ -149,6 +150,9 @@ SOCIALACCOUNT_UID_MAX_LENGTH = 255  # The standard's limit for a subject.
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
+if REDIS_URL.startswith("rediss:"):
+    # kombu would accept any certificate. Options in the address take the place of this.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 # Without these, a Redis that vanishes without a word is waited for, for ever.
 _PATIENCE = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
 # Each acknowledgement that cannot reach Redis would cost the worker one of its slots for good.
