@@ -77,7 +77,6 @@ UVICORN_OPTIONS: dict[str, Any] = {
 }
 
 INSTALLED_APPS = [
-    "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
     "django.contrib.sessions",
@@ -86,6 +85,7 @@ INSTALLED_APPS = [
     "agents",
     "review",
     "config",
+    "django.contrib.auth",  # After config, whose `changepassword` takes the place of its own.
 ]
 MIDDLEWARE = [
     "config.monitoring.requests.observe",

@@ -59,10 +59,14 @@ def find(secret: str) -> Invitation:
 def find_by_hash(hash: str) -> Invitation:
     valid = Invitation.objects.filter(expires_at__gt=timezone.now()).exclude(account__is_active=False)
     invitation = valid.filter(hash=hash).first()
-    # A link would replace a password or an identity that the account has gained since it was made.
-    if invitation is None or (invitation.account and has_joined(invitation.account)):
+    if invitation is None or _is_overtaken(invitation):
         raise NotFound(_SPENT)
     return invitation
+
+
+def _is_overtaken(invitation: Invitation) -> bool:
+    """It would replace a password or an identity gained since it was made, or make a second founder."""
+    return has_joined(invitation.account) if invitation.account else not nobody_can_sign_in()
 
 
 @transaction.atomic

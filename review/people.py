@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from agents.errors import Conflict, Forbidden, Invalid, NotFound
-from agents.harness import hints
+from agents.harness import audit, hints
 from agents.models import Account, Project, Role
 from review import access, invitations, projects, tokens
 
@@ -138,3 +138,12 @@ def _require_an_admin(project: Project) -> None:
     admins = project.memberships.filter(role=Role.ADMIN, account__is_active=True)
     if not admins.exclude(account__in=agents).exists():
         raise Invalid("roles", f"{project} must keep an active admin who does not hold the agent role.")
+
+
+@transaction.atomic
+def set_password_from_command_line(account: Account, password: str) -> None:
+    account.set_password(password)
+    account.save(update_fields=["password"])
+    transaction.on_commit(partial(hints.tell_account, account.id))
+    summary = f"Set a new password for {account.username}."
+    projects.log_wherever(account, "person.password_changed", summary, by=audit.COMMAND_LINE)

@@ -102,6 +102,8 @@ def _claims(request: HttpRequest, provider: _Provider, state: dict[str, Any]) ->
     claims: dict[str, Any] = login.account.extra_data["id_token"]
     if claims.get("nonce") != state["nonce"]:
         raise OAuth2Error("The ID token was made for another sign-in.")
+    if "exp" not in claims:
+        raise OAuth2Error("The ID token has no expiry.")
     if not (isinstance(claims["sub"], str) and claims["sub"].isprintable()):
         raise OAuth2Error("The ID token's subject is not text.")
     return claims

@@ -182,6 +182,7 @@ def test_an_id_token_that_is_not_for_this_sign_in_is_refused(provider, ada, capl
         "InvalidAudience": {"aud": "another"},
         "InvalidIssuer": {"iss": "https://another.test"},
         "Expired": {"exp": 1},
+        "no expiry": {"exp": ...},
         "another sign-in": {"nonce": "another"},
         "not text": {"sub": "u-1\x00"},
     }

@@ -63,5 +63,6 @@ class OidcProvider(WebServer):
         if (sent["client_secret"], sent["redirect_uri"], proof.decode()) != wanted:
             return as_json({"error": "invalid_grant"}, 400)
         claims = {"iss": self.issuer, "aud": CLIENT_ID, "exp": time.time() + 600, "nonce": asked["nonce"]}
-        token = jwt.encode(claims | self.claims, self._key, "ES256")
+        claims = {name: value for name, value in (claims | self.claims).items() if value is not ...}
+        token = jwt.encode(claims, self._key, "ES256")
         return as_json({"access_token": "unused", "token_type": "Bearer", "id_token": token})
