@@ -98,13 +98,16 @@ def test_a_worker_whose_hands_were_full_when_redis_went_takes_work_again(install
 
 def test_a_step_that_always_kills_its_worker_blocks_its_own_run_and_no_other(installation, model_server):
     """The other run is inside a call that outlasts every process which it shares with the culprit."""
-    servers, both_began, release = [], threading.Barrier(2), threading.Event()
+    servers, both_began = [], threading.Barrier(2)
+    is_answered, release = threading.Event(), threading.Event()
 
     def plan(request):
         server, is_shared = servers[-1], len(servers) <= leases.LOST_IN_COMPANY
         if is_shared:
             both_began.wait(60)
         if "Poison" in request.prompt:
+            # A worker can get this far before the request that began the run has its answer.
+            is_answered.wait(60)
             server.kill()
         elif is_shared:
             release.wait()
@@ -122,6 +125,7 @@ def test_a_step_that_always_kills_its_worker_blocks_its_own_run_and_no_other(ins
     innocent = begin(rita)
     wait_for(lambda: model_server.requests)
     begin(rita, "Poison")
+    is_answered.set()
     for _ in range(leases.MOST_LOST_WORKERS):
         servers[-1].wait(60)
         servers.append(installation.spawn("serve", "--port", str(installation.port)))
