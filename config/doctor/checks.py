@@ -17,6 +17,7 @@ MODEL_PATIENCE = 4
 # For a check that keeps its own time, to say what it found.
 _GRACE_SECONDS = 10
 _STALLED = "See what holds up the database, Redis or the disk, or raise --timeout."
+_LARGE = "Raise --timeout, so that the whole file can be read."
 
 _RESTS_ON = {
     "data": {"database"},
@@ -67,7 +68,12 @@ def _foundations(needed: set[str], seconds: float, folder: Path) -> dict[str, li
         )
     if "broker" in needed:
         trials["broker"] = Trial(processes.check_broker, seconds, "Redis", processes.FIX_FOR_BROKER)
-    return {name: trial.findings() for name, trial in trials.items()}
+    found = {name: trial.findings() for name, trial in trials.items()}
+    if database.sqlite_file() and [each.grade for each in found.get("database", ())] == [Grade.OK]:
+        # It reads the whole file, and a large one is no fault.
+        pages = Trial(storage.check_pages, seconds, "The search for damage", _LARGE, if_late=Grade.WARNING)
+        found["database"] = pages.findings() or found["database"]
+    return found
 
 
 def _check_sandbox() -> Iterator[Finding]:

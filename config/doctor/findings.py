@@ -54,9 +54,16 @@ def quoted(error: BaseException) -> str:
 class Trial:
     """A check on a thread that is abandoned at its deadline: a socket's own time limit covers too little."""
 
-    def __init__(self, check: Callable[[], Iterable[Finding]], seconds: float, what: str, fix: str) -> None:
+    def __init__(
+        self,
+        check: Callable[[], Iterable[Finding]],
+        seconds: float,
+        what: str,
+        fix: str,
+        if_late: Grade = Grade.FAILURE,
+    ) -> None:
         self._found: list[Finding] = []
-        self._late = failure(f"{what} gave no answer in {seconds:g} s.", fix)
+        self._late = Finding(if_late, f"{what} gave no answer in {seconds:g} s.", fix)
         self._deadline = time.monotonic() + seconds
         self._thread = threading.Thread(target=self._run, args=[check], daemon=True)
         self._thread.start()

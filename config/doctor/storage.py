@@ -78,6 +78,18 @@ def check_database(shown: str) -> Iterator[Finding]:
             yield ok(f"{shown}, migrated.")
 
 
+def check_pages() -> Iterator[Finding]:
+    """SQLite notices damage only in the pages that a query happens to read."""
+    try:
+        with connection.cursor() as cursor:
+            (said,) = cursor.execute("PRAGMA quick_check(1)").fetchone()
+    except DatabaseError as error:
+        said = quoted(error)
+    if said != "ok":
+        fix = "Stop Holdgate, keep a copy of the data folder, and restore a backup."
+        yield failure(f"The file is damaged: {said.splitlines()[-1]}.", fix)
+
+
 def fix_for_database() -> str:
     if database.sqlite_file():
         return "Check who owns the file, and that its disk works. If it is damaged, restore a backup."

@@ -210,3 +210,19 @@ def test_a_database_that_is_newer_or_damaged(migrated):
     (migrated.data / "holdgate.sqlite3").write_text("Not a database. " * 100)
     said = doctor(migrated, "database", PATIENT)["database"]
     assert re.match("FAIL: .*not a database.*restore a backup", said)
+
+
+def test_damage_is_found_in_a_table_that_no_other_check_reads(migrated):
+    file = migrated.data / "holdgate.sqlite3"
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (size,) = database.execute("PRAGMA page_size").fetchone()
+        (page,) = database.execute("SELECT rootpage FROM sqlite_master WHERE name='agents_event'").fetchone()
+    with file.open("r+b") as damaged:
+        damaged.seek((page - 1) * size)
+        damaged.write(b"\xff" * size)
+
+    lines = doctor(migrated, "database", "key", PATIENT)
+
+    assert re.search("FAIL: The file is damaged.*restore a backup", lines["database"])
+    assert grades(lines)["key"] == "skip"
