@@ -14,6 +14,10 @@ UNNAMED_TOOL = "tool"
 
 # Most frameworks report a failed call only in words. The last two are Claude Code's and the Agents SDK's.
 _FAILURE = re.compile(r"\s*(Error|ERROR\b|error:|<tool_use_error>|An error occurred while )")
+# A report on errors begins with the same word: “Errors: 0”, “Error rate: 2%”.
+_TALLY = re.compile(
+    r"\s*(error rate *[:=] *\d|(errors( found)?|error count) *[:=] *(0|none) *([,;\r\n]|\.(?!\d)|$))", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,6 @@ def _as_arguments(given: Any) -> Any:
 
 def _reports_failure(text: str) -> bool:
     found = parsed(text) if text.lstrip().startswith("{") else None
-    return bool(
-        _FAILURE.match(text) or (isinstance(found, dict) and (found.get("error") or found.get("isError")))
-    )
+    if isinstance(found, dict):
+        return bool(found.get("error") or found.get("isError"))
+    return bool(_FAILURE.match(text) and not _TALLY.match(text))
