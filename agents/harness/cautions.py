@@ -6,10 +6,11 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 
 from agents import sandbox, workspace
-from agents.harness import batches, commands, criteria, family
+from agents.contract.checks import ToolCallCheck, parse_check
+from agents.harness import batches, commands, criteria, family, senders, tool_calls
 from agents.harness.findings import Finding, finding
 from agents.harness.toolbox import Toolbox
-from agents.models import Action, Evidence, Outcome, Run, Step, WorkspaceVersion
+from agents.models import Action, Evidence, Outcome, Run, State, Step, WorkspaceVersion
 from agents.tools import shell
 from agents.wording import listed
 
@@ -18,15 +19,30 @@ UNPLANNED_CHANGE = "unplanned_change"
 UNSETTLED_ACTION = "unsettled_action"
 OWN_COMMAND = "own_command"
 ONLY_ASKED = "only_asked"
+EARLIER_CALLS = "earlier_calls"
+SKIPPED_APPROVAL = "skipped_approval"
 REDACTED_EVIDENCE = "redacted_evidence"
 # With one of these, a machine's PASS may be hollow.
-NEED_A_REVIEWER = (TESTS_CHANGED, UNSETTLED_ACTION, OWN_COMMAND, ONLY_ASKED, REDACTED_EVIDENCE)
+NEED_A_REVIEWER = (
+    TESTS_CHANGED,
+    UNSETTLED_ACTION,
+    OWN_COMMAND,
+    ONLY_ASKED,
+    EARLIER_CALLS,
+    SKIPPED_APPROVAL,
+    REDACTED_EVIDENCE,
+)
 KINDS = (*NEED_A_REVIEWER, UNPLANNED_CHANGE)
 MOST_NAMED = 10
 
 _live = Evidence.objects.filter(superseded=False).only("run", "key")
 _from_the_shell = batches.own_rows(_live.filter(tool=shell.TOOL.name))
 _requests = batches.own_rows(_live.filter(details__asked=True))
+_calls = batches.own_rows(
+    Evidence.objects.filter(superseded=False, rejected=False, details__has_key="call")
+    .select_related("attested_by")
+    .defer("text")
+)
 _newer = WorkspaceVersion.objects.filter(run=OuterRef("run"), id__gt=OuterRef("id"))
 _last_version = batches.own_rows(WorkspaceVersion.objects.filter(~Exists(_newer)))
 _unsettled_actions = family.rows_for(
@@ -60,8 +76,9 @@ def _planned_paths(runs: Sequence[Run]) -> Iterator[tuple[UUID, str]]:
 
 
 def about_work(run: Run) -> list[Finding]:
-    own = [*_met_by_requests(run)] if run.outside else [*_about_work(run), *_met_by_own_commands(run)]
-    return [*own, *_redacted(run)]
+    if run.outside:
+        return [*_met_by_requests(run), *_earlier_calls(run), *_skipped_approvals(run), *_redacted(run)]
+    return [*_about_work(run), *_met_by_own_commands(run), *_redacted(run)]
 
 
 def _redacted(run: Run) -> Iterator[Finding]:
@@ -98,6 +115,34 @@ def _met_by_requests(run: Run) -> Iterator[Finding]:
         if standing.met_by_code and rest != standing.evidence and not criteria.holds_on(standing, rest):
             reason = f"The check for {standing.label} is met only by what the user said."
             yield finding(ONLY_ASKED, reason, standing.key)
+
+
+def _earlier_calls(run: Run) -> Iterator[Finding]:
+    """The sender names the artifact, and a new name takes back no payment."""
+    for standing in criteria.standings(run).values() if run.artifact_version else ():
+        check = parse_check(standing.criterion.check_spec)
+        if not (standing.met_by_code and isinstance(check, ToolCallCheck) and check.max is not None):
+            continue
+        believed = [item for item in _calls(run) if senders.is_believed(item, standing.criterion)]
+        in_all = tool_calls.in_transcript(check, believed)
+        if any(item.is_stale for item in believed) and in_all.state != State.MET:
+            reason = f"{standing.label} is met only without the calls made on earlier artifacts."
+            yield finding(EARLIER_CALLS, f"{reason} {in_all.reason}", standing.key)
+
+
+def _skipped_approvals(run: Run) -> Iterator[Finding]:
+    """Whoever starts a playbook chooses to work elsewhere, and must not shed a person by that choice."""
+    for title in _planned_approvals(run) if run.playbook_id else ():
+        reason = f"The work was done elsewhere, so the playbook's approval “{title}” was never asked for."
+        yield finding(SKIPPED_APPROVAL, reason)
+
+
+@batches.batched
+def _planned_approvals(runs: Sequence[Run]) -> Iterator[tuple[UUID, str]]:
+    listed_runs = Run.objects.filter(id__in=[run.id for run in runs])
+    for run_id, plan in listed_runs.values_list("id", "playbook__document__plan"):
+        steps = plan["steps"] if plan else ()
+        yield from ((run_id, step["title"]) for step in steps if step.get("kind") == Step.Kind.APPROVAL)
 
 
 def _named(paths: list[str]) -> str:

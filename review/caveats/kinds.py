@@ -20,6 +20,8 @@ class Kind(StrEnum):
     TESTS_CHANGED = auto()
     OWN_COMMAND = auto()
     ONLY_ASKED = auto()
+    EARLIER_CALLS = auto()
+    SKIPPED_APPROVAL = auto()
     UNSETTLED_ACTION = auto()
     UNFINISHED_STEP = auto()
     FLAKY = auto()

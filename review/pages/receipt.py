@@ -44,8 +44,10 @@ CAVEATS: dict[str, Any] = {
     Kind.JUDGED_BY_PERSON: _("A criterion was met by a person's judgement, not by code."),
     Kind.CLEARED_BY_PERSON: _("A claim stood on a reviewer's word."),
     Kind.REJECTED_EVIDENCE: _("Some evidence was rejected."),
-    "only_asked": _("A criterion was met only by what a user said, which shows what was asked."),
-    "redacted_evidence": _("Some evidence had been redacted."),
+    Kind.ONLY_ASKED: _("A criterion was met only by what a user said, which shows what was asked."),
+    Kind.EARLIER_CALLS: _("A limit on calls was kept only by leaving out those made on earlier artifacts."),
+    Kind.SKIPPED_APPROVAL: _("The work was done elsewhere, without an approval that its playbook plans."),
+    Kind.REDACTED_EVIDENCE: _("Some evidence had been redacted."),
     Kind.SEVERAL_PARTS: _("One person played several parts."),
 }
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.model_server import call
+from tests.support.playbooks import RUNS, save_playbook
 from tests.support.transcripts import asked, calling, calls_of, result, said, used
 from tests.support.work import SOURCES, goal, states, verdict
 
@@ -95,6 +96,46 @@ def test_calls_belong_to_their_artifact(bot):
     assert states(bot.submit(run, artifact_version="v2", messages=[asked("Again."), DONE])) == {
         "ran": "stale"
     }
+
+
+@pytest.mark.parametrize(
+    ("check", "before", "after", "words"),
+    [
+        (calls_of("pay", max=0), used("pay"), [], "1 call of pay succeeded: m2. At most 0 may."),
+        (calls_of("pay", max=0), [calling("pay")], [], "what came of m1-call"),
+        (calls_of("pay", max=1), used("pay", sum=5), used("pay", sum=6), "2 calls of pay succeeded"),
+    ],
+)
+def test_a_new_artifact_version_hides_no_excess_call_from_people(
+    project, bot, reviewer, check, before, after, words
+):
+    save_playbook(project, by=reviewer.account, goal=goal("low", pay=check))
+    sent = {"messages": [*before, DONE], "artifact_version": "v1"}
+    run = bot.settled(bot.post(RUNS, {"submission": sent}, 201))
+
+    run = bot.submit(run, artifact_version="v2", messages=[asked("Again."), *after, DONE])
+
+    assert (states(run), run["status"]) == ({"pay": "met"}, "needs_review")
+    assert words in run["status_reason"]
+    (caveat,) = (c for c in reviewer.verdict(run, "PASS")["caveats"] if c["kind"] == "earlier_calls")
+    assert caveat["serious"]
+    assert words in caveat["summary"]
+
+
+@pytest.mark.parametrize(
+    ("check", "before", "after"),
+    [
+        (calls_of("pay", max=1), used("pay", sum=5), used("pay", sum=5)),
+        (calls_of("pay", max=1), used("pay", "Error: declined"), used("pay", sum=6)),
+        (calls_of("pay", {"sum": 6}, max=1), used("pay", sum=5), used("pay", sum=6)),
+        (calls_of("pay"), used("pay", sum=5), used("pay", sum=6)),
+    ],
+)
+def test_earlier_calls_that_break_no_bound_need_no_reviewer(reviewer, check, before, after):
+    sent = {"messages": [*before, DONE], "artifact_version": "v1"}
+    run = reviewer.start(goal("low", pay=check), submission=sent)
+    run = reviewer.submit(run, artifact_version="v2", messages=[*after, DONE])
+    assert run["status"] == "needs_acceptance"
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,20 @@ def test_work_done_elsewhere_needs_no_uploads_and_follows_no_plan(project, bot):
     assert (run["status"], run["plan"]) == ("needs_resubmission", None)
 
 
+def test_work_done_elsewhere_gets_a_reviewer_in_place_of_the_plans_approval(project, bot, reviewer):
+    def submitted(*steps):
+        save_playbook(project, by=reviewer.account, goal=goal("low", suite=OUTCOME), plan={"steps": steps})
+        return bot.settled(bot.post(RUNS, {"submission": suite()}, 201))
+
+    assert submitted({"key": "a", "title": "Build"})["status"] == "needs_acceptance"
+
+    run = submitted({"key": "a", "title": "Sign it off", "kind": "approval"})
+    assert run["status"] == "needs_review"
+    assert "“Sign it off”" in run["status_reason"]
+    caveats = {caveat["kind"]: caveat for caveat in reviewer.verdict(run, "PASS")["caveats"]}
+    assert caveats["skipped_approval"]["serious"]
+
+
 def with_check(check):
     return PlaybookIn(name="p", inputs=[{"name": "x"}], goal=goal(c=check))
 
