@@ -3,7 +3,7 @@ from datetime import timedelta
 from typing import get_args
 
 import pytest
-from asgiref.sync import sync_to_async
+from channels.db import database_sync_to_async
 from django.utils import timezone
 from mcp import MCPError
 
@@ -150,7 +150,7 @@ def test_a_wait_ends_when_its_time_is_up_or_with_a_decision_or_a_revocation(bot,
             asked = client.call_tool("read_feedback", {"run_id": run["id"], "wait_seconds": 50})
             waiting = asyncio.create_task(asked)
             assert not (await asyncio.wait([waiting], timeout=0.5))[0]
-            await sync_to_async(act)()
+            await database_sync_to_async(act)()
             return await waiting
 
         return Mcp(bot, "legacy").ask(wait)
